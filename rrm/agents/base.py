@@ -1,0 +1,85 @@
+"""The interface of an agent."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import jax.numpy as jnp
+from flax import struct
+
+from rrm.core.actions import Actions
+from rrm.core.returns import IntrinsicStream, Transitions
+from rrm.core.statistics import Standardiser
+from rrm.core.types import Array, Metrics, Sequence, TimeStep, Tree
+
+Score = Callable[[Sequence], Array]  # intrinsic rewards [T, B] of a replayed sequence
+
+
+@dataclass(frozen=True)
+class AgentContext:
+    """What an agent knows about its run."""
+
+    actions: Actions
+    intrinsic: IntrinsicStream | None = None
+    reader: str | None = None  # set where observations are stacks
+
+
+class Rollout(struct.PyTreeNode):
+    """T decisions. Decision t was made at arrival t − 1 of the sequence, and 0 at `first`."""
+
+    first: TimeStep
+    sequence: Sequence  # its agent_carry is from before `first`
+    decisions: Tree  # [T, B, ...], from `act`
+    final_carry: Tree
+    intrinsic: Array  # [T, B]
+
+
+class Agent:
+    replays: ClassVar[bool] = False
+    metric_names: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, options: Any, context: AgentContext) -> None:
+        self.options = options
+        self.context = context
+
+    def init(self, key: Array, sample: Sequence) -> Tree:
+        """The first state. `sample` is from a random policy, with the bonus's extras and carry."""
+        raise NotImplementedError
+
+    def weights(self, state: Tree) -> Tree:
+        """All that `act` needs, which is saved with the run."""
+        raise NotImplementedError
+
+    def initial_carry(self, batch: int) -> Tree:
+        return ()
+
+    def act(
+        self, weights: Tree, carry: Tree, step: TimeStep, key: Array, greedy: bool = False
+    ) -> tuple[Tree, Tree, Tree]:
+        """(carry, actions, anything that `update` wants to know about these decisions)."""
+        raise NotImplementedError
+
+    def update(
+        self, state: Tree, rollout: Rollout, score: Score, key: Array, progress: Array
+    ) -> tuple[Tree, Sequence, Metrics]:
+        """(state, experience for the bonus to train on, metrics). `progress` runs from 0 to 1."""
+        raise NotImplementedError
+
+    @property
+    def stream_weights(self) -> Array:
+        """[K]: the task's reward counts once, and a bonus `scale` times."""
+        stream = self.context.intrinsic
+        return jnp.ones(1) if stream is None else jnp.array([1.0, stream.scale])
+
+    def transitions(self, arrivals: TimeStep, intrinsic: Array) -> Transitions:
+        """The transitions that led to `arrivals` [T, B], for each reward stream."""
+        streams = [(arrivals.reward, arrivals.discount, ~arrivals.start)]
+        if (stream := self.context.intrinsic) is not None:
+            always = jnp.bool_(not stream.episodic)
+            discount = stream.gamma * (always | (arrivals.discount > 0))
+            streams.append((intrinsic, discount, always | ~arrivals.start))
+        return Transitions(*(jnp.stack(part, -1) for part in zip(*streams, strict=True)))
+
+    def standardiser(self, sample: Sequence) -> Standardiser:
+        obs = sample.steps.obs
+        return Standardiser.fit(obs) if self.options.standardise_obs else Standardiser.by_type(obs)

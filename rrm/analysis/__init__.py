@@ -1,0 +1,1 @@
+"""Statistics over records. No JAX."""

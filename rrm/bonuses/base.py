@@ -1,0 +1,71 @@
+"""The interface of an exploration bonus."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import jax.numpy as jnp
+
+from rrm.config.schemas.base import BonusOptions
+from rrm.core.actions import Actions
+from rrm.core.types import Array, Sequence, Tree
+from rrm.memories.base import Memory
+
+
+@dataclass(frozen=True)
+class BonusContext:
+    """What a bonus knows about its run."""
+
+    actions: Actions
+    rollout: int  # length of the sequences that `observe` gets
+    num_hidden_states: int = 0
+    memory: Memory | None = None
+    replayed: bool = False  # whether `train` gets samples of all past experience
+
+
+class Bonus:
+    """Scores each arrival by its novelty. Only `rewards` must be written.
+
+    The training loop scales and centres the scores, and ignores those of episode starts.
+    """
+
+    Options: ClassVar[type[BonusOptions]] = BonusOptions
+    needs_memory: ClassVar[bool] = False
+
+    def __init__(self, options: Any, context: BonusContext) -> None:
+        self.options = options
+        self.context = context
+
+    @property
+    def reads_hidden_state(self) -> bool:
+        """True for oracles only: `observe` then finds `sequence.hidden` filled in."""
+        return False
+
+    def init(self, key: Array, sample: Sequence) -> Tree:
+        """The first state. `sample` comes from a random policy, for shapes and statistics."""
+        return ()
+
+    def initial_carry(self, state: Tree, batch: int) -> Tree:
+        return ()
+
+    def observe(self, state: Tree, sequence: Sequence, key: Array) -> tuple[Tree, Tree]:
+        """See each arrival exactly once. Returns the state, and extras [T, B, ...] to store."""
+        return state, ()
+
+    def rewards(self, state: Tree, sequence: Sequence) -> tuple[Array, Tree]:
+        """Scores [T, B] of a fresh or a replayed sequence, and the carry after it."""
+        raise NotImplementedError
+
+    def train(self, state: Tree, sequence: Sequence, key: Array) -> tuple[Tree, Array]:
+        """Learn from a sequence that may have been seen before. Returns the state and a loss."""
+        return state, jnp.zeros(())
+
+    def weights(self, state: Tree) -> Tree:
+        """The part of the state that `rewards` needs, which is saved with the run."""
+        return state
+
+
+class NoBonus(Bonus):
+    """The training loop gives this bonus no reward stream, so it costs nothing."""
+
+    def rewards(self, state: Tree, sequence: Sequence) -> tuple[Array, Tree]:
+        return jnp.zeros(sequence.shape), ()

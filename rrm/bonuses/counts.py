@@ -1,0 +1,46 @@
+"""N^(−1/2) from a table of visits to hidden states, observations or whole trajectories."""
+
+import jax
+import jax.numpy as jnp
+
+from rrm.bonuses.base import Bonus
+from rrm.core.hashing import fingerprint, mix
+from rrm.core.types import Array, Sequence, Tree
+
+
+class Counts(Bonus):
+    """The state is the table. Extras, and the carry, are the codes of what was visited."""
+
+    @property
+    def reads_hidden_state(self) -> bool:
+        return self.options.over == "states"
+
+    def init(self, key: Array, sample: Sequence) -> Array:
+        size = self.context.num_hidden_states if self.reads_hidden_state else self.options.table
+        return jnp.zeros(size, jnp.uint32)
+
+    def initial_carry(self, state: Array, batch: int) -> Array:
+        return jnp.zeros(batch, jnp.uint32)
+
+    def _codes(self, sequence: Sequence) -> Array:
+        if sequence.hidden is not None:
+            return sequence.hidden.astype(jnp.uint32)
+        steps = sequence.steps
+        seen = fingerprint(steps.obs, 2)
+        if self.options.over == "observations":
+            return seen
+
+        def extend(code: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+            code = mix(jnp.where(step[1], 0, code) + step[0])
+            return code, code
+
+        pairs = mix(seen) ^ fingerprint(self.context.actions.encode_previous(steps), 2)
+        return jax.lax.scan(extend, sequence.bonus_carry, (pairs, steps.start))[1]
+
+    def observe(self, state: Array, sequence: Sequence, key: Array) -> tuple[Array, Array]:
+        codes = self._codes(sequence)
+        return state.at[codes % len(state)].add(1), codes
+
+    def rewards(self, state: Array, sequence: Sequence) -> tuple[Array, Tree]:
+        visits = jnp.maximum(state[sequence.extras % len(state)], 1)
+        return jax.lax.rsqrt(visits.astype(jnp.float32)), sequence.extras[-1]

@@ -1,0 +1,37 @@
+"""One pass of gradient steps over a sequence, for bonuses that learn."""
+
+import math
+from collections.abc import Callable
+
+import jax
+
+from rrm.config.schemas.base import LearnedBonusOptions
+from rrm.core.optimiser import Trainable
+from rrm.core.statistics import masked_mean
+from rrm.core.types import Array, Sequence, Tree
+
+
+def fit(
+    network: Trainable,
+    errors: Callable[[Tree, Sequence], Array],
+    sequence: Sequence,
+    options: LearnedBonusOptions,
+) -> tuple[Trainable, Array]:
+    """Descend on `errors(params, minibatch)` [T, B], leaving out episode starts."""
+
+    def descend(network: Trainable, minibatch: Sequence) -> tuple[Trainable, Array]:
+        loss, grads = jax.value_and_grad(
+            lambda params: masked_mean(errors(params, minibatch), ~minibatch.steps.start)
+        )(network.params)
+        return network.descend(grads, options.learning_rate), loss
+
+    columns = sequence.shape[1]
+    count = math.gcd(options.minibatches, columns)
+    if count == 1:
+        return descend(network, sequence)
+    network, losses = jax.lax.scan(
+        lambda network, index: descend(network, sequence.columns(index)),
+        network,
+        jax.numpy.arange(columns).reshape(count, -1),
+    )
+    return network, losses.mean()

@@ -1,0 +1,1 @@
+"""What a run is: options, params.yaml, the grid of runs and their identity. No JAX."""

@@ -1,0 +1,60 @@
+"""Errors that a user can fix, and the wording they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+
+class UserError(ValueError):
+    """Bad input. Commands print the message alone, without a traceback."""
+
+
+class OptionError(UserError):
+    """A bad option of one component. The caller knows where it was written."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key}: {problem}" if key else problem)
+        self.key = key
+        self.problem = problem
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """Name the closest known word, if any is close, and then all of them."""
+    choices = list(known)
+    lowered = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(word.lower(), lowered, n=1)
+    guess = f"Did you mean '{lowered[close[0]]}'? " if close else ""
+    return f"{guess}Choose from: {', '.join(choices)}." if choices else "There are none."
+
+
+def first_problem(error: ValidationError, model: type[BaseModel]) -> tuple[list[str], str]:
+    """Where pydantic's first complaint is, and what would be right there."""
+    # A misspelt key also makes the right one look missing, so unknown keys come first.
+    details = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
+    location = [str(part) for part in details["loc"]]
+    if details["type"] == "extra_forbidden":
+        known = _model_at(model, location[:-1]).model_fields
+        return location, f"unknown key. {suggestion(location[-1], known)}"
+    if details["type"] == "missing":
+        return location, "is required."
+    message = details["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if details["type"] in ("model_type", "dict_type"):
+        message = "should be a mapping of keys to values"
+    if location and not isinstance(details["input"], dict):
+        message += f", not {repr(details['input'])[:60]}"
+    return location, f"{message}."
+
+
+def _model_at(model: type[BaseModel], location: list[str]) -> type[BaseModel]:
+    for part in location:
+        if part in model.model_fields:
+            model = _model_within(model.model_fields[part].annotation) or model
+    return model
+
+
+def _model_within(annotation: Any) -> type[BaseModel] | None:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(_model_within, get_args(annotation))), None)

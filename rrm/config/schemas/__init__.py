@@ -1,0 +1,1 @@
+"""One options schema per component, each in its own module so that edits stay local."""

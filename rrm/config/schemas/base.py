@@ -1,0 +1,90 @@
+"""What every component's options have in common."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+
+TRACED = "traced"
+"""Marks a float that enters the compiled program as an argument, so sweeps share a compilation."""
+
+Count = Annotated[int, Field(ge=1, lt=2**31)]
+Natural = Annotated[int, Field(ge=0, lt=2**31)]
+Positive = Annotated[float, Field(gt=0)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Discount = Annotated[float, Field(gt=0, le=1)]
+Rate = Annotated[float, Field(gt=0), TRACED]
+Weight = Annotated[float, Field(ge=0), TRACED]
+Share = Annotated[float, Field(ge=0, le=1), TRACED]
+
+
+class Options(BaseModel):
+    """Immutable options that refuse unknown keys."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_booleans_for_numbers(cls, value: Any, info: ValidationInfo) -> Any:
+        field = cls.model_fields[str(info.field_name)]
+        if isinstance(value, bool) and field.annotation in (int, float):
+            raise ValueError("should be a number")
+        return value
+
+    def traced(self) -> dict[str, float]:
+        fields = type(self).model_fields
+        return {name: getattr(self, name) for name in fields if TRACED in fields[name].metadata}
+
+
+@dataclass(frozen=True)
+class EnvFacts:
+    """What planning needs to know about a task without building it."""
+
+    discrete: bool = True
+    hidden_state: bool = True
+    observation_bytes: int = 0
+    full_stack: int | None = None  # the frame stack that makes the task Markov, if known
+
+
+class EnvOptions(Options):
+    gamma: Discount = 0.99
+    """Discount per tick."""
+    repeat: Annotated[int, Field(ge=1, le=64)] = 1
+    """Ticks for which each action is held."""
+
+    def facts(self) -> EnvFacts:
+        return EnvFacts()
+
+
+class MemoryOptions(Options):
+    size: Count = 64
+    """Length of the state vector."""
+
+
+class BonusOptions(Options):
+    scale: Weight = 0.1
+    """Weight of the intrinsic return against the extrinsic one."""
+    centre: bool = True
+    """Subtract the batch's mean bonus, so that merely staying alive earns nothing."""
+    episodic: bool = True
+    """If false, intrinsic returns run on across the ends of episodes."""
+    gamma: Annotated[float, Field(gt=0, lt=1)] = 0.99
+    """Discount of intrinsic rewards, per step."""
+
+
+class LearnedBonusOptions(BonusOptions):
+    width: Count = 64
+    """Width of the predictor's layers."""
+    learning_rate: Rate = 1e-3
+    """The predictor's Adam step size."""
+    minibatches: Count = 4
+    """Most gradient steps per batch: the largest common divisor with its columns is used."""
+
+
+class AgentOptions(Options):
+    num_envs: Count = 32
+    """Environments stepped side by side."""
+    rollout: Count = 128
+    """Steps of each environment between updates."""

@@ -1,0 +1,1 @@
+"""Types and small pure functions that every learner shares."""

@@ -1,0 +1,100 @@
+"""My Way Home: find a fixed goal in a first-person maze, from one of 17 starts.
+
+The floor plan is ViZDoom's (Wydmuch et al., 2019), and the constants JAXenstein's (Tao and
+Konidaris, 2026).
+"""
+
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import struct
+from gymnax import EnvParams
+from gymnax.environments import spaces
+
+from rrm.config.schemas.my_way_home import MyWayHomeOptions
+from rrm.core.types import Array
+from rrm.envs.raycast import Camera
+from rrm.envs.task import Task
+from rrm.envs.walls import cell_at, number_free_cells, slide
+
+TURN_LEFT, TURN_RIGHT, FORWARD, BACKWARD = range(4)
+BODY_RADIUS = 0.1
+ROOM_CORNERS = [(8, 1), (15, 1), (26, 1), (1, 8), (8, 8), (15, 8), (26, 8), (8, 17)]
+# Half-open boxes (x0, x1, y0, y1).
+CORRIDORS = [
+    *[(13, 15, 3, 5), (20, 26, 3, 5), (6, 8, 10, 12), (13, 15, 10, 12)],
+    *[(9, 11, 6, 8), (16, 18, 6, 8), (27, 29, 6, 8), (9, 11, 13, 17)],
+    *[(9, 11, 22, 27), (9, 14, 25, 27), (27, 30, 13, 18)],
+]
+SPAWN_CELLS = np.array(
+    [(x + 2, y + 2) for x, y in ROOM_CORNERS]
+    + [(13, 3), (23, 3), (13, 10), (10, 6), (17, 6), (28, 6), (10, 15), (10, 23), (12, 26)]
+)
+GOAL = np.array([28.5, 16.5], np.float32)
+# By grid entry: free space, corridor walls, then each room's walls.
+PALETTE = np.array(
+    [
+        *[(0, 0, 0), (170, 170, 170), (230, 60, 50), (60, 110, 240), (240, 220, 60)],
+        *[(190, 70, 220), (60, 220, 220), (250, 150, 40), (250, 160, 200), (20, 130, 90)],
+    ],
+    np.float32,
+)
+
+
+class MyWayHomeState(struct.PyTreeNode):
+    time: Array
+    position: Array
+    heading: Array  # radians clockwise from east, since y points down
+
+
+def floor_plan(colorless: bool) -> np.ndarray:
+    """[28, 32]: 0 where free, and otherwise the wall's row of PALETTE."""
+    grid = np.ones((28, 32), np.int32)
+    for room, (x, y) in enumerate(ROOM_CORNERS):
+        grid[y - 1 : y + 6, x - 1 : x + 6] = 1 if colorless else room + 2
+        grid[y : y + 5, x : x + 5] = 0
+    for x0, x1, y0, y1 in CORRIDORS:
+        grid[y0:y1, x0:x1] = 0
+    return grid
+
+
+class MyWayHome(Task):
+    def __init__(self, options: MyWayHomeOptions) -> None:
+        super().__init__(options)
+        self.grid = floor_plan(options.colorless)
+        self.camera = Camera(options.width, options.height, math.radians(options.field_of_view))
+        self.places = number_free_cells(self.grid)
+        self.num_hidden_states = int(self.places.max()) + 1
+
+    def begin(self, key: Array) -> MyWayHomeState:
+        cell_key, heading_key = jax.random.split(key)
+        widest = math.tau if self.options.random_heading else 0.0
+        position = jax.random.choice(cell_key, SPAWN_CELLS) + jnp.float32(0.5)
+        return MyWayHomeState(jnp.int32(0), position, widest * jax.random.uniform(heading_key))
+
+    def advance(
+        self, key: Array, state: MyWayHomeState, action: Array
+    ) -> tuple[MyWayHomeState, Array, Array]:
+        options = self.options
+        turn = jnp.float32(action == TURN_RIGHT) - (action == TURN_LEFT)
+        walk = jnp.float32(action == FORWARD) - (action == BACKWARD)
+        heading = (state.heading + turn * math.radians(options.turn)) % math.tau
+        move = walk * options.move * jnp.stack([jnp.cos(heading), jnp.sin(heading)])
+        position, _ = slide(self.grid, state.position, move, BODY_RADIUS)
+        home = jnp.sum((position - GOAL) ** 2) <= options.goal_radius**2
+        return MyWayHomeState(state.time + 1, position, heading), home - options.tick_cost, home
+
+    def view(self, state: MyWayHomeState) -> Array:
+        goal = jnp.asarray(GOAL)
+        return self.camera.render(self.grid, PALETTE, state.position, state.heading, goal)
+
+    def hidden_state(self, state: MyWayHomeState) -> Array:
+        return cell_at(self.places, state.position[0], state.position[1])
+
+    def action_space(self, params: EnvParams) -> spaces.Discrete:
+        return spaces.Discrete(4 if self.options.backward else 3)
+
+    def observation_space(self, params: EnvParams) -> spaces.Box:
+        return spaces.Box(0, 255, (self.options.height, self.options.width, 3), jnp.uint8)

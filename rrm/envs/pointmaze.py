@@ -1,0 +1,112 @@
+"""PointMaze: roll a ball to a hidden goal, seeing only a small top-down crop.
+
+The layouts are D4RL's (Fu et al., 2020) and the physical constants Pointax's (Radji, 2025).
+"""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import struct
+from gymnax import EnvParams
+from gymnax.environments import spaces
+
+from rrm.config.schemas.pointmaze import PointMazeOptions
+from rrm.core.types import Array
+from rrm.envs.task import Task
+from rrm.envs.walls import cell_at, number_free_cells, slide
+
+LAYOUTS = {
+    "u": """
+        #####
+        #...#
+        ###.#
+        #...#
+        #####""",
+    "medium": """
+        ########
+        #..##..#
+        #..#...#
+        ##...###
+        #..#...#
+        #.#..#.#
+        #...#..#
+        ########""",
+    "large": """
+        ############
+        #....#.....#
+        #.##.#.#.#.#
+        #......#...#
+        #.####.###.#
+        #..#.#.....#
+        ##.#.#.#.###
+        #..#...#...#
+        ############""",
+}
+START = (1, 1)
+FLOOR, WALL, GOAL = np.array([[235, 235, 235], [50, 50, 60], [220, 30, 30]], np.uint8)
+
+
+class PointMazeState(struct.PyTreeNode):
+    time: Array
+    position: Array
+    velocity: Array
+    goal: Array
+
+
+def path_lengths(walls: np.ndarray, start: tuple[int, int]) -> dict[tuple[int, int], int]:
+    """Moves from `start` to each free cell (x, y), by breadth-first search."""
+    lengths, queue = {start: 0}, [start]
+    for x, y in queue:
+        for cell in ((x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)):
+            if not walls[cell[1], cell[0]] and cell not in lengths:
+                lengths[cell] = lengths[x, y] + 1
+                queue.append(cell)
+    return lengths
+
+
+class PointMaze(Task):
+    def __init__(self, options: PointMazeOptions) -> None:
+        super().__init__(options)
+        rows = LAYOUTS[options.layout].split()
+        self.walls = np.array([[cell == "#" for cell in row] for row in rows], np.int32)
+        lengths = path_lengths(self.walls, START)
+        far = max(lengths.values()) / 2
+        self.goal_cells = np.array([cell for cell, moves in lengths.items() if moves >= far])
+        # Coverage tells places apart at half a cell.
+        self.places = number_free_cells(self.walls.repeat(2, 0).repeat(2, 1))
+        self.num_hidden_states = int(self.places.max()) + 1
+
+    def begin(self, key: Array) -> PointMazeState:
+        cell_key, jitter_key = jax.random.split(key)
+        reach = self.options.jitter
+        offsets = 0.5 + jax.random.uniform(jitter_key, (2, 2), minval=-reach, maxval=reach)
+        goal = jax.random.choice(cell_key, self.goal_cells) + offsets[1]
+        return PointMazeState(jnp.int32(0), jnp.array(START) + offsets[0], jnp.zeros(2), goal)
+
+    def advance(
+        self, key: Array, state: PointMazeState, action: Array
+    ) -> tuple[PointMazeState, Array, Array]:
+        options = self.options
+        push = jnp.clip(action, -1.0, 1.0) * options.acceleration * options.dt
+        velocity = jnp.clip(state.velocity + push, -options.max_speed, options.max_speed)
+        position, blocked = slide(self.walls, state.position, velocity * options.dt, options.radius)
+        arrived = jnp.sum((position - state.goal) ** 2) <= options.goal_radius**2
+        velocity = jnp.where(blocked, 0.0, velocity)
+        return PointMazeState(state.time + 1, position, velocity, state.goal), arrived, arrived
+
+    def view(self, state: PointMazeState) -> Array:
+        pixels = self.options.pixels
+        offsets = ((np.arange(pixels) + 0.5) / pixels - 0.5) * self.options.view
+        x, y = state.position[0] + offsets[None, :], state.position[1] + offsets[:, None]
+        wall = cell_at(self.walls, x, y) > 0
+        goal = (x - state.goal[0]) ** 2 + (y - state.goal[1]) ** 2 <= self.options.goal_radius**2
+        return jnp.where(wall[..., None], WALL, jnp.where(goal[..., None], GOAL, FLOOR))
+
+    def hidden_state(self, state: PointMazeState) -> Array:
+        return cell_at(self.places, 2 * state.position[0], 2 * state.position[1])
+
+    def action_space(self, params: EnvParams) -> spaces.Box:
+        return spaces.Box(-1.0, 1.0, (2,))
+
+    def observation_space(self, params: EnvParams) -> spaces.Box:
+        return spaces.Box(0, 255, (self.options.pixels, self.options.pixels, 3), jnp.uint8)

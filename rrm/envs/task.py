@@ -1,0 +1,104 @@
+"""The base class of every task: a gymnax environment that knows its options."""
+
+from typing import Any, ClassVar
+
+import jax.numpy as jnp
+from gymnax import EnvParams
+from gymnax.environments import spaces
+from gymnax.environments.environment import Environment
+
+from rrm.config.schemas.base import EnvOptions
+from rrm.core.types import Array, Metrics, Tree
+
+StepResult = tuple[Array, Any, Array, Array, dict[str, Any]]
+
+
+class Task(Environment):
+    """Subclasses write `begin`, `advance`, `view` and the two spaces.
+
+    A state is any pytree with a `time` field that `advance` raises by one.
+    """
+
+    Options: ClassVar[type[EnvOptions]] = EnvOptions
+    num_hidden_states: int = 0  # 0 if the task has no `hidden_state`
+
+    def __init__(self, options: Any) -> None:
+        self.options = options
+
+    def begin(self, key: Array) -> Any:
+        """The first state of an episode."""
+        raise NotImplementedError
+
+    def advance(self, key: Array, state: Any, action: Tree) -> tuple[Any, Array, Array]:
+        """(next state, reward, terminated). Truncation is not termination."""
+        raise NotImplementedError
+
+    def view(self, state: Any) -> Array:
+        """The observation: a vector, or a uint8 image [H, W, C]."""
+        raise NotImplementedError
+
+    def hidden_state(self, state: Any) -> Array:
+        """An index below `num_hidden_states`, for coverage and the oracle. Agents never see it."""
+        return jnp.int32(0)
+
+    def diagnostics(self, state: Any, seen: Array) -> Metrics:
+        """Values to average into the curve, given the observations [k, ...] the agent holds."""
+        return {}
+
+    @property
+    def default_params(self) -> EnvParams:
+        return EnvParams(max_steps_in_episode=getattr(self.options, "max_steps", 2**31 - 1))
+
+    @property
+    def num_actions(self) -> int:
+        space = self.action_space(self.default_params)
+        return space.n if isinstance(space, spaces.Discrete) else space.shape[0]
+
+    def reset_env(self, key: Array, params: EnvParams) -> tuple[Array, Any]:
+        state = self.begin(key)
+        return self.view(state), state
+
+    def step_env(self, key: Array, state: Any, action: Tree, params: EnvParams) -> StepResult:
+        state, reward, terminated = self.advance(key, state, action)
+        return self.view(state), state, jnp.float32(reward), terminated, {}
+
+    def observe(self, key: Array, state: Any, action: Tree, params: EnvParams) -> Array:
+        return self.view(state)
+
+
+class Wrapper(Task):
+    """Behaves as the task inside it, until a subclass says otherwise."""
+
+    def __init__(self, inner: Any) -> None:
+        super().__init__(inner.options)
+        self.inner = inner
+        self.num_hidden_states = inner.num_hidden_states
+
+    def unwrap(self, state: Any) -> Any:
+        """The inner task's state."""
+        return state
+
+    @property
+    def default_params(self) -> EnvParams:
+        return self.inner.default_params
+
+    def reset_env(self, key: Array, params: EnvParams) -> tuple[Array, Any]:
+        return self.inner.reset_env(key, params)
+
+    def observe(self, key: Array, state: Any, action: Tree, params: EnvParams) -> Array:
+        return self.inner.observe(key, state, action, params)
+
+    def is_truncated(self, state: Any, params: EnvParams) -> Array:
+        return self.inner.is_truncated(self.unwrap(state), params)
+
+    def hidden_state(self, state: Any) -> Array:
+        return self.inner.hidden_state(self.unwrap(state))
+
+    def diagnostics(self, state: Any, seen: Array) -> Metrics:
+        return self.inner.diagnostics(self.unwrap(state), seen)
+
+    def action_space(self, params: EnvParams) -> spaces.Space:
+        return self.inner.action_space(params)
+
+    def observation_space(self, params: EnvParams) -> spaces.Space:
+        return self.inner.observation_space(params)

@@ -1,0 +1,82 @@
+"""T-maze: remember a cue along a corridor, and turn its way at the junction."""
+
+import jax
+import jax.numpy as jnp
+from flax import struct
+from gymnax import EnvParams
+from gymnax.environments import spaces
+
+from rrm.config.schemas.tmaze import TMazeOptions
+from rrm.core.types import Array, Metrics, where
+from rrm.envs.task import Task
+
+UP, RIGHT, DOWN, LEFT = range(4)
+CORRIDOR, JUNCTION, CUE_UP, CUE_DOWN = range(4)
+
+
+class TMazeState(struct.PyTreeNode):
+    time: Array
+    cell: Array  # 0 is the cue, and length − 1 the junction
+    cue_up: Array
+    length: Array
+
+
+class TMaze(Task):
+    def __init__(self, options: TMazeOptions) -> None:
+        super().__init__(options)
+        self.num_hidden_states = 2 * options.length
+
+    @property
+    def default_params(self) -> EnvParams:
+        if self.options.continual:
+            return super().default_params
+        return EnvParams(max_steps_in_episode=self.options.length + 1 + self.options.active)
+
+    def begin(self, key: Array) -> TMazeState:
+        cue_key, length_key = jax.random.split(key)
+        length = jnp.int32(self.options.length)
+        if self.options.random_length:
+            length = jax.random.randint(length_key, (), 2, length + 1)
+        cell = jnp.int32(self.options.active)
+        return TMazeState(jnp.int32(0), cell, jax.random.bernoulli(cue_key), length)
+
+    def advance(
+        self, key: Array, state: TMazeState, action: Array
+    ) -> tuple[TMazeState, Array, Array]:
+        turned = state.cell == state.length - 1
+        move: Array | int = 1
+        if self.options.active:
+            move = jnp.int32(action == RIGHT) - (action == LEFT)
+            turned &= move == 0
+        went_up = (action == UP) | (action == RIGHT)
+        reward = turned * jnp.where(went_up == state.cue_up, 1.0, -1.0)
+        cell = jnp.clip(state.cell + move, 0, state.length - 1)
+        state = state.replace(time=state.time + 1, cell=cell)
+        if self.options.continual:
+            return where(turned, self.begin(key), state), reward, jnp.bool_(False)
+        return state, reward, turned
+
+    def is_truncated(self, state: TMazeState, params: EnvParams) -> Array:
+        if self.options.continual:
+            return jnp.bool_(False)
+        return state.time >= params.max_steps_in_episode - (self.options.length - state.length)
+
+    def view(self, state: TMazeState) -> Array:
+        place = jnp.where(state.cell == state.length - 1, JUNCTION, CORRIDOR)
+        return jax.nn.one_hot(jnp.where(state.cell == 0, _cue(state), place), 4)
+
+    def hidden_state(self, state: TMazeState) -> Array:
+        return 2 * state.cell + state.cue_up
+
+    def diagnostics(self, state: TMazeState, seen: Array) -> Metrics:
+        return {"cue_missing": 1 - jnp.max(seen * jax.nn.one_hot(_cue(state), 4))}
+
+    def action_space(self, params: EnvParams) -> spaces.Discrete:
+        return spaces.Discrete(4)
+
+    def observation_space(self, params: EnvParams) -> spaces.Box:
+        return spaces.Box(0.0, 1.0, (4,))
+
+
+def _cue(state: TMazeState) -> Array:
+    return jnp.where(state.cue_up, CUE_UP, CUE_DOWN)

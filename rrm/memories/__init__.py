@@ -1,0 +1,11 @@
+"""Random recurrent memories: fixed functions of an episode's history."""
+
+from importlib import import_module
+from typing import Any
+
+
+def __getattr__(name: str) -> Any:
+    # Late, so that runs with another memory don't depend on the TRU's source.
+    if name == "tru_step":
+        return import_module("rrm.memories.tru").tru_step
+    raise AttributeError(f"module 'rrm.memories' has no attribute {name!r}")

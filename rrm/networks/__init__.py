@@ -1,0 +1,1 @@
+"""Encoders, heads, action distributions and stack readers."""

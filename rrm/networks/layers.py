@@ -1,0 +1,69 @@
+"""Layers that every network shares. Time and batch are one axis, so each layer is one matmul."""
+
+import flax.linen as nn
+import jax.numpy as jnp
+
+from rrm.core.types import Array
+from rrm.memories.gru import gru_unroll, orthogonal_gates
+
+SMALLEST_CNN_SIDE = 36  # below this the three convolutions don't fit
+
+
+def dense(features: int, variance: float = 2.0, name: str | None = None) -> nn.Dense:
+    """A dense layer. The default variance suits a ReLU after it."""
+    init = nn.initializers.variance_scaling(variance, "fan_in", "uniform")
+    return nn.Dense(features, kernel_init=init, name=name)
+
+
+def merge_time(x: Array) -> Array:
+    """[T, B, ...] -> [T·B, ...]."""
+    return x.reshape(-1, *x.shape[2:])
+
+
+class MLP(nn.Module):
+    hidden: tuple[int, ...]
+    outputs: int
+    output_variance: float = 1.0
+
+    @nn.compact
+    def __call__(self, x: Array) -> Array:
+        for width in self.hidden:
+            x = nn.relu(dense(width)(x))
+        return dense(self.outputs, self.output_variance)(x)
+
+
+class Encoder(nn.Module):
+    """[N, ...] observations -> [N, width]. Large images first pass DQN's convolutions."""
+
+    width: int
+
+    @nn.compact
+    def __call__(self, obs: Array, *others: Array) -> Array:
+        if obs.ndim == 4 and min(obs.shape[1:3]) >= SMALLEST_CNN_SIDE:
+            for channels, side, stride in ((32, 8, 4), (64, 4, 2), (64, 3, 1)):
+                obs = nn.relu(nn.Conv(channels, (side, side), stride, "VALID")(obs))
+        return nn.relu(dense(self.width)(jnp.concatenate([obs.reshape(len(obs), -1), *others], 1)))
+
+
+class GRU(nn.Module):
+    @nn.compact
+    def __call__(self, carry: Array, x: Array, starts: Array) -> tuple[Array, Array]:
+        """[B, H], [T·B, D], [T, B] -> the last state [B, H], and all states [T·B, H]."""
+        size = carry.shape[-1]
+        kernel = self.param("recurrent", orthogonal_gates, size)
+        projected = dense(3 * size, 1.0, "input")(x).reshape(*starts.shape, -1)
+        states = gru_unroll(kernel, carry, projected, starts)
+        return states[-1], merge_time(states)
+
+
+class History(nn.Module):
+    """Summarises an episode's observations and actions so far."""
+
+    shortcut: bool = False  # add the latest input's embedding to the summary
+
+    @nn.compact
+    def __call__(self, carry: Array, obs: Array, actions: Array, starts: Array) -> tuple[Array, Array]:
+        """[B, H], [T, B, ...], [T, B, A], [T, B] -> the next carry, and summaries [T·B, H]."""
+        embedded = Encoder(carry.shape[-1])(merge_time(obs), merge_time(actions))
+        carry, states = GRU()(carry, embedded, starts)
+        return carry, states + embedded if self.shortcut else states

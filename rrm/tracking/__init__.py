@@ -1,0 +1,1 @@
+"""The MLflow index of run directories. Nothing else imports MLflow."""

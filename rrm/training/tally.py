@@ -1,0 +1,103 @@
+"""Returns and coverage, counted on the device from what the environments report."""
+
+import jax
+import jax.numpy as jnp
+from flax import struct
+
+from rrm.core.hashing import fingerprint
+from rrm.core.types import Array, Metrics, TimeStep, Tree, where
+from rrm.envs.batch import Facts
+
+MOST_EPISODE_STATES = 2**16  # beyond this, indices share a mark when counting within an episode
+STACK_MARKS = 2**20
+
+
+class Episodes(struct.PyTreeNode):
+    """Running totals of each environment's current episode, all [B]."""
+
+    total: Array
+    discounted: Array
+    weight: Array  # the discount so far
+    length: Array
+    distinct: Array
+
+
+class Tally(struct.PyTreeNode):
+    episodes: Episodes
+    episode_number: Array  # [B]
+    last_seen_in: Array | None  # [B, states]: the episode in which each state was last visited
+    visited: dict[str, Array]  # lifetime marks, by the name of their curve column
+
+    @classmethod
+    def empty(cls, num_envs: int, hidden_states: int, stacked: bool) -> "Tally":
+        visited, last_seen_in = {}, None
+        if hidden_states:
+            visited["coverage"] = jnp.zeros(hidden_states, bool)
+            last_seen_in = jnp.zeros((num_envs, min(hidden_states, MOST_EPISODE_STATES)), jnp.int32)
+        if stacked:
+            visited["distinct_stacks"] = jnp.zeros(STACK_MARKS, bool)
+        episodes = Episodes(*jnp.zeros((5, num_envs)))
+        return cls(episodes, jnp.zeros(num_envs, jnp.int32), last_seen_in, visited)
+
+    def add(self, steps: TimeStep, facts: Facts) -> tuple["Tally", Metrics]:
+        """Count a rollout [T, B]. Returns its sums, by name."""
+        columns = jnp.arange(steps.start.shape[1])
+
+        def count(carry: Tree, arrival: Tree) -> tuple[Tree, Episodes]:
+            (old, number, last_seen_in), (start, reward, discount, raw, hidden) = carry, arrival
+            number, new_state = number + start, jnp.zeros_like(raw)
+            if last_seen_in is not None:
+                place = (columns, hidden % last_seen_in.shape[1])
+                new_state += last_seen_in[place] != number
+                # Writing a value that depends on the read lets XLA update the table in place.
+                stamp = jnp.where(new_state > 0, number, last_seen_in[place])
+                last_seen_in = last_seen_in.at[place].set(stamp, unique_indices=True)
+            grown = Episodes(
+                old.total + raw,
+                old.discounted + old.weight * reward,
+                old.weight * discount,
+                old.length + 1,
+                old.distinct + new_state,
+            )
+            zero, one = jnp.zeros_like(raw), jnp.ones_like(raw)
+            episodes = where(start, Episodes(zero, zero, one, zero, one), grown)
+            return (episodes, number, last_seen_in), episodes
+
+        arrivals = (steps.start, steps.reward, steps.discount, facts.reward, facts.hidden)
+        carry = (self.episodes, self.episode_number, self.last_seen_in)
+        carry, history = jax.lax.scan(count, carry, arrivals)
+
+        ended, acted = steps.last, ~steps.last
+        sums = {
+            "episodes": ended,
+            "return": ended * history.total,
+            "discounted_return": ended * history.discounted,
+            "episode_length": ended * history.length,
+            "transitions": ~steps.start,
+            "reward_per_step": facts.reward,
+            "decisions": acted,
+        } | {f"diagnostic/{name}": acted * value for name, value in facts.diagnostics.items()}
+        visited = dict(self.visited)
+        if "coverage" in visited:
+            sums["episode_coverage"] = ended * history.distinct
+            visited["coverage"] = visited["coverage"].at[facts.hidden].set(True)
+        if "distinct_stacks" in visited:
+            marks = fingerprint(steps.obs, 2) % STACK_MARKS
+            visited["distinct_stacks"] = visited["distinct_stacks"].at[marks].set(True)
+        return Tally(*carry, visited), {name: jnp.sum(x, dtype=float) for name, x in sums.items()}
+
+
+def means(sums: dict[str, float]) -> dict[str, float]:
+    """Turn sums from `Tally.add` into curve columns. A mean over nothing is NaN."""
+
+    def per(name: str, count: str) -> float:
+        return sums[name] / sums[count] if sums[count] else float("nan")
+
+    per_episode = ("return", "discounted_return", "episode_length", "episode_coverage")
+    row = {"episodes": int(sums["episodes"]), "reward_per_step": per("reward_per_step", "transitions")}
+    row |= {name: per(name, "episodes") for name in per_episode if name in sums}
+    for name in sorted(sums):
+        kind, _, column = name.partition("/")
+        if column:
+            row[column] = per(name, "decisions" if kind == "diagnostic" else "updates")
+    return row
