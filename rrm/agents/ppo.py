@@ -27,6 +27,8 @@ from rrm.networks.distributions import Categorical, Gaussian, Pair
 from rrm.networks.layers import MLP, History, merge_time
 from rrm.networks.readers import READERS
 
+HEAD_VARIANCE = 4.0  # POBAX's gain of 2: a fresh GRU's outputs are small
+
 
 class ActorCritic(nn.Module):
     width: int
@@ -45,13 +47,13 @@ class ActorCritic(nn.Module):
             summary, hidden = READERS[self.reader](self.width)(merge_time(steps.obs)), ()
 
         size = self.actions.size
-        outputs = MLP(hidden, size + self.actions.slots, 1e-4, name="actor")(summary)
+        outputs = MLP(hidden, size + self.actions.slots, 1e-4, HEAD_VARIANCE, name="actor")(summary)
         policy: Any = Categorical(outputs[:, :size])
         if not self.actions.discrete:
             policy = Gaussian(outputs[:, :size], self.param("log_std", nn.initializers.zeros, size))
         if self.actions.slots:
             policy = Pair(policy, Categorical(outputs[:, size:]))
-        return carry, policy, MLP(hidden, self.streams, name="critic")(summary)
+        return carry, policy, MLP(hidden, self.streams, 1.0, HEAD_VARIANCE, name="critic")(summary)
 
 
 class PPOWeights(struct.PyTreeNode):

@@ -27,3 +27,10 @@ class RunConfig(BaseModel):
         """The components that this run has, by kind."""
         kinds = ("env", "agent", "bonus", "memory", "stack")
         return {kind: getattr(self, kind) for kind in kinds if getattr(self, kind) is not None}
+
+    def flat(self) -> dict[str, Any]:
+        """The labels, and every option under its `--set` key."""
+        flat = self.model_dump(include={"task", "method", "seed", "steps", "optimise"})
+        for kind, section in self.sections().items():
+            flat |= {f"{kind}.{option}": value for option, value in section.items()}
+        return flat

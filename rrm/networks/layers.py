@@ -24,11 +24,12 @@ class MLP(nn.Module):
     hidden: tuple[int, ...]
     outputs: int
     output_variance: float = 1.0
+    hidden_variance: float = 2.0
 
     @nn.compact
     def __call__(self, x: Array) -> Array:
         for width in self.hidden:
-            x = nn.relu(dense(width)(x))
+            x = nn.relu(dense(width, self.hidden_variance)(x))
         return dense(self.outputs, self.output_variance)(x)
 
 

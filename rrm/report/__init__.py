@@ -1,1 +1,1 @@
-"""Figures, tables and the report page. No JAX."""
+"""Figures, tables and the report page."""

@@ -34,7 +34,7 @@ def evaluate(config: RunConfig, agent: Agent, weights: Tree) -> list[dict[str, A
     options = compiler_options("none" if config.optimise == "none" else "light")
     play = jax.jit(_play, static_argnums=(0, 1, 2), compiler_options=options)
     for changes in config.evaluate["envs"]:
-        task = build_task(config.model_copy(update={"env": config.env | changes}))
+        task = build_task(config.env | changes, config.stack)
         envs = EnvBatch(task, config.evaluate["num_envs"])
         sums = play(agent, envs, config.evaluate["steps"], weights, jax.numpy.uint32(config.seed))
         rows.append({"env": changes} | means({name: float(x) for name, x in sums.items()}))

@@ -36,6 +36,10 @@ def collect(
     return jax.lax.scan(step, (batch, carry), jax.random.split(key, (length, 2)))
 
 
+def random_policy(envs: EnvBatch) -> Policy:
+    return lambda carry, step, key: (carry, envs.actions.random(key, (envs.size,)), ())
+
+
 class RunState(struct.PyTreeNode):
     """All of a run. Random keys are derived from the seed and the iteration."""
 
@@ -60,12 +64,8 @@ class Experiment:
     def init(self, seed: Array | int) -> RunState:
         sample_key, bonus_key, agent_key = jax.random.split(jax.random.fold_in(seed_key(seed), 0), 3)
         size, envs = self.envs.size, self.envs.initial_state()
-
-        def wander(carry: Tree, step: TimeStep, key: Array) -> tuple[Tree, Tree, Tree]:
-            return carry, self.envs.actions.random(key, (size,)), ()
-
         length = max(self.agent.options.rollout, WARMUP_STEPS // size)
-        _, (steps, facts, _) = collect(self.envs, wander, envs, (), sample_key, length)
+        _, (steps, facts, _) = collect(self.envs, random_policy(self.envs), envs, (), sample_key, length)
         bonus = self.bonus.init(bonus_key, self.as_bonus_sees(Sequence(steps)))
         bonus_carry = self.bonus.initial_carry(bonus, size)
         tally = Tally.empty(size, self.task.num_hidden_states, isinstance(self.task, FrameStack))

@@ -47,17 +47,17 @@ def _stream(bonus: Bonus) -> IntrinsicStream | None:
     return IntrinsicStream(bonus.options.scale, bonus.options.gamma, bonus.options.episodic)
 
 
-def build_task(config: RunConfig) -> Task:
-    task_class, options = _load("env", config.env)
+def build_task(env: Section, stack: Section | None = None) -> Task:
+    task_class, options = _load("env", env)
     task = with_repeat(task_class(options))
-    if config.stack is None:
+    if stack is None:
         return task
-    stack_class, options = _load("stack", config.stack)
+    stack_class, options = _load("stack", stack)
     return stack_class(task, options.size)
 
 
 def build(config: RunConfig) -> Parts:
-    task = build_task(config)
+    task = build_task(config.env, config.stack)
     actions = actions_of(task)
     agent_class, agent_options = _load("agent", config.agent)
     memory = None

@@ -1,0 +1,229 @@
+# Everything that the workflow trains. docs/configuration.md explains this file, and
+# `rrm list NAME` shows a component's options. Editing a value retrains only the runs that use it.
+format: 1
+
+# The scale that runs when --config names none.
+scale: quick
+
+# A method is a row: agent × bonus × memory. Each is a name, or {name: ..., option: value}.
+# A new row joins Figure 4. A bonus or memory of your own is named as my_module:MyClass.
+methods:
+  ppo: {agent: ppo}
+  rnd-fc: {agent: ppo, bonus: rnd, memory: fc}
+  rnd-gru: {agent: ppo, bonus: rnd, memory: gru}
+  rnd-tru: {agent: ppo, bonus: rnd, memory: tru}
+  ppo-icm: {agent: ppo, bonus: icm}
+  ppo-oracle: {agent: ppo, bonus: {name: counts, over: states}}
+
+  sac: {agent: sac}
+  cfn-fc: {agent: sac, bonus: cfn, memory: fc}
+  sac-gru: {agent: sac, bonus: cfn, memory: gru}
+  sac-tru: {agent: sac, bonus: cfn, memory: tru}
+  sac-icm: {agent: sac, bonus: icm}
+  sac-oracle: {agent: sac, bonus: {name: counts, over: states}}
+
+  # The poster's methods run only in the stacking panels that name them.
+  q-frame: &tabular
+    study: stacking
+    agent: q
+    stack: {name: frame, size: 2}
+    evaluate: {steps: 960} # greedy steps after training
+  q-frame-full: {<<: *tabular, stack: {name: frame, size: full}}
+  q-adaptive: {<<: *tabular, stack: {name: adaptive, size: 2}}
+  ppo-frame: &reader
+    study: stacking
+    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
+    stack: {name: frame, size: 2}
+    evaluate: {steps: 960}
+  ppo-frame-full: {<<: *reader, stack: {name: frame, size: full}}
+  ppo-adaptive: &adaptive {<<: *reader, stack: {name: adaptive, size: 2}}
+  adaptive-rnd-fc: {<<: *adaptive, bonus: rnd, memory: fc}
+  adaptive-rnd-tru: {<<: *adaptive, bonus: rnd, memory: tru}
+
+# The tasks, with settings that hold at every scale. A new entry joins Figure 4.
+# Here and below, `ppo:`, `sac:` and `q:` hold settings for that agent alone.
+envs:
+  clock: {}
+  rocksample:
+    # Without normalised rewards and much entropy, PPO only learns to walk to the exit.
+    ppo: {agent: {normalise_reward: true, gae_lambda: 0.7, entropy: 0.2}}
+    sac: {agent: {reward_scale: 0.1, entropy_share: 0.85}}
+  pointmaze:
+    ppo: {agent: {entropy: 0.003}}
+    sac: {agent: {entropy_per_dimension: -0.5}}
+  my-way-home: {}
+  tmaze: {study: stacking}
+  cartpole-position: &cartpole
+    study: stacking
+    ppo: {agent: {normalise_reward: true, standardise_obs: true}}
+  cartpole-velocity: *cartpole
+  pocket-cube: {study: stacking}
+
+# Later settings win: the task's entry above; then for each scale, from the one it extends down
+# to itself, `set` and `envs`; then the method's row; then a stacking panel's `set` and `vary`.
+scales:
+  # Reduced tasks and networks, for a workstation.
+  standard:
+    studies: [exploration, counts, memories, stacking]
+    seeds: 10
+    set:
+      ppo: {steps: 4e6, agent: {width: 32, rollout: 64}}
+      sac:
+        steps: 3e6
+        optimise: light # `full` takes twice as long to compile, and SAC runs no faster
+        agent: {width: 32, num_envs: 32, n_step: 8}
+        bonus: {minibatches: 1}
+      q: {steps: 5e6, optimise: light}
+      bonus: {width: 32}
+      memory: {size: 32}
+    envs:
+      clock:
+        bonus: {scale: 0.01}
+      rocksample:
+        bonus: {scale: 0.003}
+        ppo: {steps: 3e6, agent: {width: 64, rollout: 128}}
+      pointmaze:
+        env: {repeat: 4}
+        bonus: {scale: 0.03}
+      my-way-home:
+        env: {width: 16, height: 4, repeat: 4, turn: 7.5, backward: false}
+        bonus: {scale: 0.1}
+        ppo: {steps: 2e6}
+      tmaze: {ppo: {steps: 2e5}}
+      cartpole-position: {ppo: {steps: 1e6}}
+      cartpole-velocity: {ppo: {steps: 1e6}}
+      pocket-cube: {ppo: {steps: 2e6}}
+      # In no study. These are the settings of benchmarks/learning.py.
+      gymnax:Pendulum-v1:
+        sac: {agent: {width: 64, num_envs: 4, n_step: 4, reward_scale: 0.1, temperature: 0.1}}
+      gymnax:CartPole-v1:
+        sac: {agent: {width: 64, num_envs: 8, n_step: 4, reward_scale: 0.1, entropy_share: 0.7}}
+    # Each panel is a grid: envs × methods × every combination in `vary`.
+    stacking: &poster
+      q-passive: &q-panel
+        seeds: 5
+        envs: tmaze
+        methods: [q-frame, q-frame-full, q-adaptive]
+        set: {env: {continual: true}}
+        vary: {env.length: [3, 4, 6, 8]}
+      q-active: {<<: *q-panel, set: {env: {continual: true, active: true}}}
+      q-longer:
+        <<: *q-panel
+        set:
+          env: {continual: true, random_length: true}
+          evaluate: &longer
+            envs:
+              - {}
+              - {random_length: false, length: 4}
+              - {random_length: false, length: 8}
+              - {random_length: false, length: 16}
+              - {random_length: false, length: 32}
+              - {random_length: false, length: 64}
+        vary: {env.length: [8]}
+      ppo-passive: &ppo-panel
+        seeds: 5
+        envs: tmaze
+        methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
+        set: {env: {random_length: true}}
+        vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16]}
+      ppo-fixed: {<<: *ppo-panel, set: {}, vary: {env.length: [4, 8, 16]}}
+      ppo-longer:
+        <<: *ppo-panel
+        set: {env: {random_length: true}, evaluate: *longer}
+        vary: {env.length: [8]}
+      cartpoles: &equal-sizes
+        seeds: 5
+        envs: [cartpole-position, cartpole-velocity]
+        methods: [ppo-frame, ppo-adaptive]
+        vary: {stack.size: [2, 4]}
+      cube: {<<: *equal-sizes, envs: pocket-cube, vary: {stack.size: [2, 6]}}
+      # In neither work: the agent must step back to see the cue, so it must explore.
+      active-exploration:
+        seeds: 5
+        envs: tmaze
+        methods: [ppo-adaptive, adaptive-rnd-fc, adaptive-rnd-tru]
+        set: {steps: 5e5, env: {active: true}}
+        vary: {env.length: [4, 6, 8]}
+
+  # The first run on a fresh clone: standard's tasks and settings, cut short.
+  quick:
+    extends: standard
+    seeds: 2
+    set:
+      ppo: {steps: 6e5}
+      sac: {steps: 3e5}
+      q: {steps: 2e6}
+    envs:
+      clock: {ppo: {steps: 1e6}}
+      tmaze: {ppo: {steps: 1e5}}
+    stacking:
+      q-passive: &short-q
+        envs: tmaze
+        methods: [q-frame, q-frame-full, q-adaptive]
+        set:
+          env: {continual: true}
+          evaluate: &a-little-longer {envs: [{}, {length: 12}, {length: 48}]}
+        vary: {env.length: [6]}
+      q-active: {<<: *short-q, set: {env: {continual: true, active: true}}}
+      ppo-passive:
+        envs: tmaze
+        methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
+        set: {evaluate: *a-little-longer}
+        vary: {env.length: [6]}
+    computations:
+      counts: {seeds: 3, episodes: 20000}
+      stack-cost: {sizes: [2, 64, 2048, 4096]}
+
+  # Every rule, on a few tiny runs.
+  smoke:
+    extends: quick
+    seeds: 1
+    only_envs: [clock]
+    only_methods: [ppo, rnd-tru, sac-tru]
+    set:
+      optimise: none
+      ppo: {steps: 4096, agent: {width: 8, num_envs: 8, rollout: 32, epochs: 1, minibatches: 2}}
+      sac: {steps: 2048, agent: {width: 8, num_envs: 8, batch: 4, capacity: 2048, warmup: 256}}
+      q: {steps: 20000}
+      bonus: {width: 8}
+      memory: {size: 8}
+    envs:
+      clock: {env: {horizon: 6, modulus: 3}}
+    stacking:
+      q-passive:
+        envs: tmaze
+        methods: q-adaptive
+        set: {env: {continual: true}, evaluate: {envs: [{}, {length: 6}]}}
+        vary: {env.length: [3, 4]}
+    computations:
+      counts: {clocks: [{horizon: 6, modulus: 3}], scales: [0.1], seeds: 2, episodes: 200}
+      memories: {size: 16, input_size: 8, draws: 8, steps: 60}
+      stack-cost: {sizes: [2, 4], width: 8}
+      stack-theory: {lengths: [3], starts: 2}
+
+  # Full-size tasks and networks, for GPUs and clusters. These settings are not calibrated.
+  paper:
+    studies: [exploration, counts, memories, stacking]
+    seeds: 5
+    set:
+      ppo: {steps: 2e7, agent: {width: 256, num_envs: 64, learning_rate: 5e-4}}
+      sac:
+        steps: 5e6
+        agent: {width: 256, batch: 32, window: 64, burn_in: 16, n_step: 8, capacity: 1e6, learning_rate: 3e-4}
+        bonus: {minibatches: 1}
+      q: {steps: 2e7, agent: {rows: 262144}}
+      bonus: {width: 128, learning_rate: 3e-4}
+      memory: {size: 128}
+    envs:
+      clock: {bonus: {scale: 0.01}}
+      rocksample: {bonus: {scale: 0.003}}
+      pointmaze: {bonus: {scale: 0.03}}
+      my-way-home: {bonus: {scale: 0.1}, sac: {agent: {capacity: 5e5}}}
+      tmaze: {ppo: {steps: 2e6}}
+    stacking:
+      <<: *poster
+      ppo-passive:
+        <<: *ppo-panel
+        vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16, 32, 64]}
+    computations:
+      counts: {seeds: 20, episodes: 200000}

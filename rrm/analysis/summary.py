@@ -1,0 +1,39 @@
+"""The small files that DVC shows as metrics and plots."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rrm.analysis.curves import across_seeds, final_score
+from rrm.analysis.optima import main_metric
+from rrm.analysis.results import Results
+from rrm.analysis.statistics import estimate
+from rrm.config.identity import RUNS
+from rrm.records import files
+
+CURVE_COLUMNS = ["task", "agent", "method", "step", "discounted_return"]
+
+
+def write_summary(results: Results, folder: Path) -> None:
+    """Mean final scores: discounted returns for Figure 4, and the poster's measure for stacking."""
+    metrics: dict[str, Any] = {"runs": len(results.runs)}
+    metrics["diverged"] = sum(run.diverged for run in results.runs.values())
+    points = []
+    for cell in results.cells:
+        metric, path = "discounted_return", [cell.task]
+        if cell.study == "exploration":
+            means = across_seeds(cell.runs, metric).mean().dropna()
+            points += [(cell.task, cell.agent, cell.method, *point) for point in means.items()]
+        else:
+            metric = main_metric(cell.config.env)
+            path = [cell.panel, "-".join(map(str, [cell.task, *cell.point.values()]))]
+        group = metrics
+        for name in path:
+            group = group.setdefault(name, {})
+        mean = estimate([final_score(run, metric) for run in cell.runs]).mean
+        group[cell.method] = float(f"{mean:.4g}")
+    files.write_json(folder / "metrics.json", metrics)
+    table = pd.DataFrame(points, columns=CURVE_COLUMNS).to_csv(index=False, float_format="%.5g")
+    files.write_bytes(folder / "curves.csv", table.encode())
+    (results.root / RUNS).mkdir(exist_ok=True)  # DVC expects it, even from a plan without runs

@@ -1,0 +1,3 @@
+from rrm.cli import main
+
+main()

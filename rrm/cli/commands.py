@@ -1,0 +1,150 @@
+"""The subcommands and their arguments."""
+
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from rrm.cli import views
+from rrm.config import params as params_file
+from rrm.config.capacity import readable
+from rrm.config.errors import UserError
+
+app = typer.Typer(
+    help="Random recurrent memories and adaptive stacking. `snakemake --cores all` runs it all.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+Scale = Annotated[str | None, Option(help="smoke, quick, standard or paper.")]
+Names = Annotated[str | None, Option(help="Names between commas, as for --config.")]
+
+
+def _study() -> params_file.Params:
+    if not Path("params.yaml").exists():
+        raise UserError("There is no params.yaml here. Go to a study, or make one with `rrm init`.")
+    return params_file.load(Path("params.yaml"))
+
+
+@app.command()
+def train(
+    env: Annotated[str, Option(help="A task from `rrm list`, or gymnax:<id>.")],
+    method: Annotated[str, Option(help="A method from `rrm list`.")],
+    seed: int = 0,
+    steps: Annotated[str | None, Option(help="Steps in all, such as 2e6.")] = None,
+    scale: Scale = None,
+    changes: Annotated[
+        list[str] | None, Option("--set", help="key=value, such as agent.width=64. Repeatable.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="The run's directory.")] = None,
+    device: Annotated[str, Option(help="cpu or gpu.")] = "cpu",
+) -> None:
+    """Train one run, or resume it."""
+    from rrm.pipeline import single
+
+    views.show_run(single.train(env, method, seed, steps, scale, changes or [], out, device))
+
+
+@app.command("list")
+def list_names(
+    name: Annotated[str | None, Argument(help="A component, to see its options.")] = None,
+) -> None:
+    """List the tasks, methods, components, studies and scales, or one component's options."""
+    if name is None:
+        views.show_catalogue(params_file.nearest())
+    else:
+        views.show_options(name)
+
+
+@app.command()
+def status(
+    scale: Scale = None,
+    studies: Names = None,
+    envs: Names = None,
+    methods: Names = None,
+    seeds: int | None = None,
+) -> None:
+    """Show what is done, running, failed and to do. By default, for the latest invocation."""
+    from rrm.config.grid import make_plan
+    from rrm.pipeline.status import last_selection, survey
+
+    params = _study()
+    given = {"scale": scale, "studies": studies, "envs": envs, "methods": methods, "seeds": seeds}
+    selection = {key: value for key, value in given.items() if value is not None}
+    plan = make_plan(params, selection or last_selection(params.root))
+    views.show_status(plan.scale, survey(params.root, plan))
+
+
+@app.command()
+def sync(
+    rebuild: Annotated[bool, Option("--rebuild", help="Start a new local store.")] = False,
+) -> None:
+    """Mirror the run directories into MLflow."""
+    from rrm.tracking.sync import sync as mirror
+
+    _study()
+    print(f"MLflow is up to date: {mirror(rebuild)} runs added or changed. `rrm ui` shows them.")
+
+
+@app.command()
+def ui(port: Annotated[int, Option(min=1, max=65535)] = 5000) -> None:
+    """Serve MLflow on this machine, with running jobs live."""
+    from rrm.tracking.ui import serve
+
+    _study()
+    serve(port)
+
+
+@app.command()
+def replay(
+    run_dir: Path,
+    out: Annotated[Path | None, Option(help="By default, a file in the working directory.")] = None,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Chooses the episode.")] = 0,
+    steps: Annotated[int, Option(min=1, max=5000, help="The most steps to show.")] = 300,
+    greedy: Annotated[bool, Option("--greedy", help="Take the likeliest actions.")] = False,
+) -> None:
+    """Make a GIF of a trained agent: the world, its view and its bonus."""
+    from rrm.config.identity import folder_name
+    from rrm.records.run import read_run
+    from rrm.training import runtime
+
+    run = read_run(run_dir)
+    runtime.prepare()
+    from rrm.pictures.movie import write_movie
+
+    out = out or Path(folder_name(f"{run.config.task}-{run.config.method}-{run.config.seed}.gif"))
+    write_movie(run, out, seed, steps, greedy)
+    print(out.absolute())
+
+
+@app.command()
+def prune(
+    delete: Annotated[bool, Option("--delete", help="Delete what is listed.")] = False,
+) -> None:
+    """List results that params.yaml and the code no longer lead to."""
+    from rrm.pipeline.prune import find_stale
+
+    params = _study()
+    stale = list(find_stale(params))
+    size = readable(sum(item.size for item in stale))
+    for item in stale:
+        print(f"{item.directory.relative_to(params.root)}: {item.reason}")
+        if delete:
+            shutil.rmtree(item.directory)
+    if not stale:
+        print("Nothing is stale.")
+    elif delete:
+        print(f"Deleted {len(stale)} folders, {size}.")
+    else:
+        print(f"{len(stale)} stale folders, {size}. `rrm prune --delete` deletes them.")
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+    """Set up a study of your own: params.yaml, the workflow and its profiles."""
+    from rrm.pipeline.scaffold import create_study
+
+    create_study(folder)
+    print(f"The study is in {folder.absolute()}. Run `snakemake --cores all` there.")

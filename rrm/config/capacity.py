@@ -1,0 +1,31 @@
+"""Refuses a run whose buffers can't fit in memory."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from rrm.config.errors import UserError
+from rrm.config.run import RunConfig
+
+
+def readable(size: float) -> str:
+    return f"{size / 2**30:,.1f} GiB" if size >= 2**30 else f"{size / 2**20:,.1f} MiB"
+
+
+def host_memory() -> int:
+    """The machine's memory, or a container's limit if that is less."""
+    memory = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return memory
+
+
+def check_fits(config: RunConfig, needed: int, available: int) -> None:
+    if needed > 0.9 * available:
+        keys = [f"{kind}.capacity" for kind, s in config.sections().items() if "capacity" in s]
+        raise UserError(
+            f"{config.method} on {config.task} needs at least {readable(needed)} for its "
+            f"{'replay' if keys else 'state'}, and the device has {readable(available)}. "
+            f"Lower {' or '.join(keys) or 'agent.num_envs or agent.width'}."
+        )

@@ -1,0 +1,118 @@
+"""Reads a YAML file as people save it, and remembers the line of every key."""
+
+import codecs
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+
+from rrm.config.errors import UserError
+
+MOST_BYTES = 256 * 1024
+MOST_NODES = 50_000  # after aliases are expanded
+MOST_DEPTH = 20
+_MERGE = "tag:yaml.org,2002:merge"
+
+Location = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class YamlFile:
+    path: Path
+    data: Any
+    lines: dict[Location, int]
+
+    def where(self, location: Location) -> str:
+        """`params.yaml:12: envs.clock.env.horizon`, at the deepest key that the file has."""
+        known = (location[:depth] for depth in range(len(location), 0, -1))
+        line = next((self.lines[part] for part in known if part in self.lines), 1)
+        return f"{self.path.name}:{line}" + (f": {'.'.join(location)}" if location else "")
+
+    def error(self, location: Location, problem: str) -> UserError:
+        return UserError(f"{self.where(location)}: {problem}")
+
+
+def parse_value(text: str) -> Any:
+    """A command-line value, read as it would be in params.yaml."""
+    try:
+        return YAML(typ="safe", pure=True).load(text)
+    except (YAMLError, ValueError):
+        return text
+
+
+def _decode(path: Path) -> str:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise UserError(f"{path.name}: is larger than the limit of {MOST_BYTES // 1024} KiB.")
+        raw = path.read_bytes()
+    except OSError as error:
+        raise UserError(f"{path}: can't be read: {error.strerror}.") from None
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = raw.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = raw.decode("cp1252", errors="replace")  # what older Windows editors write
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
+
+
+def _index(path: Path, root: Node) -> dict[Location, int]:
+    """Walk the document as aliases expand it, within the limits."""
+    lines: dict[Location, int] = {}
+    pending: list[tuple[Node, Location, int]] = [(root, (), 0)]
+    for node, location, depth in pending:
+        if len(pending) > MOST_NODES or depth > MOST_DEPTH:
+            raise UserError(
+                f"{path.name}:{node.start_mark.line + 1}: expands past the limit of "
+                f"{MOST_NODES:,} values or {MOST_DEPTH} levels. Use fewer nested aliases."
+            )
+        if isinstance(node, SequenceNode):
+            for position, item in enumerate(node.value):
+                lines.setdefault((*location, str(position)), item.start_mark.line + 1)
+                pending.append((item, (*location, str(position)), depth + 1))
+        elif isinstance(node, MappingNode):
+            seen: dict[str, int] = {}
+            for key, value in node.value:
+                name, line = str(key.value), key.start_mark.line + 1
+                inner = location if key.tag == _MERGE else (*location, name)
+                if name in seen:
+                    raise UserError(
+                        f"{path.name}:{line}: {'.'.join(inner)}: is already set on line "
+                        f"{seen[name]}. Keep one of the two."
+                    )
+                seen[name] = line
+                lines.setdefault(inner, line)
+                pending.append((value, inner, depth + 1))
+    return lines
+
+
+def load(path: Path) -> YamlFile:
+    text = _decode(path)
+    rows = text.split("\n")
+    for number, row in enumerate(rows, 1):
+        content = row.strip()
+        if content and not content.startswith("#") and "\t" in row[: row.index(content[0])]:
+            key = content.partition(":")[0]
+            raise UserError(f"{path.name}:{number}: {key}: is indented with a tab. Use spaces.")
+    text = "\n".join(row.replace("\t", " ").rstrip() for row in rows)
+    try:
+        root = YAML(typ="safe", pure=True).compose(text)
+        if root is None:
+            raise UserError(f"{path.name}: is empty. `rrm init` writes one to start from.")
+        lines = _index(path, root)
+        return YamlFile(path, YAML(typ="safe", pure=True).constructor.construct_document(root), lines)
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        row = rows[min(mark.line, len(rows) - 1)].strip()[:60]
+        raise UserError(
+            f"{path.name}:{mark.line + 1}: is not valid YAML near '{row}': {error.problem}. "
+            "Check the indentation, brackets and quotes on this line and the one before."
+        ) from None
+    except RecursionError:
+        raise UserError(f"{path.name}: nests deeper than the limit of {MOST_DEPTH} levels.") from None
+    except UserError:
+        raise
+    except (YAMLError, ValueError, TypeError) as error:
+        raise UserError(f"{path.name}: is not valid YAML: {' '.join(str(error).split())}") from None

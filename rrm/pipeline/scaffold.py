@@ -1,0 +1,39 @@
+"""Sets up a study in a folder of its own."""
+
+import shutil
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from rrm.config.errors import UserError
+from rrm.config.params import template_dir
+
+FILES = ("Snakefile", "params.yaml", "dvc.yaml", ".gitignore", ".dvcignore", ".dvc/config")
+FOLDERS = ("workflow", "profiles")
+
+
+def create_study(folder: Path) -> None:
+    source = template_dir()
+    names = [Path(name) for name in (*FILES, ".dvc/.gitignore")]
+    for name in FOLDERS:
+        names += [p.relative_to(source) for p in (source / name).rglob("*") if p.is_file()]
+    if folder.exists() and not folder.is_dir():
+        raise UserError(f"{folder} is a file. Name a folder.")
+    kept = {name for name in names if (folder / name).exists()}
+    # A new git or DVC repository may have these already.
+    if clashes := sorted(str(name) for name in kept if not str(name).startswith(".")):
+        raise UserError(f"{folder} already has {', '.join(clashes)}. Nothing was changed.")
+    for name in set(names) - kept:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / name, folder / name)
+    if Path(".gitignore") in kept:
+        with (folder / ".gitignore").open("a") as file:
+            file.write("\n" + (source / ".gitignore").read_text())
+
+    # Here the code is an installed package that DVC can't watch, so Snakemake alone decides.
+    yaml = YAML()
+    pipeline = yaml.load(folder / "dvc.yaml")
+    stage = pipeline["stages"]["all"]
+    stage["deps"].remove("rrm")
+    stage["always_changed"] = True
+    yaml.dump(pipeline, folder / "dvc.yaml")

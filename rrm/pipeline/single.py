@@ -1,0 +1,94 @@
+"""One run outside the workflow: `rrm train` and `rrm.train`."""
+
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rrm.config import params as params_file
+from rrm.config.errors import UserError
+from rrm.config.grid import chosen_scale
+from rrm.config.identity import Hasher, run_directory
+from rrm.config.run import RunConfig
+from rrm.config.settings import Setting, from_command_line
+from rrm.pipeline.damage import set_aside
+from rrm.pipeline.jobs import train_once
+from rrm.records.files import DamagedError
+from rrm.records.run import MANIFEST, Run, read_run
+from rrm.records.work import Work
+
+Changes = Mapping[str, Any] | list[str] | tuple[str, ...]
+
+
+def configure(
+    env: str,
+    method: str,
+    seed: int = 0,
+    steps: int | float | str | None = None,
+    scale: str | None = None,
+    set: Changes = (),
+) -> RunConfig:
+    """Resolve a run from the working directory's params.yaml, or else from the default one."""
+    if isinstance(seed, bool) or not hasattr(seed, "__index__") or not 0 <= seed < 2**32:
+        raise UserError(f"--seed: should be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
+    resolver = chosen_scale(params_file.nearest(), scale, "--scale")
+    changes = from_command_line([set] if isinstance(set, str) else set)
+    if steps is not None:
+        changes.append(Setting("steps", steps, "--steps"))
+    task, row = resolver.task_label(env, "--env"), resolver.method_label(method, "--method")
+    return resolver.resolve(task, row, changes).model_copy(update={"seed": int(seed)})
+
+
+def _existing(directory: Path, run_hash: str, root: Path | None) -> Run | None:
+    """The run, if it is already there. `root` is given where the directory is ours to repair."""
+    if not (directory / MANIFEST).exists():
+        return None
+    try:
+        run = read_run(directory)
+    except DamagedError as error:
+        if root is None:
+            raise UserError(f"--out: {error}. Remove the folder, or choose another.") from None
+        set_aside(root, directory, error)
+        return None
+    if run.hash != run_hash:
+        raise UserError(f"--out: {directory} holds another run. Choose a new folder.")
+    return run
+
+
+def train(
+    env: str,
+    method: str,
+    seed: int = 0,
+    steps: int | float | str | None = None,
+    scale: str | None = None,
+    set: Changes = (),
+    out: str | os.PathLike[str] | None = None,
+    device: str = "cpu",
+) -> Run:
+    """Train one run, or resume it, or return it if it is finished.
+
+    `set` is {"agent.width": 64} or ["agent.width=64"]. `out` is the run's directory; by default
+    it is the one that the workflow would use.
+    """
+    root = Path.cwd()
+    config = configure(env, method, seed, steps, scale, set)
+    run_hash = Hasher(root)(config)
+    if out is None:
+        directory, work = root / run_directory(config, run_hash), Work.of(root, run_hash)
+    else:
+        directory = Path(out).absolute()
+        work = Work(directory / f".unfinished-{run_hash}")
+        if directory.exists() and not directory.is_dir():
+            raise UserError(f"--out: {directory} is a file. Name a folder.")
+        if any(w.running() for w in map(Work, directory.glob(".unfinished-*")) if w != work):
+            raise UserError(f"--out: another run is training in {directory}. Choose a new folder.")
+
+    if run := _existing(directory, run_hash, root if out is None else None):
+        print("This run is already finished.", file=sys.stderr)
+        return run
+    train_once(config, run_hash, directory, work, root, device)
+    if out is not None:
+        shutil.rmtree(work.directory, ignore_errors=True)
+    return read_run(directory)

@@ -1,0 +1,82 @@
+"""How far a plan has come, and how long the rest should take."""
+
+import json
+import os
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from rrm.config.grid import Plan, PlannedRun
+from rrm.pipeline.jobs import INVOCATION
+from rrm.records.files import DamagedError
+from rrm.records.run import MANIFEST, read_run
+from rrm.records.work import Work
+
+STATES = ("done", "diverged", "running", "failed", "to do")
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    run: PlannedRun
+    state: str
+    steps: int = 0
+    train_seconds: float = 0.0
+    compile_seconds: float = 0.0
+    note: str = ""
+
+
+def last_selection(root: Path) -> dict[str, Any]:
+    """The `--config` of the latest invocation."""
+    with suppress(OSError, ValueError, KeyError):
+        return json.loads((root / INVOCATION).read_bytes())["config"]
+    return {}
+
+
+def status_of(root: Path, planned: PlannedRun) -> RunStatus:
+    work = Work.of(root, planned.hash)
+    if (root / planned.directory / MANIFEST).exists():
+        try:
+            run = read_run(root / planned.directory)
+        except DamagedError as error:
+            return RunStatus(planned, "failed", note=f"damaged: {error}")
+        state, facts, note = "diverged" if run.diverged else "done", run.record, ""
+    else:
+        facts, note = work.progress() or {}, work.failure() or ""
+        state = "running" if work.running() else "failed" if note else "to do"
+    steps, training, compiling = (facts.get(k, 0) for k in ("steps", "train_seconds", "compile_seconds"))
+    return RunStatus(planned, state, steps, training, compiling, note)
+
+
+def survey(root: Path, plan: Plan) -> list[RunStatus]:
+    return [status_of(root, run) for run in plan.distinct_runs]
+
+
+def seconds_left(statuses: list[RunStatus]) -> float | None:
+    """From the pace of the most similar runs so far. None until some run has a pace."""
+
+    def likeness(status: RunStatus) -> list[tuple[str, ...]]:
+        config = status.run.config
+        agent = config.agent["name"]
+        return [(status.run.hash,), (config.task, config.method), (config.task, agent), (agent,), ()]
+
+    paces: dict[tuple[str, ...], list[float]] = defaultdict(list)
+    timed = [status for status in statuses if status.steps]
+    for status in timed:
+        for key in likeness(status):
+            paces[key].append(status.train_seconds / status.steps)
+    if not timed:
+        return None
+    typical = {key: mean(values) for key, values in paces.items()}
+    start_up = mean(status.compile_seconds for status in timed)
+    waits = [
+        max(status.run.config.steps - status.steps, 0)
+        * next(typical[key] for key in likeness(status) if key in typical)
+        + (status.state != "running") * start_up
+        for status in statuses
+        if status.state not in ("done", "diverged")
+    ]
+    workers = sum(status.state == "running" for status in statuses) or os.cpu_count() or 1
+    return max(sum(waits) / workers, *waits, 0.0)

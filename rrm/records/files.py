@@ -1,0 +1,106 @@
+"""Writes that either happen whole or not at all, and folders that know when they are damaged."""
+
+import hashlib
+import json
+import math
+import os
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from rrm.config.errors import UserError
+
+FORMAT = 1
+
+
+class DamagedError(UserError):
+    """A stored file is missing, cut short or altered."""
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write beside `path`, and take its place only once everything is on the disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nan(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def write_json(path: Path, value: Any) -> None:
+    """Standard JSON: what is not a finite number becomes null."""
+    write_bytes(path, (json.dumps(_without_nan(value), indent=1) + "\n").encode())
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_format(found: Any, path: Path) -> None:
+    if type(found) is int and found > FORMAT:
+        raise UserError(f"{path} has format {found}, and this rrm reads {FORMAT}. Upgrade rrm.")
+    if found != FORMAT:
+        raise DamagedError(f"{path} has no known format")
+
+
+def write_manifest(path: Path, fields: Mapping[str, Any], files: list[str]) -> None:
+    """A folder is finished once its manifest exists, so this is written last."""
+    checksums = {name: checksum(path.with_name(name)) for name in files}
+    write_json(path, {"format": FORMAT, **fields, "files": checksums})
+
+
+def read_manifest(path: Path, folder: Path | None = None) -> dict[str, Any]:
+    """The manifest, once every file that it lists has proved whole."""
+    try:
+        manifest = json.loads(path.read_bytes())
+        check_format(manifest["format"], path)
+        for name, expected in manifest["files"].items():
+            file = (folder or path.parent) / name
+            if checksum(file) != expected:
+                raise DamagedError(f"{file} doesn't match its checksum")
+    except FileNotFoundError as error:
+        raise DamagedError(f"{error.filename} is missing") from None
+    except UserError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise DamagedError(f"{path} can't be read") from None
+    return manifest
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with replacing(path) as file:
+        np.savez(file, allow_pickle=False, format=FORMAT, **arrays)
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            arrays = dict(archive)  # reading checks each entry's CRC
+        found = arrays.pop("format").item()
+    except (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile):
+        raise DamagedError(f"{path} can't be read") from None
+    check_format(found, path)
+    return arrays

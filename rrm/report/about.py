@@ -1,0 +1,77 @@
+"""The report's account of itself: the tasks, departures from the paper, cost and provenance."""
+
+from collections import Counter
+
+import pandas as pd
+
+from rrm.analysis.results import Results
+from rrm.config import registry
+from rrm.config.computations import TASK
+from rrm.report.document import Chapter
+
+
+def tasks(chapter: Chapter, results: Results) -> None:
+    folders = {cell.task: results.computed(TASK, cell.task) for cell in results.cells}
+    if pictures := {task: folder / "picture.png" for task, folder in folders.items() if folder}:
+        chapter.text("Each task at the start of an episode, beside what the agent sees of it.")
+        chapter.pictures(pictures)
+
+
+def _changed_options(env: dict[str, object]) -> str:
+    component = registry.find("env", str(env["name"]))
+    if component.schema_path is None:
+        return "not one of the paper's tasks"
+    defaults = component.schema()().model_dump()
+    changed = [f"{key} {env[key]} (full size: {x})" for key, x in defaults.items() if env[key] != x]
+    return "; ".join(changed) or "none"
+
+
+def departures(chapter: Chapter, results: Results) -> None:
+    cells = results.of_study("exploration")
+    if not cells:
+        return
+    chapter.bullets(
+        [
+            "The paper's own numbers and hyperparameters were not available, so nothing here is "
+            "compared with them digit by digit. docs/method.md lists the choices made in their place.",
+            "The paper sweeps each method's bonus scale and loss coefficients. Here every method is "
+            "untuned: all bonuses on a task share the settings in params.yaml.",
+            "The paper reports 5 seeds. The table gives this run's sizes.",
+        ]
+    )
+    rows = {
+        (cell.task, cell.agent): {
+            "task": cell.task,
+            "agent": cell.agent,
+            "steps": f"{cell.config.steps:,}",
+            "width": cell.config.agent.get("width", "–"),
+            "seeds": cell.planned,
+            "changes to the task": _changed_options(cell.config.env),
+        }
+        for cell in reversed(cells)
+    }
+    chapter.table(pd.DataFrame(reversed(rows.values())), "settings", "Sizes at this scale.")
+
+
+def provenance(chapter: Chapter, results: Results) -> None:
+    runs = list(results.runs.values())
+    if not runs:
+        return
+    cost = pd.DataFrame(
+        {
+            "agent": run.config.agent["name"],
+            "runs": 1,
+            "steps": run.record["steps"],
+            "minutes training": run.record["train_seconds"] / 60,
+            "minutes compiling": run.record["compile_seconds"] / 60,
+        }
+        for run in runs
+    )
+    chapter.table(cost.groupby("agent").sum().reset_index(), "cost", "Summed over runs, one core each.")
+    origins: Counter[str] = Counter()
+    for run in runs:
+        made = run.record["provenance"]
+        commit = (made["commit"] or "none")[:10] + " with changes" * bool(made["uncommitted_changes"])
+        packages = ", ".join(f"{name} {version}" for name, version in made["packages"].items())
+        origins[f"commit {commit}, on {made['device']} ({made['processor']}), with {packages}"] += 1
+    chapter.bullets([f"{count} runs from {origin}." for origin, count in origins.items()])

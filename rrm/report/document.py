@@ -1,0 +1,90 @@
+"""The parts of a report. Adding a figure or a table also writes its files."""
+
+import base64
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+
+_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "±": r"$\pm$",
+    "κ": r"$\kappa$",
+    "γ": r"$\gamma$",
+    "×": r"$\times$",
+    "−": "$-$",
+    "–": "--",
+    "†": r"\dag{}",
+}
+
+
+def escape_latex(text: str) -> str:
+    return "".join(_LATEX.get(char, char) for char in text)
+
+
+def _spreadsheet_safe(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@")) else value
+
+
+def number(value: float) -> str:
+    if pd.isna(value):
+        return "–"
+    return (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}").replace("-", "−")
+
+
+@dataclass
+class Chapter:
+    folder: Path
+    anchor: str
+    title: str
+    blocks: list[dict[str, Any]] = field(default_factory=list)
+
+    def heading(self, text: str) -> None:
+        self.blocks.append({"kind": "heading", "text": text})
+
+    def text(self, text: str) -> None:
+        self.blocks.append({"kind": "text", "text": text})
+
+    def bullets(self, lines: list[str]) -> None:
+        self.blocks.append({"kind": "bullets", "lines": lines})
+
+    def figure(self, figure: Figure, name: str, caption: str) -> None:
+        stem = self.folder / "figures" / name
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        figure.savefig(f"{stem}.png", dpi=150)
+        figure.set_layout_engine("none")  # the layout is done, and costs half the time
+        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+        inches = figure.get_figwidth()
+        pyplot.close(figure)
+        block = {"kind": "figure", "name": name, "caption": caption, "width": round(100 * inches)}
+        self.blocks.append(block | {"data": _inline(Path(f"{stem}.png"))})
+
+    def pictures(self, pictures: dict[str, Path]) -> None:
+        inlined = {caption: _inline(path) for caption, path in pictures.items()}
+        self.blocks.append({"kind": "pictures", "pictures": inlined})
+
+    def table(
+        self, shown: pd.DataFrame, name: str, caption: str, data: pd.DataFrame | None = None
+    ) -> None:
+        """`data` is what the CSV holds, where that differs from the page and the LaTeX."""
+        stem = self.folder / "tables" / name
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        numbers = (shown if data is None else data).map(_spreadsheet_safe)
+        numbers.to_csv(f"{stem}.csv", index=False, float_format="%.6g")
+        text = shown.map(lambda x: x if isinstance(x, str) else number(x))
+        latex = text.map(escape_latex).rename(columns=escape_latex).style.hide().to_latex(hrules=True)
+        Path(f"{stem}.tex").write_text(latex, encoding="utf-8")
+        block = {"kind": "table", "name": name, "caption": caption}
+        self.blocks.append(block | {"header": list(text.columns), "rows": text.to_numpy().tolist()})
+
+
+def _inline(path: Path) -> str:
+    return base64.b64encode(path.read_bytes()).decode()

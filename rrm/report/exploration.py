@@ -1,0 +1,81 @@
+"""The paper's Figure 4, and its tables."""
+
+from functools import partial
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from rrm.analysis.curves import across_seeds, final_score
+from rrm.analysis.optima import optimum
+from rrm.analysis.results import Cell, Results
+from rrm.report import plots, scores
+from rrm.report.document import Chapter, number
+
+TITLES = {"clock": "Clock", "rocksample": "RockSample", "pointmaze": "PointMaze", "my-way-home": "My Way Home"}
+
+
+def curves_figure(results: Results, cells: list[Cell], metric: str, label: str) -> Figure:
+    """A row for each agent, and a column for each task."""
+    agents, tasks = (list(dict.fromkeys(getattr(c, key) for c in cells)) for key in ("agent", "task"))
+    colours = plots.colours(cell.method for cell in cells)
+    figure, axes = plots.grid(len(agents), len(tasks), sharey="col")
+    for row, agent in zip(axes, agents, strict=True):
+        for panel, task in zip(row, tasks, strict=True):
+            here = [cell for cell in cells if (cell.agent, cell.task) == (agent, task)]
+            for cell in here:
+                plots.plot_seeds(panel, across_seeds(cell.runs, metric), cell.method, colours[cell.method])
+            if here and metric == "discounted_return":
+                plots.reference_line(panel, optimum(here[0].config.env, metric), "optimal")
+                plots.reference_line(panel, results.random_score(task, metric), "random")
+            panel.set_title(f"{TITLES.get(task, task)}, {agent.upper()}")
+            plots.count_axis(panel)
+        row[0].set_ylabel(label)
+        plots.legend_beside(row)
+    return figure
+
+
+def _table(chapter: Chapter, results: Results, cells: list[Cell], metric: str, about: str) -> None:
+    table = pd.DataFrame(scores.score(cell, partial(final_score, metric=metric)) for cell in cells)
+    shown = scores.widen(table, ["method"], "task")
+    envs = {cell.task: cell.config.env for cell in cells}
+    for name, values in (
+        ("random policy", {task: results.random_score(task, metric) for task in envs}),
+        ("optimum", {task: optimum(env, metric) for task, env in envs.items()}),
+    ):
+        shown.loc[len(shown)] = pd.Series({"method": name} | {t: number(x) for t, x in values.items()})
+    name = f"final-{metric.replace('_', '-')}"
+    chapter.table(shown, name, f"{about} {scores.LEGEND}", table.drop(columns="text"))
+
+
+def write(chapter: Chapter, results: Results) -> None:
+    cells = results.of_study("exploration")
+    if not cells:
+        return
+    chapter.text(
+        "Does a bonus over random recurrent memories of the history explore better than one over "
+        "observations? Within a row, methods differ only in their bonus. The oracle is a control, "
+        "not one of the paper's methods: it counts visits to the true hidden state."
+    )
+    chapter.figure(
+        curves_figure(results, cells, "discounted_return", "discounted return"),
+        "figure-4",
+        "Figure 4. Discounted return while training. Thick lines are means over seeds, bands their "
+        "95% Student-t intervals (cut off at the axes), and thin lines single seeds.",
+    )
+    _table(chapter, results, cells, "discounted_return", "Discounted return in the last tenth of training.")
+    _table(chapter, results, cells, "return", "Undiscounted return in the last tenth of training.")
+
+    covered = [cell for cell in cells if any("coverage" in run.final for run in cell.runs)]
+    if covered:
+        chapter.heading("Coverage of hidden states")
+        chapter.figure(
+            curves_figure(results, covered, "coverage", "states ever visited"),
+            "coverage",
+            "Distinct hidden states visited since training began. In the mazes a state is a place.",
+        )
+        chapter.figure(
+            curves_figure(results, covered, "episode_coverage", "states per episode"),
+            "episode-coverage",
+            "Distinct hidden states within one episode. On Clock time is part of the state, so "
+            "every episode has the same number.",
+        )

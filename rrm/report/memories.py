@@ -1,0 +1,88 @@
+"""Section 4's study: what the TRU and the GRU do with their inputs."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from rrm.analysis.results import Results
+from rrm.report import plots
+from rrm.report.document import Chapter, number
+
+COLOURS = (plots.RED, plots.ORANGE, plots.PINK, plots.BLUE, plots.SKY, plots.GREEN)
+CONVERGED = 1e-3
+
+
+def _pull_figure(pulls: pd.DataFrame, lengths: pd.DataFrame) -> Figure:
+    figure, ((left, right),) = plots.grid(1, 2, legend_inches=2.2)
+    for axes, column in ((left, "distance"), (right, "step")):
+        typical = lengths["typical"].agg(["min", "max"])
+        axes.axvspan(*typical, color=plots.GREY, alpha=0.25, linewidth=0, label="‖z‖ of unit inputs")
+        axes.plot(pulls["pull"], pulls[column], color=plots.RED)
+    left.set(title="Theorem 1", xlabel="‖z‖", ylabel="distance left to z / ‖z‖")
+    right.set(title="The step bound", xlabel="‖z‖, at right angles to h", ylabel="‖h′ − h‖")
+    plots.reference_line(right, 1.0, "the paper's bound")
+    plots.legend_beside([left, right])
+    return figure
+
+
+def _dynamics_figure(curves: pd.DataFrame) -> Figure:
+    figure, ((left, right),) = plots.grid(1, 2, legend_inches=2.2)
+    for colour, (name, curve) in zip(COLOURS, curves.groupby("memory", sort=False), strict=True):
+        left.semilogy(curve["lag"] + 1, curve["settling"].clip(lower=1e-7), color=colour, label=name)
+        right.loglog(curve["lag"] + 1, curve["remaining"].clip(lower=1e-5), color=colour)
+    left.set(title="One input, repeated", xlabel="step", ylabel="‖h′ − h‖", ylim=(1e-6, None))
+    right.set(title="One input, changed", xlabel="steps since, plus 1", ylabel="effect remaining")
+    right.set_ylim(bottom=1e-3)
+    plots.legend_beside([left, right])
+    return figure
+
+
+def _limit(pulls: pd.DataFrame, holds: pd.Series) -> str:
+    return number(pulls["pull"][holds.cummin()].max())
+
+
+def write(chapter: Chapter, results: Results) -> None:
+    if (folder := results.computed("memories")) is None:
+        return
+    pulls, lengths, curves, summary = (
+        pd.read_csv(folder / f"{name}.csv") for name in ("pulls", "lengths", "curves", "summary")
+    )
+    steps, at_three = curves["lag"].max() + 1, pulls.set_index("pull")["distance"][3.0]
+    chapter.text(
+        f"Over {len(lengths)} random memories, with ‖z‖ tried in steps of {pulls['pull'].iloc[0]:g}:"
+    )
+    chapter.bullets(
+        [
+            f"Theorem 1 needs a bound on ‖z‖. Within {steps} repeats of an input, every TRU came "
+            f"within {CONVERGED:g} of z / ‖z‖ for ‖z‖ up to {_limit(pulls, pulls['distance'] < CONVERGED)}. "
+            "In theory it converges up to 2, ever more slowly, and past 2 it settles on a 2-cycle: "
+            f"at ‖z‖ = 3 it stays {number(at_three)} away.",
+            f"The bound ‖h′ − h‖ ≤ 1 held for ‖z⊥‖ up to {_limit(pulls, pulls['step'] <= 1)} (in "
+            f"theory √3). The largest step was {number(pulls['step'].max())}; none can pass √2.",
+            f"Random unit inputs gave ‖z‖ from {number(lengths['typical'].min())} to "
+            f"{number(lengths['typical'].max())}. The worst input for these matrices would give "
+            f"{number(lengths['largest_possible'].max())}.",
+        ]
+    )
+    chapter.figure(
+        _pull_figure(pulls, lengths),
+        "memories-conditions",
+        "Where the paper's two statements about the TRU hold. Lines are the worst case over draws.",
+    )
+    chapter.figure(
+        _dynamics_figure(curves),
+        "memories-dynamics",
+        "Medians over draws. Left: how a state settles. Right: how long one input is remembered.",
+    )
+    names = {
+        "settled": "share that settle",
+        "largest_step": "largest step",
+        "order_effect": "effect of order",
+        "memory_length": "steps to fade to 1%",
+    }
+    chapter.table(
+        summary.rename(columns=names),
+        "memories",
+        f"Settling is under {steps} repeats of one input, and the largest step under random inputs. "
+        "The effect of order is the distance made by swapping the last two inputs, over that between "
+        "unrelated histories; a sum of inputs would score 0. A dash means that it never faded.",
+    )

@@ -1,0 +1,82 @@
+"""The look of every figure, and curves with their intervals."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from rrm.analysis.statistics import estimate
+
+# Okabe and Ito's colour-blind-safe palette. A bonus has one colour under both agents.
+BLACK, ORANGE, SKY, GREEN = "#222222", "#E69F00", "#56B4E9", "#009E73"
+BLUE, RED, PINK, GREY = "#0072B2", "#D55E00", "#CC79A7", "#999999"
+_COLOURS = {
+    BLACK: ("ppo", "sac"),
+    ORANGE: ("rnd-fc", "cfn-fc", "adaptive-rnd-fc"),
+    BLUE: ("rnd-gru", "sac-gru", "q-frame-full", "ppo-frame-full"),
+    RED: ("rnd-tru", "sac-tru", "adaptive-rnd-tru"),
+    GREEN: ("ppo-icm", "sac-icm", "q-adaptive", "ppo-adaptive"),
+    PINK: ("q-frame", "ppo-frame"),
+    GREY: ("ppo-oracle", "sac-oracle"),
+}
+_SPARE = ("#882255", SKY, "#999933", "#332288", "#44AA99", "#AA4499")  # mostly Paul Tol's
+
+
+def colours(methods: Iterable[str]) -> dict[str, str]:
+    fixed = {method: colour for colour, names in _COLOURS.items() for method in names}
+    spare = itertools.cycle(_SPARE)
+    return {method: fixed.get(method) or next(spare) for method in dict.fromkeys(methods)}
+
+
+def grid(rows: int, columns: int, legend_inches: float = 1.4, **options: Any) -> tuple[Figure, Any]:
+    pyplot.switch_backend("agg")
+    style = {"axes.spines.top": False, "axes.spines.right": False, "pdf.fonttype": 42}
+    seaborn.set_theme("paper", "ticks", rc=style | {"legend.frameon": False})
+    size = (2.7 * columns + legend_inches, 2.3 * rows + 0.2)
+    return pyplot.subplots(
+        rows, columns, figsize=size, squeeze=False, layout="constrained", **options
+    )
+
+
+def legend_beside(axes: Iterable[Axes]) -> None:
+    """One legend for these axes, to the right of the last."""
+    panels, entries = list(axes), {}
+    for panel in panels:
+        handles, labels = panel.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    if entries:
+        panels[-1].legend(entries.values(), entries, loc="center left", bbox_to_anchor=(1.02, 0.5))
+
+
+def plot_seeds(axes: Axes, seeds: pd.DataFrame, label: str, colour: str, marker: str = "") -> None:
+    """Rows are seeds and columns are x: the mean, its 95% interval, and each seed faintly."""
+    if seeds.empty:
+        return
+    x, found = seeds.columns.to_numpy(float), estimate(seeds)
+    axes.plot(x, seeds.T, color=colour, linewidth=0.4, alpha=0.35, marker=marker, markersize=1.5)
+    axes.plot(x, found.mean, color=colour, label=label, linewidth=1.6, marker=marker or "o" * (len(x) == 1), markersize=4)
+    # An interval from few seeds can be huge, so it doesn't get to set the axis limits.
+    limits = axes.dataLim.frozen()
+    low, high = found.mean - found.half_width, found.mean + found.half_width
+    axes.fill_between(x, low, high, color=colour, alpha=0.10, linewidth=0)
+    axes.dataLim.set(limits)
+
+
+def reference_line(axes: Axes, value: float, label: str) -> None:
+    if np.isfinite(value):
+        dashes = "--" if label == "optimal" else ":"
+        axes.axhline(value, color="#555555", linestyle=dashes, linewidth=0.9, label=label)
+
+
+def count_axis(axes: Axes, label: str = "steps") -> None:
+    axes.set_xlabel(label)
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))

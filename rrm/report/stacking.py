@@ -1,0 +1,169 @@
+"""The poster's experiments: one block for each panel of the stacking study."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rrm.analysis.curves import across_seeds, final_score
+from rrm.analysis.optima import main_metric, optimum, regret
+from rrm.analysis.results import Cell, Results
+from rrm.config.identity import folder_name
+from rrm.records.run import Run
+from rrm.report import plots, scores, stack_facts
+from rrm.report.document import Chapter
+
+LENGTH = "env.length"
+MOST_COLUMNS = 4
+
+
+def _where(cell: Cell, leave_out: str = "") -> str:
+    """`tmaze, length 6, reader mlp`."""
+    varied = (f"{key.rpartition('.')[2]} {x}" for key, x in cell.point.items() if key != leave_out)
+    return ", ".join([cell.task, *varied])
+
+
+def _grouped(cells: Iterable[Cell], key: Callable[[Cell], str]) -> dict[str, list[Cell]]:
+    groups: dict[str, list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault(key(cell), []).append(cell)
+    return groups
+
+
+def _facets(cells: list[Cell], draw: Callable[[Axes, list[Cell]], str]) -> Figure:
+    """A plot for each task and varied value. `draw` returns the label of its y axis."""
+    groups = _grouped(cells, _where)
+    lengths = len({cell.point.get(LENGTH) for cell in cells})
+    columns = lengths if 1 < lengths <= MOST_COLUMNS + 1 else min(len(groups), MOST_COLUMNS)
+    figure, axes = plots.grid(math.ceil(len(groups) / columns), columns, legend_inches=1.7)
+    for place, (panel, (title, here)) in enumerate(zip(axes.flat, groups.items(), strict=False)):
+        label = draw(panel, here)
+        panel.set(title=title, ylabel="" if place % columns else label)
+    for unused in axes.flat[len(groups) :]:
+        unused.set_visible(False)
+    plots.legend_beside(axes[0])
+    return figure
+
+
+def _draw_training(colours: dict[str, str], axes: Axes, cells: list[Cell]) -> str:
+    env = cells[0].config.env
+    metric = main_metric(env)
+    for cell in cells:
+        plots.plot_seeds(axes, across_seeds(cell.runs, metric), cell.method, colours[cell.method])
+    plots.reference_line(axes, optimum(env, metric), "optimal")
+    plots.count_axis(axes)
+    return metric.replace("_", " ")
+
+
+def greedy_shares(run: Run) -> dict[int, float]:
+    """By maze length: the greedy policy's score as a share of the optimum."""
+    shares = {}
+    for row in run.record["evaluation"]:
+        env = run.config.env | row["env"]
+        metric = main_metric(env)
+        if "length" in env and row[metric] is not None:
+            shares[env["length"]] = row[metric] / optimum(env, metric)
+    return dict(sorted(shares.items()))
+
+
+def _draw_longer(colours: dict[str, str], axes: Axes, cells: list[Cell]) -> str:
+    for cell in cells:
+        seeds = pd.DataFrame(map(greedy_shares, cell.runs))
+        plots.plot_seeds(axes, seeds, cell.method, colours[cell.method], "o")
+    trained = cells[0].config.env["length"]
+    axes.axvline(trained, color=plots.GREY, linewidth=0.9, linestyle=":", label="longest trained on")
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.set(xlabel="maze length", ylim=(-0.3, 1.1))
+    return "greedy score / optimum"
+
+
+def _greedy(run: Run) -> float:
+    as_trained = (row for row in run.record["evaluation"] if not row["env"])
+    score = next((row[main_metric(run.config.env)] for row in as_trained), None)
+    return math.nan if score is None else score
+
+
+def _measures(cells: list[Cell]) -> dict[str, Callable[[Run], float]]:
+    measures: dict[str, Callable[[Run], float]] = {
+        "final score": lambda run: final_score(run, main_metric(run.config.env)),
+        "greedy score": _greedy,
+    }
+    if all(cell.config.env["name"] == "tmaze" for cell in cells):
+        measures |= {"regret": regret, "cue missing": partial(final_score, metric="cue_missing")}
+    measures["distinct stacks"] = partial(final_score, metric="distinct_stacks")
+    if all(cell.agent == "q" for cell in cells):
+        measures["table overflow"] = partial(final_score, metric="overflow")
+    return measures
+
+
+def _against_length(colours: dict[str, str], cells: list[Cell]) -> Figure:
+    measures = {name: m for name, m in _measures(cells).items() if name in _PLOTTED}
+    groups = _grouped(cells, partial(_where, leave_out=LENGTH))
+    figure, axes = plots.grid(len(groups), len(measures), legend_inches=1.7)
+    for row, (title, here) in zip(axes, groups.items(), strict=True):
+        for panel, (name, measure) in zip(row, measures.items(), strict=True):
+            for method, series in _grouped(here, lambda cell: cell.method).items():
+                seeds = {c.point[LENGTH]: pd.Series(map(measure, c.runs), dtype=float) for c in series}
+                plots.plot_seeds(panel, pd.DataFrame(seeds), method, colours[method], "o")
+            panel.set(title=title, xlabel="maze length", ylabel=name)
+            if name == "distinct stacks":
+                panel.set_yscale("log")
+    plots.legend_beside(axes[0])
+    return figure
+
+
+_PLOTTED = ("final score", "regret", "cue missing", "distinct stacks")
+
+
+def _describe(cells: list[Cell]) -> str:
+    env = cells[0].config.env
+    if env["name"] != "tmaze":
+        return ", ".join(dict.fromkeys(cell.task for cell in cells))
+    kind = f"{'continual' if env['continual'] else 'episodic'} {'active' if env['active'] else 'passive'}"
+    lengths = "" if LENGTH in cells[0].point else f" {env['length']}"
+    return f"the {kind} T-maze of {'random length up to' if env['random_length'] else 'fixed length'}{lengths}"
+
+
+def _panel(chapter: Chapter, name: str, cells: list[Cell]) -> None:
+    stem, colours = f"stacking-{folder_name(name)}", plots.colours(cell.method for cell in cells)
+    learner = "Q-learning" if cells[0].agent == "q" else cells[0].agent.upper()
+    chapter.heading(f"{name}: {learner} on {_describe(cells)}")
+    chapter.figure(
+        _facets(cells, partial(_draw_training, colours)),
+        stem,
+        "While training, exploratory actions included. Means over seeds, with 95% intervals.",
+    )
+    if len({cell.point.get(LENGTH) for cell in cells}) > 1:
+        chapter.figure(_against_length(colours, cells), f"{stem}-by-length", "Against the maze's length.")
+    if any(len(greedy_shares(run)) > 1 for cell in cells for run in cell.runs):
+        chapter.figure(
+            _facets(cells, partial(_draw_longer, colours)),
+            f"{stem}-longer",
+            "Greedy policies on other lengths than they trained on, with their stack size unchanged.",
+        )
+    table = pd.DataFrame(
+        {"setting": _where(cell), "slots": (cell.config.stack or {}).get("size", 1), "measure": label}
+        | scores.score(cell, measure)
+        for cell in cells
+        for label, measure in _measures(cells).items()
+    )
+    shown = scores.widen(table, ["setting", "method", "slots"], "measure")
+    chapter.table(shown, stem, scores.LEGEND, table.drop(columns="text"))
+
+
+def write(chapter: Chapter, results: Results) -> None:
+    cells = results.of_study("stacking")
+    if cells:
+        chapter.text(
+            "A frame stack forgets its oldest observation. An adaptive stack lets the agent choose "
+            "what to forget. The score is the return, or the reward per step where no episode ends. "
+            "Regret is the reward missed over all of training, against the exact optimum. “Cue "
+            "missing” is the share of late decisions made without the current cue in the stack."
+        )
+    for name, here in _grouped(cells, lambda cell: cell.panel).items():
+        _panel(chapter, name, here)
+    stack_facts.write(chapter, results)

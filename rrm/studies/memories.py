@@ -1,0 +1,110 @@
+"""Section 4: fixed points, step sizes, order and memory length of the TRU and the GRU."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pandas as pd
+
+from rrm.config.schemas.base import MemoryOptions
+from rrm.config.schemas.memories_study import MemoriesStudyOptions
+from rrm.config.schemas.trace import TraceOptions
+from rrm.config.schemas.tru import TRUOptions
+from rrm.core.statistics import unit_norm
+from rrm.core.types import Array, Tree
+from rrm.memories.base import Memory, unit_columns
+from rrm.memories.gru import FrozenGRU
+from rrm.memories.trace import Trace
+from rrm.memories.tru import TRU, tru_step
+from rrm.training.compiler import compiler_options
+from rrm.training.experiment import seed_key
+
+SETTLED = 1e-4  # a step smaller than this counts as none
+PULLS = np.arange(1, 41) / 10  # the ‖z‖ that are tried
+
+
+class AmplifiedGRU(FrozenGRU):
+    """Four times the usual recurrent gain, to show where a GRU stops settling."""
+
+    def init(self, key: Array, input_size: int) -> Tree:
+        params = super().init(key, input_size)
+        return params | {"recurrent": 4 * params["recurrent"]}
+
+
+def _memories(size: int) -> dict[str, Memory]:
+    trus = {f"TRU, gain {gain:g}": TRU(TRUOptions(size=size, gain=gain)) for gain in (1, 0.25, 0.1)}
+    return trus | {
+        "GRU": FrozenGRU(MemoryOptions(size=size)),
+        "GRU, recurrent gain 4": AmplifiedGRU(MemoryOptions(size=size)),
+        "Trace": Trace(TraceOptions(size=size)),
+    }
+
+
+def _over_draws(function: Any, options: MemoriesStudyOptions) -> list[np.ndarray]:
+    keys = jax.random.split(seed_key(0), options.draws)
+    run = jax.jit(jax.vmap(function), compiler_options=compiler_options("light"))
+    return [np.asarray(x) for x in run(keys)]
+
+
+def pull_tables(options: MemoriesStudyOptions) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The TRU under a repeated z of each length; and the lengths that B̃x really has."""
+
+    def draw(key: Array) -> tuple[Array, ...]:
+        start_key, input_key, matrix_key = jax.random.split(key, 3)
+        x = unit_norm(jax.random.normal(input_key, (options.input_size,)))
+        matrix = unit_columns(matrix_key, options.input_size, options.size)
+        target = unit_norm(x @ matrix)
+        start = unit_norm(jax.random.normal(start_key, (options.size,)))
+        z, h = PULLS[:, None] * target, jnp.tile(start, (len(PULLS), 1))
+        h = jax.lax.fori_loop(0, options.steps, lambda _, h: tru_step(h, z), h)
+        square_on = unit_norm(start - target * (start @ target))  # here ‖z⊥‖ = ‖z‖
+        step = jnp.linalg.norm(tru_step(square_on, z) - square_on, axis=1)
+        distance = jnp.linalg.norm(h - target, axis=1)
+        return distance, step, jnp.linalg.norm(x @ matrix), jnp.linalg.norm(matrix, 2)
+
+    distance, step, length, largest = _over_draws(draw, options)
+    pulls = pd.DataFrame({"pull": PULLS, "distance": distance.max(0), "step": step.max(0)})
+    return pulls, pd.DataFrame({"typical": length, "largest_possible": largest})
+
+
+def dynamics(memory: Memory, options: MemoriesStudyOptions) -> tuple[pd.DataFrame, dict[str, float]]:
+    """Reads five sequences: random; that with one input changed; with two swapped; unrelated;
+    and one input repeated. Differences are relative to that between unrelated histories."""
+    lead, steps = 50, options.steps
+
+    def draw(key: Array) -> tuple[Array, ...]:
+        memory_key, input_key = jax.random.split(key)
+        params = memory.init(memory_key, options.input_size)
+        base, other = unit_norm(jax.random.normal(input_key, (2, lead + steps, options.input_size)))
+        swapped = base.at[lead - 1].set(base[lead]).at[lead].set(base[lead - 1])
+        repeated = jnp.broadcast_to(base[0], base.shape)
+        inputs = jnp.stack([base, base.at[lead].set(other[lead]), swapped, other, repeated], 1)
+        starts = jnp.zeros(inputs.shape[:2], bool).at[0].set(True)
+        states = memory.unroll(params, jnp.zeros((5, options.size)), inputs, starts)
+        apart = jnp.linalg.norm(states[lead:, 1:4] - states[lead:, :1], axis=-1)
+        moves = jnp.linalg.norm(jnp.diff(states, axis=0), axis=-1)
+        return apart[:, 0], apart[0, 1] / apart[:, 2].mean(), moves[:, 0].max(), moves[:steps, 4]
+
+    changed, order, largest_step, settling = _over_draws(draw, options)
+    remaining = np.median(changed / changed[:, :1], 0)
+    faded = np.flatnonzero(remaining < 0.01)
+    curves = {"lag": np.arange(steps), "remaining": remaining, "settling": np.median(settling, 0)}
+    return pd.DataFrame(curves), {
+        "settled": np.mean(settling[:, -1] < SETTLED),
+        "largest_step": largest_step.max(),
+        "order_effect": np.median(order),
+        "memory_length": faded[0] if len(faded) else np.nan,
+    }
+
+
+def compute(given: dict[str, Any]) -> dict[str, Any]:
+    options = MemoriesStudyOptions.model_validate(given)
+    pulls, lengths = pull_tables(options)
+    found = {name: dynamics(memory, options) for name, memory in _memories(options.size).items()}
+    return {
+        "pulls": pulls,
+        "lengths": lengths,
+        "curves": pd.concat(curves.assign(memory=name) for name, (curves, _) in found.items()),
+        "summary": pd.DataFrame({"memory": name} | row for name, (_, row) in found.items()),
+    }

@@ -1,0 +1,172 @@
+"""The contracts of tasks, memories and bonuses, as checks."""
+
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from gymnax.environments import spaces
+
+from rrm.bonuses.base import Bonus, BonusContext
+from rrm.config.schemas.tru import TRUOptions
+from rrm.core.actions import Actions
+from rrm.core.statistics import unit_norm
+from rrm.core.types import Array, Sequence, TimeStep, Tree, at_time
+from rrm.envs.batch import EnvBatch
+from rrm.envs.task import Task
+from rrm.memories.base import Memory
+from rrm.memories.tru import TRU
+from rrm.training.compiler import compiler_options
+from rrm.training.experiment import collect, random_policy, seed_key
+
+LENGTH, COLUMNS = 12, 4  # unequal, so that a swapped axis shows
+
+
+class CheckError(AssertionError):
+    """A component breaks its contract."""
+
+
+def _require(condition: Any, problem: str) -> None:
+    if not condition:
+        raise CheckError(problem)
+
+
+def _run(function: Any, *arguments: Any) -> Any:
+    return jax.jit(function, compiler_options=compiler_options("none"))(*arguments)
+
+
+def _close(first: Tree, second: Tree) -> bool:
+    pairs = zip(jax.tree.leaves(first), jax.tree.leaves(second), strict=True)
+    return all(np.allclose(a, b, rtol=1e-3, atol=1e-4) for a, b in pairs)
+
+
+def _layout(tree: Tree) -> Tree:
+    return jax.tree.map(lambda x: (jnp.shape(x), jnp.result_type(x).name), tree)
+
+
+def check_env(env: Task | type[Task], steps: int = 200) -> None:
+    """Runs a random policy under jit and vmap, and checks what comes back."""
+    task = env(env.Options()) if isinstance(env, type) else env
+    params, key = task.default_params, seed_key(0)
+    action_space = task.action_space(params)
+    allowed = (spaces.Discrete, spaces.Box, spaces.Tuple)
+    _require(isinstance(action_space, allowed), "action_space must be Discrete or Box")
+    first = jax.eval_shape(lambda: task.reset_env(key, params))
+    after = jax.eval_shape(
+        lambda state: task.step_env(key, state, action_space.sample(key), params), first[1]
+    )
+    _require(
+        _layout(first) == _layout(after[:2]),
+        f"a step must keep the shapes and types of a reset: {_layout(first)}, {_layout(after[:2])}",
+    )
+    _require(after[2].shape == after[3].shape == (), "reward and terminated must be scalars")
+    _require(after[3].dtype == bool, "terminated must be a boolean")
+    space = task.observation_space(params)
+    _require(
+        tuple(space.shape) == first[0].shape,
+        f"observations have shape {first[0].shape}, and observation_space says {space.shape}",
+    )
+
+    envs = EnvBatch(task, COLUMNS)
+    (batch, _), (arrivals, facts, _) = _run(
+        lambda key: collect(envs, random_policy(envs), envs.initial_state(), (), key, steps), key
+    )
+    obs = np.asarray(arrivals.obs)
+    _require(np.isfinite(obs).all(), "observations must be finite")
+    _require(np.isfinite(arrivals.reward).all(), "rewards must be finite")
+    _require(np.all((obs >= space.low) & (obs <= space.high)), "observations leave their space")
+    if (time := getattr(batch.states, "time", None)) is not None:
+        moved = np.any(time > 0) or np.all(arrivals.start[-1])
+        _require(moved, "each step must raise state.time, or episodes are never truncated")
+    _require(
+        0 <= facts.hidden.min() and facts.hidden.max() < max(task.num_hidden_states, 1),
+        "hidden_state must be an index below num_hidden_states",
+    )
+
+
+def check_memory(memory: Memory | type[Memory]) -> None:
+    """Unrolling must equal stepping, restart at each start, and depend on the input."""
+    unit = memory(memory.Options()) if isinstance(memory, type) else memory
+    size, input_size = unit.options.size, 7
+    inputs = unit_norm(jax.random.normal(seed_key(1), (LENGTH, COLUMNS, input_size)))
+    starts = np.zeros((LENGTH, COLUMNS), bool)
+    starts[0] = starts[5, 1] = True
+
+    def run() -> Tree:
+        params = unit.init(seed_key(0), input_size)
+        initial = unit.initial_state(params)
+        _require(initial.shape == (size,), f"initial_state must have shape ({size},)")
+
+        def by_hand(state: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+            state = jnp.where(step[1][:, None], initial, state)
+            state = unit.step(params, state, unit.project(params, step[0]))
+            _require(state.shape == (COLUMNS, size), f"step must return states [B, {size}]")
+            return state, state
+
+        leftover = jnp.ones((COLUMNS, size))
+        stepped = jax.lax.scan(by_hand, leftover, (inputs, starts))[1]
+        alone = unit.unroll(params, leftover[:1], inputs[:, :1], jnp.asarray(starts[:, :1]))
+        states = unit.unroll(params, leftover, inputs, jnp.asarray(starts))
+        return stepped, states, alone, unit.output(states)
+
+    stepped, states, alone, outputs = _run(run)
+    _require(outputs.shape == states.shape, "output must keep the state's shape")
+    _require(np.isfinite(outputs).all(), "states must stay finite")
+    _require(_close(stepped, states), "unroll must equal repeated steps, restarting at each start")
+    _require(_close(alone, states[:, :1]), "one environment's state must not depend on another's")
+    _require(not _close(states[:, 0], states[:, 2]), "the state must depend on the inputs")
+
+
+def _random_sequence(actions: Actions, image: bool) -> Sequence:
+    random, shape = np.random.RandomState(0), (LENGTH, COLUMNS)
+    obs = random.randint(256, size=(*shape, 5, 6, 3), dtype=np.uint8)
+    start = np.zeros(shape, bool)
+    start[0] = start[4, 1] = start[8, 2] = True
+    steps = TimeStep(
+        obs=jnp.asarray(obs if image else random.normal(size=(*shape, 5)).astype(np.float32)),
+        prev_action=actions.random(seed_key(0), shape),
+        reward=jnp.zeros(shape),
+        discount=jnp.where(start, 0.0, 0.99),
+        start=jnp.asarray(start),
+        last=jnp.roll(start, -1, 0),
+    )
+    return Sequence(steps, hidden=jnp.asarray(random.randint(9, size=shape)))
+
+
+def _exercise(bonus: Bonus, given: Sequence) -> Tree:
+    key = seed_key(0)
+    state = bonus.init(key, Sequence(given.steps))
+    carry = bonus.initial_carry(state, COLUMNS)
+    hidden = given.hidden if bonus.reads_hidden_state else None
+    observed, extras = bonus.observe(state, Sequence(given.steps, None, carry, None, hidden), key)
+    for leaf in jax.tree.leaves(extras):
+        _require(leaf.shape[:2] == given.shape, "extras must have shape [T, B, ...]")
+    sequence = Sequence(given.steps, None, carry, extras)
+    scores, after = bonus.rewards(observed, sequence)
+    _require(scores.shape == given.shape, f"rewards must be [T, B], and are {scores.shape}")
+    _require(_layout(after) == _layout(carry), "rewards must return a carry like initial_carry")
+
+    halves = []
+    for part in (slice(LENGTH // 2), slice(LENGTH // 2, None)):
+        steps, stored = at_time((given.steps, extras), part)
+        half, carry = bonus.rewards(observed, Sequence(steps, None, carry, stored))
+        halves.append(half)
+    alone = bonus.rewards(observed, sequence.columns(jnp.array([1])))[0]
+    trained, loss = bonus.train(observed, sequence, key)
+    _require(jnp.shape(loss) == (), "train must return a scalar loss")
+    for name, changed in (("observe", observed), ("train", trained)):
+        _require(_layout(changed) == _layout(state), f"{name} must keep the state's shapes and types")
+    return scores, jnp.concatenate(halves), alone, bonus.rewards(bonus.weights(trained), sequence)[0]
+
+
+def check_bonus(bonus: type[Bonus], options: Any = None) -> None:
+    """With discrete actions on vectors, and continuous ones on images: a replayed part of a
+    sequence must earn what it earned within the whole."""
+    memory = TRU(TRUOptions(size=8)) if bonus.needs_memory else None
+    for actions, image in ((Actions(3), False), (Actions(2, discrete=False), True)):
+        unit = bonus(options or bonus.Options(), BonusContext(actions, LENGTH, 9, memory))
+        scores, halves, alone, later = _run(partial(_exercise, unit), _random_sequence(actions, image))
+        _require(np.isfinite(scores).all() and np.isfinite(later).all(), "rewards must be finite")
+        _require(_close(scores, halves), "rewards must not depend on where a sequence is cut")
+        _require(_close(scores[:, 1:2], alone), "one environment's rewards must not depend on another's")

@@ -1,0 +1,108 @@
+"""Sets a process up for training: one thread, one device, and a shared compilation cache.
+
+Call `prepare` before anything uses JAX. Later calls leave JAX's backend as it is.
+"""
+
+import importlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import types
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from rrm.config.errors import UserError
+from rrm.config.identity import digest
+from rrm.config.inspector import cache_dir
+from rrm.records.provenance import processor
+
+DEVICES = ("cpu", "gpu")
+_claimed: list[BaseFileLock] = []  # held until the process ends
+
+
+def visible_gpus() -> list[str]:
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if listed is None:
+        try:
+            command = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+            listed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        except (OSError, subprocess.CalledProcessError):
+            listed = ""
+    gpus = [name for name in listed.replace(",", " ").split() if name != "-1"]
+    if not gpus:
+        raise UserError(
+            "A GPU was asked for, and none is visible. Check nvidia-smi and "
+            "CUDA_VISIBLE_DEVICES, or run on the CPU."
+        )
+    return gpus
+
+
+def claim_gpu() -> str:
+    """Wait for a GPU that none of this user's other jobs on this machine holds."""
+    gpus = visible_gpus()
+    if "SLURM_JOB_GPUS" in os.environ or "SLURM_STEP_GPUS" in os.environ:
+        return gpus[0]  # Slurm has assigned it, and may number every job's GPU 0
+    folder = Path(tempfile.gettempdir()) / f"rrm-gpus-{os.getuid()}"
+    folder.mkdir(exist_ok=True)
+    while True:
+        for gpu in gpus:
+            lock = FileLock(folder / digest(gpu))
+            with suppress(Timeout):
+                lock.acquire(timeout=0)
+                _claimed.append(lock)
+                return gpu
+        time.sleep(0.5)
+
+
+def _import_gymnax_quickly() -> None:
+    """gymnax imports seaborn only to draw, and that costs every job over a second."""
+    if "seaborn" in sys.modules:
+        return
+
+    def load_on_use(name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if sys.modules.get("seaborn") is stand_in:
+            del sys.modules["seaborn"]
+        return getattr(importlib.import_module("seaborn"), name)
+
+    stand_in = sys.modules["seaborn"] = types.ModuleType("seaborn")
+    stand_in.__dict__["__getattr__"] = load_on_use
+    try:
+        importlib.import_module("gymnax")
+    finally:
+        if sys.modules.get("seaborn") is stand_in:
+            del sys.modules["seaborn"]
+
+
+def prepare(device: str = "cpu") -> Any:
+    """Returns the JAX device to train on."""
+    if device not in DEVICES:
+        raise UserError(f"--device: should be cpu or gpu, not '{device}'.")
+    if "jax" not in sys.modules:
+        # Small matmuls don't gain from threads, and results then don't depend on the core count.
+        os.environ["PJRT_NPROC"] = "1"
+        os.environ["JAX_PLATFORMS"] = "cuda,cpu" if device == "gpu" else "cpu"
+        if device == "gpu":
+            os.environ["CUDA_VISIBLE_DEVICES"] = claim_gpu()
+    import jax
+
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    if jax.config.values["jax_compilation_cache_dir"] is None:
+        # Machines of a cluster may share a home but not an instruction set.
+        folder = cache_dir() / "xla" / digest([processor(), processor("flags")])
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_compilation_cache_max_size", 2 * 2**30)
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+    _import_gymnax_quickly()
+    try:
+        return jax.devices(device)[0]
+    except (RuntimeError, AssertionError):
+        raise UserError(
+            "A GPU was asked for, and JAX can't use one. Install the cuda extra, or run on the CPU."
+        ) from None

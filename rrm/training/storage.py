@@ -1,0 +1,60 @@
+"""Pytrees as named arrays: a run's final weights, and checkpoints of its whole state."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from rrm.core.types import Tree
+from rrm.records import files
+from rrm.records.run import Run
+from rrm.training.trainer import Progress, Trainer
+
+_HOST = "host"  # the entry of a checkpoint that holds JSON
+
+
+def to_arrays(tree: Tree) -> dict[str, np.ndarray]:
+    leaves = jax.tree.leaves_with_path(tree)
+    return {_name(path): np.asarray(leaf) for path, leaf in leaves}
+
+
+def from_arrays(like: Tree, arrays: dict[str, np.ndarray], source: Path) -> Tree:
+    """Fill the structure of `like` from `arrays`."""
+
+    def restore(path: Any, leaf: Any) -> jax.Array:
+        stored = arrays.get(_name(path))
+        if stored is None or stored.shape != leaf.shape or stored.dtype != leaf.dtype:
+            raise files.DamagedError(f"{source} has no fitting entry {_name(path)}")
+        return jax.numpy.array(stored)
+
+    return jax.tree.map_with_path(restore, like)
+
+
+def _name(path: Any) -> str:
+    return jax.tree_util.keystr(path, simple=True, separator="/")
+
+
+def load_weights(run: Run) -> tuple[Trainer, dict[str, Tree]]:
+    """An uncompiled trainer for a finished run, and its `agent`, `bonus` and `bonus_scale`."""
+    trainer = Trainer(run.config)
+    like = jax.eval_shape(trainer.experiment.weights, trainer.traced_init.out_info)
+    return trainer, from_arrays(like, run.weights(), run.directory)
+
+
+def save_checkpoint(path: Path, trainer: Trainer, notes: dict[str, Any]) -> None:
+    host = json.dumps({"progress": asdict(trainer.progress), "notes": notes}).encode()
+    files.write_arrays(path, to_arrays(trainer.state) | {_HOST: np.frombuffer(host, np.uint8)})
+
+
+def load_checkpoint(path: Path, trainer: Trainer, run_hash: str) -> dict[str, Any]:
+    """Put the trainer where the checkpoint left off, and return the notes saved with it."""
+    arrays = files.read_arrays(path)
+    host = json.loads(arrays[_HOST].tobytes()) if _HOST in arrays else None
+    if host is None or host["notes"]["hash"] != run_hash:
+        raise files.DamagedError(f"{path} belongs to another run")
+    trainer.state = from_arrays(trainer.state, arrays, path)
+    trainer.progress = Progress(**host["progress"])
+    return host["notes"]
