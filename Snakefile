@@ -13,6 +13,8 @@ rule all:
         invocation.report_page,
         "results/summary/metrics.json",
         "results/summary/curves.csv",
+    message:
+        "Every result is in place"
 
 
 include: "workflow/rules/train.smk"

@@ -3,3 +3,4 @@ rerun-triggers: [mtime] # paths carry hashes, so no other trigger has anything t
 rerun-incomplete: true
 keep-going: true
 scheduler: greedy
+quiet: [reason, host]

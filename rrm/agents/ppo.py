@@ -24,13 +24,13 @@ from rrm.core.types import (
     take_columns,
 )
 from rrm.networks.distributions import Categorical, Gaussian, Pair
-from rrm.networks.layers import MLP, History, merge_time
+from rrm.networks.layers import MLP, History, Network, merge_time
 from rrm.networks.readers import READERS
 
 HEAD_VARIANCE = 4.0  # POBAX's gain of 2: a fresh GRU's outputs are small
 
 
-class ActorCritic(nn.Module):
+class ActorCritic(Network):
     width: int
     actions: Actions
     streams: int

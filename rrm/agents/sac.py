@@ -122,11 +122,17 @@ class SAC(Agent):
         transitions = self.transitions(arrivals, intrinsic[burn_in + 1 :])
         decided = merge_time(transitions.valid[..., 0])
         temperature = options.temperature * jnp.exp(learner.heat.params)
-        _, target_summary = self.critics.apply(learner.targets, carries[1], steps, method="summarise")
+        _, target_summary = self.critics.apply(
+            learner.targets, carries[1], steps, method="summarise"
+        )
         target_key, actor_key = jax.random.split(key)
 
         def targets_for(policy: Any) -> Array:
-            values, entropy = self._expectations(policy, learner.targets, target_summary, target_key)
+            values, entropy = self._expectations(
+                policy, learner.targets, target_summary, target_key
+            )
+            if options.centre_entropy:
+                entropy -= self.target_entropy
             # Entropy is paid once, in the task's stream.
             paid = temperature * entropy[:, None] * (jnp.arange(values.shape[-1]) == 0)
             values, paid = (x.reshape(*steps.start.shape, -1) for x in (values, paid))

@@ -6,12 +6,12 @@ import jax.numpy as jnp
 from rrm.core.actions import Actions
 from rrm.core.types import Array, TimeStep
 from rrm.networks.distributions import Categorical, Gaussian, TanhGaussian
-from rrm.networks.layers import MLP, History
+from rrm.networks.layers import MLP, History, Network
 
 LOG_STD_RANGE = (-5.0, 1.0)
 
 
-class Recurrent(nn.Module):
+class Recurrent(Network):
     width: int
     actions: Actions
 
@@ -58,7 +58,9 @@ class Critics(Recurrent):
     def of(self, summary: Array, action: Array) -> Array:
         """Q [2, N, K] of the given actions."""
         if self.actions.discrete:
-            return jnp.sum(self.of_all(summary) * nn.one_hot(action, self.actions.size)[:, None], -1)
+            return jnp.sum(
+                self.of_all(summary) * nn.one_hot(action, self.actions.size)[:, None], -1
+            )
         joined = jnp.concatenate([summary, action], axis=-1)
         return jnp.stack([twin(joined) for twin in self.twins])
 

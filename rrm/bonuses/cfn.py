@@ -56,7 +56,9 @@ class CFN(MemoryBonus):
         params = self.network.init(predictor_key, example.bonus_carry[1], inputs, steps.start[:1])
         own_buffer = self.options.prioritised or not self.context.replayed
         visits = Visits.empty(example, self.options.capacity) if own_buffer else None
-        return CFNState(frozen, projection, Moments.empty((flips,)), Trainable.create(params), visits)
+        return CFNState(
+            frozen, projection, Moments.empty((flips,)), Trainable.create(params), visits
+        )
 
     def _network_inputs(self, frozen: Frozen, sequence: Sequence) -> Array:
         if self.options.memory_as == "input":

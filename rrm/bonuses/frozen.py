@@ -10,7 +10,7 @@ from flax import struct
 from rrm.bonuses.base import Bonus, BonusContext
 from rrm.core.statistics import Standardiser, unit_norm
 from rrm.core.types import Array, Sequence, TimeStep, Tree
-from rrm.networks.layers import GRU, MLP, dense, merge_time
+from rrm.networks.layers import GRU, MLP, Network, dense, merge_time
 
 
 class Frozen(struct.PyTreeNode):
@@ -18,7 +18,7 @@ class Frozen(struct.PyTreeNode):
     memory: Tree
 
 
-class Predictor(nn.Module):
+class Predictor(Network):
     """A GRU where the carry has width, and otherwise an MLP of the same depth."""
 
     width: int

@@ -11,10 +11,10 @@ from rrm.bonuses.fitting import fit
 from rrm.core.optimiser import Trainable
 from rrm.core.statistics import Standardiser
 from rrm.core.types import Array, Sequence, Tree, at_time, shift_in
-from rrm.networks.layers import GRU, MLP, Encoder, dense, merge_time
+from rrm.networks.layers import GRU, MLP, Encoder, Network, dense, merge_time
 
 
-class Curiosity(nn.Module):
+class Curiosity(Network):
     width: int
     features: int
 

@@ -89,7 +89,8 @@ def show_status(scale: str, statuses: list[RunStatus]) -> None:
     _print_table(f"Runs at {scale} scale", ["task", *STATES], rows)
     for status in statuses:
         if status.state == "running":
-            print(f"running {min(status.steps / status.run.config.steps, 1):4.0%} {status.run.directory}")
+            share = min(status.steps / status.run.config.steps, 1)
+            print(f"running {share:4.0%} {status.run.directory}")
         elif status.state in ("failed", "diverged"):
             print(f"{status.state} {status.run.directory} {status.note}")
     if all(status.state in ("done", "diverged") for status in statuses):

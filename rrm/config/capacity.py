@@ -10,7 +10,8 @@ from rrm.config.run import RunConfig
 
 
 def readable(size: float) -> str:
-    return f"{size / 2**30:,.1f} GiB" if size >= 2**30 else f"{size / 2**20:,.1f} MiB"
+    power = 3 if size >= 2**30 else 2 if size >= 2**20 else 1
+    return f"{size / 1024**power:,.1f} {'KMG'[power - 1]}iB"
 
 
 def host_memory() -> int:

@@ -68,7 +68,7 @@ class _Grid:
 
     @property
     def size(self) -> int:
-        return math.prod(map(len, [self.tasks, self.methods, *self.axes])) * self.seeds
+        return len(self.tasks) * len(self.methods) * math.prod(map(len, self.axes)) * self.seeds
 
 
 def select(options: Mapping[str, Any]) -> Selection:
@@ -144,7 +144,9 @@ class _Planner:
 
         def members(entries: Mapping[str, Any], asked: list[str], elsewhere: set[str]) -> list[str]:
             own = [name for name, entry in entries.items() if entry.study == "exploration"]
-            return [name for name in asked if name in own or name not in elsewhere] if asked else own
+            return (
+                [name for name in asked if name in own or name not in elsewhere] if asked else own
+            )
 
         values, used = self.params.values, [grid for grid in others if grid.size]
         tasks = members(values.envs, self.tasks, {t for grid in used for t in grid.tasks})
@@ -168,7 +170,8 @@ class _Planner:
             )
         hasher, runs = Hasher(self.params.root), []
         for grid in grids:
-            for task, method, *extra in itertools.product(grid.tasks, grid.methods, *grid.axes):
+            points = itertools.product(*grid.axes)
+            for task, extra, method in itertools.product(grid.tasks, points, grid.methods):
                 first = self.resolver.resolve(task, method, extra, grid.layer)
                 configs = (first.model_copy(update={"seed": seed}) for seed in range(grid.seeds))
                 point = {setting.key: setting.value for setting in extra}
@@ -184,7 +187,10 @@ def make_plan(params: Params, options: Mapping[str, Any] | None = None) -> Plan:
     envs: dict[str, dict[str, Any]] = {}
     for run in runs:
         envs.setdefault(run.config.task, run.config.env)
-    found += [computations.identify(computations.TASK, {"task": task, "env": env}, params.root) for task, env in envs.items()]
+    found += [
+        computations.identify(computations.TASK, {"task": task, "env": env}, params.root)
+        for task, env in envs.items()
+    ]
     if not found:
         raise UserError("Nothing is selected. Name at least one study, env and method that meet.")
     return Plan(planner.resolver.scales[-1][0], runs, found)

@@ -52,4 +52,6 @@ def folder_name(label: str) -> str:
 
 
 def run_directory(config: RunConfig, run_hash: str) -> Path:
-    return RUNS / folder_name(config.task) / folder_name(config.method) / f"{config.seed}-{run_hash}"
+    return (
+        RUNS / folder_name(config.task) / folder_name(config.method) / f"{config.seed}-{run_hash}"
+    )

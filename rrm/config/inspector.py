@@ -57,7 +57,9 @@ class Inspector:
         if self.sources.locate(module, search_installed=True) is None:
             file = module.replace(".", "/")
             raise OptionError("name", f"there is no {file}.py here, and no such installed module.")
-        question = json.dumps([component.kind, component.name, options], sort_keys=True, default=str)
+        question = json.dumps(
+            [component.kind, component.name, options], sort_keys=True, default=str
+        )
         code = self.sources.digest([*component.modules, "rrm.testing.probe"])
         cached = cache_dir() / "components" / f"{digest([question, code, package_versions()])}.json"
         try:
@@ -86,5 +88,8 @@ class Inspector:
                 check=False,
             )
             if not reply.exists():
-                return {"key": "name", "problem": f"crashed while loading:\n{process.stderr[-2000:]}"}
+                return {
+                    "key": "name",
+                    "problem": f"crashed while loading:\n{process.stderr[-2000:]}",
+                }
             return json.loads(reply.read_text())

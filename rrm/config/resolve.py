@@ -90,7 +90,9 @@ class Resolver:
         checks = (self.inspector.check(registry.find(kind, name), {}) for name in names)
         return {option for checked in checks for option in checked.options}
 
-    def _component(self, kind: str, chosen: Chosen, facts: EnvFacts | None = None) -> Checked | None:
+    def _component(
+        self, kind: str, chosen: Chosen, facts: EnvFacts | None = None
+    ) -> Checked | None:
         settings = _within(kind, chosen)
         name = settings.pop("name", None)
         if name is None or name.value is None:
@@ -152,8 +154,13 @@ class Resolver:
             raise UserError(f"{where}: has no steps on {task}. Set them in the scale.")
         scalars = {key: _scalar(chosen[key]) for key in SCALARS if key in chosen}
         sections = {kind: {"name": part.name} | part.options for kind, part in parts.items()}
-        evaluate = self._evaluation(chosen, env)
-        return RunConfig(task=task, method=method, seed=0, evaluate=evaluate, **scalars, **sections)
+        rest = {
+            "task": task,
+            "method": method,
+            "seed": 0,
+            "evaluate": self._evaluation(chosen, env),
+        }
+        return RunConfig.model_validate(scalars | sections | rest)
 
 
 def _within(section: str, chosen: Chosen) -> Chosen:
@@ -172,7 +179,12 @@ def _scalar(setting: Setting) -> Any:
 
 def _mismatch(parts: dict[str, Checked]) -> str | None:
     """Why these components can't work together, if they can't."""
-    facts, agent, bonus, stack = parts["env"].facts, parts["agent"], parts["bonus"], parts.get("stack")
+    facts, agent, bonus, stack = (
+        parts["env"].facts,
+        parts["agent"],
+        parts["bonus"],
+        parts.get("stack"),
+    )
     assert facts is not None
     if bonus.needs_memory and "memory" not in parts:
         return f"bonus '{bonus.name}' needs a memory: {', '.join(registry.BUILT_IN['memory'])}."

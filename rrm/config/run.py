@@ -15,7 +15,9 @@ class RunConfig(BaseModel):
     method: str
     seed: int
     steps: int
-    optimise: Effort = "full"  # how hard the compiler tries. It changes rounding, so it is part of a run.
+    optimise: Effort = (
+        "full"  # how hard the compiler tries. It changes rounding, so it is part of a run.
+    )
     env: Section
     agent: Section
     bonus: Section

@@ -23,7 +23,9 @@ class Setting:
         return UserError(f"{self.origin}: {problem}")
 
 
-def flatten(params: Params, block: Settings, at: Location, shared: bool = False) -> Iterator[Setting]:
+def flatten(
+    params: Params, block: Settings, at: Location, shared: bool = False
+) -> Iterator[Setting]:
     for key in SCALARS:
         if (value := getattr(block, key)) is not None:
             yield Setting(key, value, params.file.where((*at, key)))

@@ -55,7 +55,9 @@ def _read(source: bytes, path: Path, package: str) -> tuple[str, tuple[str, ...]
         tree = ast.parse(source, path)
     except (SyntaxError, ValueError) as error:
         raise UserError(f"{path}:{getattr(error, 'lineno', 1)}: {error}") from None
-    return hashlib.sha256(repr(_canonical(tree)).encode()).hexdigest(), tuple(_imports(tree, package))
+    return hashlib.sha256(repr(_canonical(tree)).encode()).hexdigest(), tuple(
+        _imports(tree, package)
+    )
 
 
 class Sources:

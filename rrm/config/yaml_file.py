@@ -102,7 +102,9 @@ def load(path: Path) -> YamlFile:
         if root is None:
             raise UserError(f"{path.name}: is empty. `rrm init` writes one to start from.")
         lines = _index(path, root)
-        return YamlFile(path, YAML(typ="safe", pure=True).constructor.construct_document(root), lines)
+        return YamlFile(
+            path, YAML(typ="safe", pure=True).constructor.construct_document(root), lines
+        )
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         row = rows[min(mark.line, len(rows) - 1)].strip()[:60]
@@ -111,7 +113,9 @@ def load(path: Path) -> YamlFile:
             "Check the indentation, brackets and quotes on this line and the one before."
         ) from None
     except RecursionError:
-        raise UserError(f"{path.name}: nests deeper than the limit of {MOST_DEPTH} levels.") from None
+        raise UserError(
+            f"{path.name}: nests deeper than the limit of {MOST_DEPTH} levels."
+        ) from None
     except UserError:
         raise
     except (YAMLError, ValueError, TypeError) as error:

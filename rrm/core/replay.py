@@ -60,7 +60,9 @@ class Replay(struct.PyTreeNode):
 
         steps, extras = jax.tree.map(over_time, (self.data.steps, self.data.extras))
         return _swap_time_and_batch(
-            Sequence(steps, at_start(self.data.agent_carry), at_start(self.data.bonus_carry), extras)
+            Sequence(
+                steps, at_start(self.data.agent_carry), at_start(self.data.bonus_carry), extras
+            )
         )
 
     def sample(self, key: Array, count: int, rollouts: int) -> Sequence:

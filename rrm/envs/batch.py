@@ -45,9 +45,7 @@ class EnvBatch:
     def initial_state(self) -> BatchState:
         """Every episode counts as over, so that the first step is an ordinary reset."""
         key = jax.random.key(0)
-        shapes = jax.eval_shape(
-            lambda: (self._reset(key), self.actions.random(key, (self.size,)))
-        )
+        shapes = jax.eval_shape(lambda: (self._reset(key), self.actions.random(key, (self.size,))))
         (obs, states), action = jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), shapes)
         zeros, ended = jnp.zeros(self.size), jnp.ones(self.size, bool)
         return BatchState(states, TimeStep(obs, action, zeros, zeros, ~ended, ended))

@@ -66,7 +66,9 @@ class PocketCube(Task):
         _, stickers = jax.lax.while_loop(lambda attempt: is_solved(attempt[1]), scramble, solved)
         return CubeState(jnp.int32(0), stickers)
 
-    def advance(self, key: Array, state: CubeState, action: Array) -> tuple[CubeState, Array, Array]:
+    def advance(
+        self, key: Array, state: CubeState, action: Array
+    ) -> tuple[CubeState, Array, Array]:
         stickers = state.stickers[jnp.asarray(MOVES)[action]]
         solved = is_solved(stickers)
         return CubeState(state.time + 1, stickers), solved, solved

@@ -22,7 +22,7 @@ class ActionRepeat(Wrapper):
 
     def step_env(self, key: Array, state: Any, action: Tree, params: EnvParams) -> StepResult:
         def tick(carry: Tree, key: Array) -> tuple[Tree, tuple[Array, Array]]:
-            state, terminated, ended = carry
+            state, _, ended = carry
             _, stepped, reward, terminates, _ = self.inner.step_env(key, state, action, params)
             ends = terminates | self.inner.is_truncated(stepped, params)
             return where(ended, carry, (stepped, terminates, ends)), (reward, ~ended)
@@ -36,4 +36,10 @@ class ActionRepeat(Wrapper):
         discounted = jnp.sum(rewards * self.options.gamma ** jnp.arange(self.options.repeat))
         info = {"ticks": live.sum(), "undiscounted": rewards.sum()}
         # Only the last tick is drawn: the compiler drops the observations that go unused.
-        return self.inner.observe(keys[0], state, action, params), state, discounted, terminated, info
+        return (
+            self.inner.observe(keys[0], state, action, params),
+            state,
+            discounted,
+            terminated,
+            info,
+        )

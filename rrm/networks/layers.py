@@ -1,5 +1,7 @@
 """Layers that every network shares. Time and batch are one axis, so each layer is one matmul."""
 
+from typing import TYPE_CHECKING, Any
+
 import flax.linen as nn
 import jax.numpy as jnp
 
@@ -18,6 +20,14 @@ def dense(features: int, variance: float = 2.0, name: str | None = None) -> nn.D
 def merge_time(x: Array) -> Array:
     """[T, B, ...] -> [T·B, ...]."""
     return x.reshape(-1, *x.shape[2:])
+
+
+class Network(nn.Module):
+    """A top-level module. None has mutable collections, so `apply` returns only its outputs."""
+
+    if TYPE_CHECKING:
+
+        def apply(self, *args: Any, **kwargs: Any) -> Any: ...
 
 
 class MLP(nn.Module):
@@ -63,7 +73,9 @@ class History(nn.Module):
     shortcut: bool = False  # add the latest input's embedding to the summary
 
     @nn.compact
-    def __call__(self, carry: Array, obs: Array, actions: Array, starts: Array) -> tuple[Array, Array]:
+    def __call__(
+        self, carry: Array, obs: Array, actions: Array, starts: Array
+    ) -> tuple[Array, Array]:
         """[B, H], [T, B, ...], [T, B, A], [T, B] -> the next carry, and summaries [T·B, H]."""
         embedded = Encoder(carry.shape[-1])(merge_time(obs), merge_time(actions))
         carry, states = GRU()(carry, embedded, starts)

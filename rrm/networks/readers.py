@@ -1,17 +1,19 @@
 """Stack readers: [N, k, ...] -> [N, width]. A reader sees the stack and nothing else."""
 
+from collections.abc import Callable
+
 import flax.linen as nn
 import jax.numpy as jnp
 
 from rrm.core.types import Array
-from rrm.networks.layers import MLP, Encoder, dense
+from rrm.networks.layers import MLP, Encoder, Network, dense
 
 
 def _embed_slots(stack: Array, width: int) -> Array:
     return Encoder(width)(stack.reshape(-1, *stack.shape[2:])).reshape(*stack.shape[:2], width)
 
 
-class MLPReader(nn.Module):
+class MLPReader(Network):
     width: int
 
     @nn.compact
@@ -23,7 +25,7 @@ class MLPReader(nn.Module):
         return nn.relu(MLP((self.width,), self.width, 2.0)(Encoder(self.width)(stack)))
 
 
-class LSTMReader(nn.Module):
+class LSTMReader(Network):
     """Runs over the slots from a zero state, anew on every step."""
 
     width: int
@@ -36,7 +38,7 @@ class LSTMReader(nn.Module):
         return jnp.asarray(lstm(slots, initial_carry=(zeros, zeros)))[:, -1]
 
 
-class TransformerReader(nn.Module):
+class TransformerReader(Network):
     """Pre-norm blocks with learned positions, read out at the newest slot."""
 
     width: int
@@ -53,4 +55,8 @@ class TransformerReader(nn.Module):
         return nn.LayerNorm()(x[:, -1])
 
 
-READERS = {"mlp": MLPReader, "lstm": LSTMReader, "transformer": TransformerReader}
+READERS: dict[str, Callable[[int], Network]] = {
+    "mlp": MLPReader,
+    "lstm": LSTMReader,
+    "transformer": TransformerReader,
+}

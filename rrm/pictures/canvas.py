@@ -30,7 +30,9 @@ class Canvas:
         self.pen.rectangle(self._scaled(x, y, x + side, y + side), fill, edge, 2)
 
     def disc(self, x: float, y: float, radius: float, fill: Colour, edge: Colour = None) -> None:
-        self.pen.ellipse(self._scaled(x - radius, y - radius, x + radius, y + radius), fill, edge, 5)
+        self.pen.ellipse(
+            self._scaled(x - radius, y - radius, x + radius, y + radius), fill, edge, 5
+        )
 
     def line(self, start: Any, end: Any, colour: Colour = INK) -> None:
         self.pen.line(self._scaled(*start, *end), colour, 5)

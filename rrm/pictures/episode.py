@@ -41,7 +41,12 @@ def play(run: Run, seed: int, most_steps: int, greedy: bool) -> Episode:
         sequence = Sequence(batches.step, bonus_carry=bonus.initial_carry(weights["bonus"], 1))
         extras = experiment.observe(weights["bonus"], sequence, facts, key)[1]
         sequence = experiment.as_bonus_sees(sequence.replace(extras=extras))
-        return batches.states, batches.step, facts.reward, bonus.rewards(weights["bonus"], sequence)[0]
+        return (
+            batches.states,
+            batches.step,
+            facts.reward,
+            bonus.rewards(weights["bonus"], sequence)[0],
+        )
 
     played = jax.jit(record, compiler_options=compiler_options("none"))(weights, seed_key(seed))
     played = jax.tree.map(lambda x: np.asarray(x)[:, 0], played)

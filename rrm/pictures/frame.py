@@ -41,7 +41,9 @@ def panels(task: Task, state: Any, obs: Any) -> dict[str, Image.Image]:
     while isinstance(task, Wrapper):
         task, state = task.inner, task.unwrap(state)
     world = draw_world(task, jax.tree.map(np.asarray, state))
-    view = {"Stack, oldest first" if stacked else "Observation": _draw_view(np.asarray(obs), stacked)}
+    view = {
+        "Stack, oldest first" if stacked else "Observation": _draw_view(np.asarray(obs), stacked)
+    }
     return view if world is None else {"World": world} | view
 
 

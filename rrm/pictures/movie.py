@@ -41,4 +41,6 @@ def write_movie(run: Run, path: Path, seed: int, most_steps: int, greedy: bool) 
     pace = int(np.clip(10_000 / len(episode.rewards), 50, 500))
     durations = [pace] * (len(episode.rewards) - 1) + [1500]
     with files.replacing(path) as file:
-        next(frames).save(file, "gif", save_all=True, append_images=frames, duration=durations, loop=0)
+        next(frames).save(
+            file, "gif", save_all=True, append_images=frames, duration=durations, loop=0
+        )

@@ -55,21 +55,21 @@ def _rocksample(task: RockSample, state: Any) -> Image.Image:
 @draw_world.register
 def _pointmaze(task: pointmaze.PointMaze, state: Any) -> Image.Image:
     canvas = Canvas.of_grid(np.where(task.walls[..., None], pointmaze.WALL, pointmaze.FLOOR))
-    canvas.disc(*state.goal, task.options.goal_radius, tuple(pointmaze.GOAL))
-    canvas.disc(*state.position, 1.6 * task.options.radius, AGENT)
+    canvas.disc(state.goal[0], state.goal[1], task.options.goal_radius, tuple(pointmaze.GOAL))
+    canvas.disc(state.position[0], state.position[1], 1.6 * task.options.radius, AGENT)
     side = task.options.view
-    canvas.cell(*(state.position - side / 2), None, AGENT, side)
+    canvas.cell(state.position[0] - side / 2, state.position[1] - side / 2, None, AGENT, side)
     return canvas.image
 
 
 @draw_world.register
 def _my_way_home(task: my_way_home.MyWayHome, state: Any) -> Image.Image:
     canvas = Canvas.of_grid(np.where(task.grid[..., None], my_way_home.PALETTE[task.grid], 255))
-    canvas.disc(*my_way_home.GOAL, 0.7, GOOD)
+    canvas.disc(my_way_home.GOAL[0], my_way_home.GOAL[1], 0.7, GOOD)
     for side in (-0.5, 0.5):
         angle = state.heading + side * task.camera.field_of_view
         canvas.line(state.position, state.position + 2.5 * np.array([np.cos(angle), np.sin(angle)]))
-    canvas.disc(*state.position, 0.55, INK)
+    canvas.disc(state.position[0], state.position[1], 0.55, INK)
     return canvas.image
 
 

@@ -11,7 +11,9 @@ def describe(error: BaseException) -> str:
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename or 'A file'}: {error.strerror}. Fix that, and run the command again."
+        return (
+            f"{error.filename or 'A file'}: {error.strerror}. Fix that, and run the command again."
+        )
     return f"{type(error).__name__}: {error}"
 
 

@@ -56,7 +56,7 @@ class Invocation:
                 _say(f"Damaged record: {error}. A real run will redo it.")
             else:
                 set_aside(self.root, directory, error)
-        if all(Path(path).exists() for path in (self.report_stamp, self.report_page, *self.records)):
+        if all(map(Path.exists, [self.report_stamp, self.report_page, *map(Path, self.records)])):
             _say(f"The report is up to date: {self.root / self.report_page}")
 
     def _take_lock(self) -> None:
@@ -107,7 +107,9 @@ class Invocation:
             for config in configs:
                 if capacity := config.agent.get("capacity"):
                     options = dict(config.env)
-                    facts = inspector.check(registry.find("env", options.pop("name")), options).facts
+                    facts = inspector.check(
+                        registry.find("env", options.pop("name")), options
+                    ).facts
                     assert facts is not None
                     check_fits(config, capacity * facts.observation_bytes, host_memory())
 

@@ -15,8 +15,8 @@ FOLDERS = ("workflow", "profiles")
 def create_study(folder: Path) -> None:
     source = template_dir()
     names = [Path(name) for name in (*FILES, ".dvc/.gitignore")]
-    for name in FOLDERS:
-        names += [p.relative_to(source) for p in (source / name).rglob("*") if p.is_file()]
+    for part in FOLDERS:
+        names += [p.relative_to(source) for p in (source / part).rglob("*") if p.is_file()]
     if folder.exists() and not folder.is_dir():
         raise UserError(f"{folder} is a file. Name a folder.")
     kept = {name for name in names if (folder / name).exists()}

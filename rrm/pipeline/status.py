@@ -46,7 +46,9 @@ def status_of(root: Path, planned: PlannedRun) -> RunStatus:
     else:
         facts, note = work.progress() or {}, work.failure() or ""
         state = "running" if work.running() else "failed" if note else "to do"
-    steps, training, compiling = (facts.get(k, 0) for k in ("steps", "train_seconds", "compile_seconds"))
+    steps, training, compiling = (
+        facts.get(k, 0) for k in ("steps", "train_seconds", "compile_seconds")
+    )
     return RunStatus(planned, state, steps, training, compiling, note)
 
 
@@ -60,7 +62,13 @@ def seconds_left(statuses: list[RunStatus]) -> float | None:
     def likeness(status: RunStatus) -> list[tuple[str, ...]]:
         config = status.run.config
         agent = config.agent["name"]
-        return [(status.run.hash,), (config.task, config.method), (config.task, agent), (agent,), ()]
+        return [
+            (status.run.hash,),
+            (config.task, config.method),
+            (config.task, agent),
+            (agent,),
+            (),
+        ]
 
     paces: dict[tuple[str, ...], list[float]] = defaultdict(list)
     timed = [status for status in statuses if status.steps]

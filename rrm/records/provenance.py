@@ -32,7 +32,8 @@ def provenance(root: Path, device: str) -> dict[str, Any]:
     return {
         "commit": commit,
         "uncommitted_changes": changed,
-        "packages": {"rrm": version("rrm"), "python": platform.python_version()} | package_versions(),
+        "packages": {"rrm": version("rrm"), "python": platform.python_version()}
+        | package_versions(),
         "device": device,
         "processor": processor(),
     }

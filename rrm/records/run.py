@@ -38,7 +38,9 @@ class Run:
     @property
     def final(self) -> dict[str, float]:
         """Means over the last tenth of training. NaN where no episode ended in it."""
-        return {k: math.nan if value is None else value for k, value in self.record["final"].items()}
+        return {
+            k: math.nan if value is None else value for k, value in self.record["final"].items()
+        }
 
     def curve(self) -> Curve:
         with (self.directory / CURVE).open(newline="") as file:

@@ -33,9 +33,9 @@ def departures(chapter: Chapter, results: Results) -> None:
     chapter.bullets(
         [
             "The paper's own numbers and hyperparameters were not available, so nothing here is "
-            "compared with them digit by digit. docs/method.md lists the choices made in their place.",
-            "The paper sweeps each method's bonus scale and loss coefficients. Here every method is "
-            "untuned: all bonuses on a task share the settings in params.yaml.",
+            "compared with them. docs/method.md lists the choices made in their place.",
+            "The paper sweeps each method's bonus scale and loss coefficients. Here every "
+            "method is untuned: all bonuses on a task share the settings in params.yaml.",
             "The paper reports 5 seeds. The table gives this run's sizes.",
         ]
     )
@@ -67,11 +67,15 @@ def provenance(chapter: Chapter, results: Results) -> None:
         }
         for run in runs
     )
-    chapter.table(cost.groupby("agent").sum().reset_index(), "cost", "Summed over runs, one core each.")
+    chapter.table(
+        cost.groupby("agent").sum().reset_index(), "cost", "Summed over runs, one core each."
+    )
     origins: Counter[str] = Counter()
     for run in runs:
         made = run.record["provenance"]
-        commit = (made["commit"] or "none")[:10] + " with changes" * bool(made["uncommitted_changes"])
+        commit = (made["commit"] or "none")[:10] + " with changes" * bool(
+            made["uncommitted_changes"]
+        )
         packages = ", ".join(f"{name} {version}" for name, version in made["packages"].items())
         origins[f"commit {commit}, on {made['device']} ({made['processor']}), with {packages}"] += 1
     chapter.bullets([f"{count} runs from {origin}." for origin, count in origins.items()])

@@ -8,7 +8,12 @@ from rrm.analysis.statistics import estimate
 from rrm.report import plots
 from rrm.report.document import Chapter, number
 
-COLOURS = {"none": plots.BLACK, "states": plots.GREEN, "observations": plots.ORANGE, "trajectories": plots.BLUE}
+COLOURS = {
+    "none": plots.BLACK,
+    "states": plots.GREEN,
+    "observations": plots.ORANGE,
+    "trajectories": plots.BLUE,
+}
 
 
 def _figure(curves: pd.DataFrame, metric: str, label: str) -> Figure:
@@ -43,8 +48,9 @@ def write(chapter: Chapter, results: Results) -> None:
     chapter.text(
         "The paper argues that observations are too coarse to count, and trajectories too fine. "
         "Here one tabular Q-learner, which can represent the optimal policy, gets a centred "
-        f"bonus of N^(−1/2) from each kind of exact count, on {last['seed'].nunique()} seeds. After "
-        f"{last['episode'].iloc[0]:,} episodes at {last['clock'].iloc[-1]}, the counts have told apart "
+        f"bonus of N^(−1/2) from each kind of exact count, on {last['seed'].nunique()} seeds. "
+        f"After {last['episode'].iloc[0]:,} episodes at {last['clock'].iloc[-1]}, the counts "
+        "have told apart "
         f"{told_apart['observations']:,.0f} observations, {told_apart['states']:,.0f} states and "
         f"{told_apart['trajectories']:,.0f} trajectories on average."
     )

@@ -80,7 +80,9 @@ class Chapter:
         numbers = (shown if data is None else data).map(_spreadsheet_safe)
         numbers.to_csv(f"{stem}.csv", index=False, float_format="%.6g")
         text = shown.map(lambda x: x if isinstance(x, str) else number(x))
-        latex = text.map(escape_latex).rename(columns=escape_latex).style.hide().to_latex(hrules=True)
+        latex = (
+            text.map(escape_latex).rename(columns=escape_latex).style.hide().to_latex(hrules=True)
+        )
         Path(f"{stem}.tex").write_text(latex, encoding="utf-8")
         block = {"kind": "table", "name": name, "caption": caption}
         self.blocks.append(block | {"header": list(text.columns), "rows": text.to_numpy().tolist()})

@@ -11,19 +11,28 @@ from rrm.analysis.results import Cell, Results
 from rrm.report import plots, scores
 from rrm.report.document import Chapter, number
 
-TITLES = {"clock": "Clock", "rocksample": "RockSample", "pointmaze": "PointMaze", "my-way-home": "My Way Home"}
+TITLES = {
+    "clock": "Clock",
+    "rocksample": "RockSample",
+    "pointmaze": "PointMaze",
+    "my-way-home": "My Way Home",
+}
 
 
 def curves_figure(results: Results, cells: list[Cell], metric: str, label: str) -> Figure:
     """A row for each agent, and a column for each task."""
-    agents, tasks = (list(dict.fromkeys(getattr(c, key) for c in cells)) for key in ("agent", "task"))
+    agents, tasks = (
+        list(dict.fromkeys(getattr(c, key) for c in cells)) for key in ("agent", "task")
+    )
     colours = plots.colours(cell.method for cell in cells)
     figure, axes = plots.grid(len(agents), len(tasks), sharey="col")
     for row, agent in zip(axes, agents, strict=True):
         for panel, task in zip(row, tasks, strict=True):
             here = [cell for cell in cells if (cell.agent, cell.task) == (agent, task)]
             for cell in here:
-                plots.plot_seeds(panel, across_seeds(cell.runs, metric), cell.method, colours[cell.method])
+                plots.plot_seeds(
+                    panel, across_seeds(cell.runs, metric), cell.method, colours[cell.method]
+                )
             if here and metric == "discounted_return":
                 plots.reference_line(panel, optimum(here[0].config.env, metric), "optimal")
                 plots.reference_line(panel, results.random_score(task, metric), "random")
@@ -42,7 +51,9 @@ def _table(chapter: Chapter, results: Results, cells: list[Cell], metric: str, a
         ("random policy", {task: results.random_score(task, metric) for task in envs}),
         ("optimum", {task: optimum(env, metric) for task, env in envs.items()}),
     ):
-        shown.loc[len(shown)] = pd.Series({"method": name} | {t: number(x) for t, x in values.items()})
+        shown.loc[len(shown)] = pd.Series(
+            {"method": name} | {t: number(x) for t, x in values.items()}
+        )
     name = f"final-{metric.replace('_', '-')}"
     chapter.table(shown, name, f"{about} {scores.LEGEND}", table.drop(columns="text"))
 
@@ -62,7 +73,13 @@ def write(chapter: Chapter, results: Results) -> None:
         "Figure 4. Discounted return while training. Thick lines are means over seeds, bands their "
         "95% Student-t intervals (cut off at the axes), and thin lines single seeds.",
     )
-    _table(chapter, results, cells, "discounted_return", "Discounted return in the last tenth of training.")
+    _table(
+        chapter,
+        results,
+        cells,
+        "discounted_return",
+        "Discounted return in the last tenth of training.",
+    )
     _table(chapter, results, cells, "return", "Undiscounted return in the last tenth of training.")
 
     covered = [cell for cell in cells if any("coverage" in run.final for run in cell.runs)]

@@ -15,7 +15,9 @@ def _pull_figure(pulls: pd.DataFrame, lengths: pd.DataFrame) -> Figure:
     figure, ((left, right),) = plots.grid(1, 2, legend_inches=2.2)
     for axes, column in ((left, "distance"), (right, "step")):
         typical = lengths["typical"].agg(["min", "max"])
-        axes.axvspan(*typical, color=plots.GREY, alpha=0.25, linewidth=0, label="‖z‖ of unit inputs")
+        axes.axvspan(
+            *typical, color=plots.GREY, alpha=0.25, linewidth=0, label="‖z‖ of unit inputs"
+        )
         axes.plot(pulls["pull"], pulls[column], color=plots.RED)
     left.set(title="Theorem 1", xlabel="‖z‖", ylabel="distance left to z / ‖z‖")
     right.set(title="The step bound", xlabel="‖z‖, at right angles to h", ylabel="‖h′ − h‖")
@@ -27,7 +29,9 @@ def _pull_figure(pulls: pd.DataFrame, lengths: pd.DataFrame) -> Figure:
 def _dynamics_figure(curves: pd.DataFrame) -> Figure:
     figure, ((left, right),) = plots.grid(1, 2, legend_inches=2.2)
     for colour, (name, curve) in zip(COLOURS, curves.groupby("memory", sort=False), strict=True):
-        left.semilogy(curve["lag"] + 1, curve["settling"].clip(lower=1e-7), color=colour, label=name)
+        left.semilogy(
+            curve["lag"] + 1, curve["settling"].clip(lower=1e-7), color=colour, label=name
+        )
         right.loglog(curve["lag"] + 1, curve["remaining"].clip(lower=1e-5), color=colour)
     left.set(title="One input, repeated", xlabel="step", ylabel="‖h′ − h‖", ylim=(1e-6, None))
     right.set(title="One input, changed", xlabel="steps since, plus 1", ylabel="effect remaining")
@@ -48,12 +52,13 @@ def write(chapter: Chapter, results: Results) -> None:
     )
     steps, at_three = curves["lag"].max() + 1, pulls.set_index("pull")["distance"][3.0]
     chapter.text(
-        f"Over {len(lengths)} random memories, with ‖z‖ tried in steps of {pulls['pull'].iloc[0]:g}:"
+        f"Over {len(lengths)} random memories, with ‖z‖ in steps of {pulls['pull'].iloc[0]:g}:"
     )
     chapter.bullets(
         [
             f"Theorem 1 needs a bound on ‖z‖. Within {steps} repeats of an input, every TRU came "
-            f"within {CONVERGED:g} of z / ‖z‖ for ‖z‖ up to {_limit(pulls, pulls['distance'] < CONVERGED)}. "
+            f"within {CONVERGED:g} of z / ‖z‖ for ‖z‖ up to "
+            f"{_limit(pulls, pulls['distance'] < CONVERGED)}. "
             "In theory it converges up to 2, ever more slowly, and past 2 it settles on a 2-cycle: "
             f"at ‖z‖ = 3 it stays {number(at_three)} away.",
             f"The bound ‖h′ − h‖ ≤ 1 held for ‖z⊥‖ up to {_limit(pulls, pulls['step'] <= 1)} (in "
@@ -82,7 +87,7 @@ def write(chapter: Chapter, results: Results) -> None:
     chapter.table(
         summary.rename(columns=names),
         "memories",
-        f"Settling is under {steps} repeats of one input, and the largest step under random inputs. "
-        "The effect of order is the distance made by swapping the last two inputs, over that between "
-        "unrelated histories; a sum of inputs would score 0. A dash means that it never faded.",
+        f"Settling is under {steps} repeats of one input, and the largest step under random "
+        "inputs. The effect of order is the distance made by swapping the last two inputs, over "
+        "that between unrelated histories; a sum would score 0. A dash means that it never faded.",
     )

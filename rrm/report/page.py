@@ -31,7 +31,10 @@ def write_report(results: Results, folder: Path) -> None:
         if chapter.blocks:
             chapters.append(chapter)
     templates = Environment(
-        loader=PackageLoader("rrm.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+        loader=PackageLoader("rrm.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
     )
     page = templates.get_template("page.html").render(
         scale=results.plan.scale,

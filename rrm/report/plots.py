@@ -47,12 +47,15 @@ def grid(rows: int, columns: int, legend_inches: float = 1.4, **options: Any) ->
 
 def legend_beside(axes: Iterable[Axes]) -> None:
     """One legend for these axes, to the right of the last."""
-    panels, entries = list(axes), {}
+    panels = list(axes)
+    entries: dict[str, Any] = {}
     for panel in panels:
         handles, labels = panel.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
-        panels[-1].legend(entries.values(), entries, loc="center left", bbox_to_anchor=(1.02, 0.5))
+        panels[-1].legend(
+            list(entries.values()), list(entries), loc="center left", bbox_to_anchor=(1.02, 0.5)
+        )
 
 
 def plot_seeds(axes: Axes, seeds: pd.DataFrame, label: str, colour: str, marker: str = "") -> None:
@@ -61,7 +64,15 @@ def plot_seeds(axes: Axes, seeds: pd.DataFrame, label: str, colour: str, marker:
         return
     x, found = seeds.columns.to_numpy(float), estimate(seeds)
     axes.plot(x, seeds.T, color=colour, linewidth=0.4, alpha=0.35, marker=marker, markersize=1.5)
-    axes.plot(x, found.mean, color=colour, label=label, linewidth=1.6, marker=marker or "o" * (len(x) == 1), markersize=4)
+    axes.plot(
+        x,
+        found.mean,
+        color=colour,
+        label=label,
+        linewidth=1.6,
+        marker=marker or "o" * (len(x) == 1),
+        markersize=4,
+    )
     # An interval from few seeds can be huge, so it doesn't get to set the axis limits.
     limits = axes.dataLim.frozen()
     low, high = found.mean - found.half_width, found.mean + found.half_width

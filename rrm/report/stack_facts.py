@@ -11,7 +11,12 @@ from rrm.analysis.statistics import growth_exponent
 from rrm.report import plots
 from rrm.report.document import Chapter, number
 
-LOOKS = {"corridor": "#DDDDDD", "junction": plots.BLUE, "cue up": plots.ORANGE, "cue down": plots.PINK}
+LOOKS = {
+    "corridor": "#DDDDDD",
+    "junction": plots.BLUE,
+    "cue up": plots.ORANGE,
+    "cue down": plots.PINK,
+}
 READERS = {"mlp": plots.ORANGE, "lstm": plots.BLUE, "transformer": plots.GREEN}
 SHOWN_STEPS = 24
 
@@ -34,7 +39,9 @@ def _contents(chapter: Chapter, cells: list[Cell]) -> None:
         looks = play(cell.runs[0], 0, SHOWN_STEPS, greedy=True).steps.obs.argmax(-1).T
         colours = ListedColormap(list(LOOKS.values()))
         panel.pcolormesh(looks, cmap=colours, vmin=0, vmax=3, edgecolors="white", linewidth=1)
-        panel.set(title=cell.method, yticks=[0.5, len(looks) - 0.5], yticklabels=["oldest", "newest"])
+        panel.set(
+            title=cell.method, yticks=[0.5, len(looks) - 0.5], yticklabels=["oldest", "newest"]
+        )
         panel.invert_yaxis()
     axes[-1, 0].set_xlabel("step")
     patches = [Patch(color=colour, label=name) for name, colour in LOOKS.items()]
@@ -44,7 +51,7 @@ def _contents(chapter: Chapter, cells: list[Cell]) -> None:
         figure,
         "stacking-contents",
         f"The stack at each step of the first seed's greedy policy, from {chosen.panel} at length "
-        f"{chosen.config.env['length']}. To turn the right way, the cue must be there at the junction.",
+        f"{chosen.config.env['length']}. It turns at each junction.",
     )
 
 
@@ -55,7 +62,9 @@ def _cost(chapter: Chapter, folder: Path) -> None:
     for panel, (unit, phase) in zip(axes, kinds, strict=True):
         name = f"{'FLOPs' if unit == 'flops' else unit}, {phase}"
         for reader, colour in READERS.items():
-            here = cost[(cost["reader"] == reader) & (cost["phase"] == phase)].set_index("size")[unit]
+            here = cost[(cost["reader"] == reader) & (cost["phase"] == phase)].set_index("size")[
+                unit
+            ]
             panel.loglog(here, "o-", color=colour, label=reader, markersize=3)
             rows.append(
                 {
@@ -64,7 +73,9 @@ def _cost(chapter: Chapter, folder: Path) -> None:
                     f"k = {here.index[0]}": here.iloc[0],
                     f"k = {here.index[-1]}": here.iloc[-1],
                     "measured exponent": growth_exponent(here.index, here),
-                    "poster's lower bound": 2 if (reader, phase) == ("transformer", "acting") else 1,
+                    "poster's lower bound": 2
+                    if (reader, phase) == ("transformer", "acting")
+                    else 1,
                 }
             )
         panel.set(title=name, xlabel="stack size k")
@@ -73,8 +84,9 @@ def _cost(chapter: Chapter, folder: Path) -> None:
     chapter.figure(
         figure,
         "stacking-cost",
-        "For one stack. FLOPs are those of matmuls, with the LSTM counted over all its slots. Bytes "
-        "are weights, activations and outputs of the compiled program. Learning adds the gradient.",
+        "For one stack. FLOPs are those of matmuls, with the LSTM counted over all its slots. "
+        "Bytes are the compiled program's weights, activations and outputs. Learning adds the "
+        "gradient.",
     )
     chapter.table(
         pd.DataFrame(rows).sort_values("reader", kind="stable"),
@@ -95,8 +107,8 @@ def _theory(chapter: Chapter, folder: Path) -> None:
         [
             f"κ, the smallest adaptive stack with an optimal policy, is {kappas} on these "
             f"{len(mazes)} mazes, by exhaustive search.",
-            "An optimal policy can have wrong values (Remark 1). On the passive maze of length 5 the "
-            f"stack ({blurred['stack']}) is worth {blurred['stack_value']:.6f}, and "
+            "An optimal policy can have wrong values (Remark 1). On the passive maze of length 5 "
+            f"the stack ({blurred['stack']}) is worth {blurred['stack_value']:.6f}, and "
             f"(γ + γ² + γ³) / 3 is {(gamma + gamma**2 + gamma**3) / 3:.6f} at γ = {number(gamma)}.",
             "Soft policy iteration on exact Monte Carlo values, with κ slots, reached an optimal "
             f"policy from {mazes['starts_reaching_optimum'].sum()} of {mazes['starts'].sum()} "

@@ -18,6 +18,7 @@ from rrm.report.document import Chapter
 
 LENGTH = "env.length"
 MOST_COLUMNS = 4
+PLOTTED = ("final score", "regret", "cue missing", "distinct stacks")
 
 
 def _where(cell: Cell, leave_out: str = "") -> str:
@@ -74,7 +75,9 @@ def _draw_longer(colours: dict[str, str], axes: Axes, cells: list[Cell]) -> str:
         seeds = pd.DataFrame(map(greedy_shares, cell.runs))
         plots.plot_seeds(axes, seeds, cell.method, colours[cell.method], "o")
     trained = cells[0].config.env["length"]
-    axes.axvline(trained, color=plots.GREY, linewidth=0.9, linestyle=":", label="longest trained on")
+    axes.axvline(
+        trained, color=plots.GREY, linewidth=0.9, linestyle=":", label="longest trained on"
+    )
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.set(xlabel="maze length", ylim=(-0.3, 1.1))
@@ -101,13 +104,15 @@ def _measures(cells: list[Cell]) -> dict[str, Callable[[Run], float]]:
 
 
 def _against_length(colours: dict[str, str], cells: list[Cell]) -> Figure:
-    measures = {name: m for name, m in _measures(cells).items() if name in _PLOTTED}
+    measures = {name: m for name, m in _measures(cells).items() if name in PLOTTED}
     groups = _grouped(cells, partial(_where, leave_out=LENGTH))
     figure, axes = plots.grid(len(groups), len(measures), legend_inches=1.7)
     for row, (title, here) in zip(axes, groups.items(), strict=True):
         for panel, (name, measure) in zip(row, measures.items(), strict=True):
             for method, series in _grouped(here, lambda cell: cell.method).items():
-                seeds = {c.point[LENGTH]: pd.Series(map(measure, c.runs), dtype=float) for c in series}
+                seeds = {
+                    c.point[LENGTH]: pd.Series(map(measure, c.runs), dtype=float) for c in series
+                }
                 plots.plot_seeds(panel, pd.DataFrame(seeds), method, colours[method], "o")
             panel.set(title=title, xlabel="maze length", ylabel=name)
             if name == "distinct stacks":
@@ -116,16 +121,16 @@ def _against_length(colours: dict[str, str], cells: list[Cell]) -> Figure:
     return figure
 
 
-_PLOTTED = ("final score", "regret", "cue missing", "distinct stacks")
-
-
 def _describe(cells: list[Cell]) -> str:
     env = cells[0].config.env
     if env["name"] != "tmaze":
         return ", ".join(dict.fromkeys(cell.task for cell in cells))
-    kind = f"{'continual' if env['continual'] else 'episodic'} {'active' if env['active'] else 'passive'}"
-    lengths = "" if LENGTH in cells[0].point else f" {env['length']}"
-    return f"the {kind} T-maze of {'random length up to' if env['random_length'] else 'fixed length'}{lengths}"
+    words = [
+        "the continual" if env["continual"] else "the episodic",
+        "active T-maze of" if env["active"] else "passive T-maze of",
+        "random length" if env["random_length"] else "fixed length",
+    ]
+    return " ".join(words)
 
 
 def _panel(chapter: Chapter, name: str, cells: list[Cell]) -> None:
@@ -138,15 +143,21 @@ def _panel(chapter: Chapter, name: str, cells: list[Cell]) -> None:
         "While training, exploratory actions included. Means over seeds, with 95% intervals.",
     )
     if len({cell.point.get(LENGTH) for cell in cells}) > 1:
-        chapter.figure(_against_length(colours, cells), f"{stem}-by-length", "Against the maze's length.")
+        chapter.figure(
+            _against_length(colours, cells), f"{stem}-by-length", "Against the maze's length."
+        )
     if any(len(greedy_shares(run)) > 1 for cell in cells for run in cell.runs):
         chapter.figure(
             _facets(cells, partial(_draw_longer, colours)),
             f"{stem}-longer",
-            "Greedy policies on other lengths than they trained on, with their stack size unchanged.",
+            "Greedy policies on other lengths than they trained on, with the same stack size.",
         )
     table = pd.DataFrame(
-        {"setting": _where(cell), "slots": (cell.config.stack or {}).get("size", 1), "measure": label}
+        {
+            "setting": _where(cell),
+            "slots": (cell.config.stack or {}).get("size", 1),
+            "measure": label,
+        }
         | scores.score(cell, measure)
         for cell in cells
         for label, measure in _measures(cells).items()
@@ -160,9 +171,10 @@ def write(chapter: Chapter, results: Results) -> None:
     if cells:
         chapter.text(
             "A frame stack forgets its oldest observation. An adaptive stack lets the agent choose "
-            "what to forget. The score is the return, or the reward per step where no episode ends. "
-            "Regret is the reward missed over all of training, against the exact optimum. “Cue "
-            "missing” is the share of late decisions made without the current cue in the stack."
+            "what to forget. The score is the return, or the reward per step where no episode "
+            "ends. Regret is the reward missed over all of training, against the exact optimum. "
+            "“Cue missing” is the share of late decisions made without the current cue in the "
+            "stack. A policy can be optimal and miss it half the time, by keeping only one cue."
         )
     for name, here in _grouped(cells, lambda cell: cell.panel).items():
         _panel(chapter, name, here)

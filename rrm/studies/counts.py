@@ -75,7 +75,9 @@ class Learner:
         states, actions, positions, success = self.play(q, jax.random.fold_in(key, number))
         codes = states[1:] if self.kind == "states" else positions
         if self.kind == "trajectories":
-            forward = (positions - jnp.append(0, positions[:-1])) % self.clock.options.positions == 1
+            forward = (
+                positions - jnp.append(0, positions[:-1])
+            ) % self.clock.options.positions == 1
             tree, codes = self.trajectory_codes(tree, number, 2 * actions + forward)
         counts = counts.at[codes].add(1)
         bonus = jax.lax.rsqrt(counts[codes].astype(jnp.float32))

@@ -56,7 +56,7 @@ def pull_tables(options: MemoriesStudyOptions) -> tuple[pd.DataFrame, pd.DataFra
         matrix = unit_columns(matrix_key, options.input_size, options.size)
         target = unit_norm(x @ matrix)
         start = unit_norm(jax.random.normal(start_key, (options.size,)))
-        z, h = PULLS[:, None] * target, jnp.tile(start, (len(PULLS), 1))
+        z, h = jnp.outer(PULLS, target), jnp.tile(start, (len(PULLS), 1))
         h = jax.lax.fori_loop(0, options.steps, lambda _, h: tru_step(h, z), h)
         square_on = unit_norm(start - target * (start @ target))  # here ‖z⊥‖ = ‖z‖
         step = jnp.linalg.norm(tru_step(square_on, z) - square_on, axis=1)
@@ -68,7 +68,9 @@ def pull_tables(options: MemoriesStudyOptions) -> tuple[pd.DataFrame, pd.DataFra
     return pulls, pd.DataFrame({"typical": length, "largest_possible": largest})
 
 
-def dynamics(memory: Memory, options: MemoriesStudyOptions) -> tuple[pd.DataFrame, dict[str, float]]:
+def dynamics(
+    memory: Memory, options: MemoriesStudyOptions
+) -> tuple[pd.DataFrame, dict[str, float]]:
     """Reads five sequences: random; that with one input changed; with two swapped; unrelated;
     and one input repeated. Differences are relative to that between unrelated histories."""
     lead, steps = 50, options.steps

@@ -56,7 +56,8 @@ def optimal_policies(maze: Maze, size: int, adaptive: bool) -> Iterator[Policy]:
     def extend(policy: Policy, state: int, stack: Stack, steps_left: int) -> Iterator[Policy]:
         if steps_left < len(maze.seen) // 2 - state // 2:  # too far from the junction
             return
-        free = itertools.product(distinct[stack[-1]], range(size if adaptive else 1))
+        # The newest slot is tried first, so the first policy found keeps the cue, as the poster's.
+        free = itertools.product(distinct[stack[-1]], reversed(range(size if adaptive else 1)))
         for action, slot in [policy[stack]] if stack in policy else free:
             grown, moved = policy | {stack: (action, slot)}, maze.next[state, action]
             if not maze.ends[state, action]:
@@ -101,7 +102,7 @@ class ExactLearner:
         choices = list(itertools.product(range(4), range(size)))
         self.shape = (len(maze.seen), len(stacks), len(choices))
         self.successor = np.zeros(self.shape, int)
-        for (state, stack, (choice, (action, slot))) in itertools.product(
+        for state, stack, (choice, (action, slot)) in itertools.product(
             range(len(maze.seen)), stacks, enumerate(choices)
         ):
             moved = maze.next[state, action]

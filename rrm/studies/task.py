@@ -38,4 +38,7 @@ def random_scores(envs: EnvBatch) -> dict[str, float]:
 
 def compute(options: dict[str, Any]) -> dict[str, Any]:
     task = build_task(options["env"])
-    return {"random": pd.DataFrame([random_scores(EnvBatch(task, NUM_ENVS))]), "picture": portrait(task)}
+    return {
+        "random": pd.DataFrame([random_scores(EnvBatch(task, NUM_ENVS))]),
+        "picture": portrait(task),
+    }

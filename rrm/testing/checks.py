@@ -47,7 +47,7 @@ def _layout(tree: Tree) -> Tree:
 
 def check_env(env: Task | type[Task], steps: int = 200) -> None:
     """Runs a random policy under jit and vmap, and checks what comes back."""
-    task = env(env.Options()) if isinstance(env, type) else env
+    task: Any = env if isinstance(env, Task) else env(env.Options())
     params, key = task.default_params, seed_key(0)
     action_space = task.action_space(params)
     allowed = (spaces.Discrete, spaces.Box, spaces.Tuple)
@@ -80,14 +80,14 @@ def check_env(env: Task | type[Task], steps: int = 200) -> None:
         moved = np.any(time > 0) or np.all(arrivals.start[-1])
         _require(moved, "each step must raise state.time, or episodes are never truncated")
     _require(
-        0 <= facts.hidden.min() and facts.hidden.max() < max(task.num_hidden_states, 1),
+        facts.hidden.min() >= 0 and facts.hidden.max() < max(task.num_hidden_states, 1),
         "hidden_state must be an index below num_hidden_states",
     )
 
 
 def check_memory(memory: Memory | type[Memory]) -> None:
     """Unrolling must equal stepping, restart at each start, and depend on the input."""
-    unit = memory(memory.Options()) if isinstance(memory, type) else memory
+    unit = memory if isinstance(memory, Memory) else memory(memory.Options())
     size, input_size = unit.options.size, 7
     inputs = unit_norm(jax.random.normal(seed_key(1), (LENGTH, COLUMNS, input_size)))
     starts = np.zeros((LENGTH, COLUMNS), bool)
@@ -105,7 +105,7 @@ def check_memory(memory: Memory | type[Memory]) -> None:
             return state, state
 
         leftover = jnp.ones((COLUMNS, size))
-        stepped = jax.lax.scan(by_hand, leftover, (inputs, starts))[1]
+        stepped = jax.lax.scan(by_hand, leftover, (inputs, jnp.asarray(starts)))[1]
         alone = unit.unroll(params, leftover[:1], inputs[:, :1], jnp.asarray(starts[:, :1]))
         states = unit.unroll(params, leftover, inputs, jnp.asarray(starts))
         return stepped, states, alone, unit.output(states)
@@ -156,8 +156,15 @@ def _exercise(bonus: Bonus, given: Sequence) -> Tree:
     trained, loss = bonus.train(observed, sequence, key)
     _require(jnp.shape(loss) == (), "train must return a scalar loss")
     for name, changed in (("observe", observed), ("train", trained)):
-        _require(_layout(changed) == _layout(state), f"{name} must keep the state's shapes and types")
-    return scores, jnp.concatenate(halves), alone, bonus.rewards(bonus.weights(trained), sequence)[0]
+        _require(
+            _layout(changed) == _layout(state), f"{name} must keep the state's shapes and types"
+        )
+    return (
+        scores,
+        jnp.concatenate(halves),
+        alone,
+        bonus.rewards(bonus.weights(trained), sequence)[0],
+    )
 
 
 def check_bonus(bonus: type[Bonus], options: Any = None) -> None:
@@ -166,7 +173,11 @@ def check_bonus(bonus: type[Bonus], options: Any = None) -> None:
     memory = TRU(TRUOptions(size=8)) if bonus.needs_memory else None
     for actions, image in ((Actions(3), False), (Actions(2, discrete=False), True)):
         unit = bonus(options or bonus.Options(), BonusContext(actions, LENGTH, 9, memory))
-        scores, halves, alone, later = _run(partial(_exercise, unit), _random_sequence(actions, image))
+        scores, halves, alone, later = _run(
+            partial(_exercise, unit), _random_sequence(actions, image)
+        )
         _require(np.isfinite(scores).all() and np.isfinite(later).all(), "rewards must be finite")
         _require(_close(scores, halves), "rewards must not depend on where a sequence is cut")
-        _require(_close(scores[:, 1:2], alone), "one environment's rewards must not depend on another's")
+        _require(
+            _close(scores[:, 1:2], alone), "one environment's rewards must not depend on another's"
+        )

@@ -16,7 +16,11 @@ from rrm.envs.task import Task
 from rrm.memories.base import Memory
 from rrm.testing.checks import CheckError, check_bonus, check_env, check_memory
 
-BASES = {"env": (Task, EnvOptions), "bonus": (Bonus, BonusOptions), "memory": (Memory, MemoryOptions)}
+BASES = {
+    "env": (Task, EnvOptions),
+    "bonus": (Bonus, BonusOptions),
+    "memory": (Memory, MemoryOptions),
+}
 
 
 def examine(kind: str, name: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -38,7 +42,11 @@ def examine(kind: str, name: str, given: dict[str, Any]) -> dict[str, Any]:
     else:
         check_bonus(loaded.implementation, options)
     needs_memory = getattr(loaded.implementation, "needs_memory", False)
-    return {"options": options.model_dump(mode="json"), "facts": facts, "needs_memory": needs_memory}
+    return {
+        "options": options.model_dump(mode="json"),
+        "facts": facts,
+        "needs_memory": needs_memory,
+    }
 
 
 def answer(question: str) -> dict[str, Any]:
@@ -50,7 +58,9 @@ def answer(question: str) -> dict[str, Any]:
         return {"key": "name", "problem": f"fails a check: {error}."}
     except Exception as error:  # the user's code may raise anything
         ours = (str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix, "<")
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)]
+        frames = [
+            f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)
+        ]
         place = f" at {frames[-1].filename}:{frames[-1].lineno}" if frames else ""
         cause = str(error).partition("\n")[0]
         return {"key": "name", "problem": f"raised {type(error).__name__}{place}: {cause}"}

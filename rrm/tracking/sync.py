@@ -41,7 +41,9 @@ def _metric_name(name: str) -> str:
 
 def _values(entry: Entry) -> Iterator[tuple[str, float | None, int]]:
     for row in entry.curve:
-        yield from ((name, value, int(row["step"])) for name, value in row.items() if name != "step")
+        yield from (
+            (name, value, int(row["step"])) for name, value in row.items() if name != "step"
+        )
     if entry.directory:
         record = entry.record
         yield from ((f"final/{name}", x, record["steps"]) for name, x in record["final"].items())
@@ -80,7 +82,9 @@ class Mirror:
             try:
                 if not self.is_current(run_hash, "record"):
                     run = read_run(directory)
-                    yield Entry(run.record, run.curve(), "FAILED" if run.diverged else "FINISHED", directory)
+                    yield Entry(
+                        run.record, run.curve(), "FAILED" if run.diverged else "FINISHED", directory
+                    )
             except UserError as error:
                 print(f"Left out of MLflow: {error}.", file=sys.stderr)
         for work in Work.all(Path()):
@@ -141,7 +145,13 @@ def sync(rebuild: bool = False) -> int:
         try:
             return Mirror().update()
         except Exception as error:  # MLflow passes on its database's and its client's own errors
-            cure = "`rrm sync --rebuild` makes a new one" if uri == store.LOCAL_URI else "Check that it is up"
+            cure = (
+                "`rrm sync --rebuild` makes a new one"
+                if uri == store.LOCAL_URI
+                else "Check that it is up"
+            )
             cause = " ".join(str(error).split())[:300]
             place = re.sub(r"//[^/@]*@", "//", uri)  # without any password
-            raise UserError(f"Can't update the MLflow store at {place}: {cause}. {cure}.") from error
+            raise UserError(
+                f"Can't update the MLflow store at {place}: {cause}. {cure}."
+            ) from error

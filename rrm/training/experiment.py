@@ -62,10 +62,14 @@ class Experiment:
         self.has_bonus = self.agent.context.intrinsic is not None
 
     def init(self, seed: Array | int) -> RunState:
-        sample_key, bonus_key, agent_key = jax.random.split(jax.random.fold_in(seed_key(seed), 0), 3)
+        sample_key, bonus_key, agent_key = jax.random.split(
+            jax.random.fold_in(seed_key(seed), 0), 3
+        )
         size, envs = self.envs.size, self.envs.initial_state()
         length = max(self.agent.options.rollout, WARMUP_STEPS // size)
-        _, (steps, facts, _) = collect(self.envs, random_policy(self.envs), envs, (), sample_key, length)
+        _, (steps, facts, _) = collect(
+            self.envs, random_policy(self.envs), envs, (), sample_key, length
+        )
         bonus = self.bonus.init(bonus_key, self.as_bonus_sees(Sequence(steps)))
         bonus_carry = self.bonus.initial_carry(bonus, size)
         tally = Tally.empty(size, self.task.num_hidden_states, isinstance(self.task, FrameStack))
@@ -142,7 +146,9 @@ class Experiment:
         intrinsic = self._scaled(scale, scores, steps.start)
         rollout = Rollout(state.envs.step, sequence, decisions, agent_carry, intrinsic)
         progress = state.iteration / total
-        agent, lesson, metrics = self.agent.update(state.agent, rollout, score, update_key, progress)
+        agent, lesson, metrics = self.agent.update(
+            state.agent, rollout, score, update_key, progress
+        )
         trained, loss = self.bonus.train(bonus, self.as_bonus_sees(lesson), train_key)
         if self.has_bonus:
             metrics |= {"bonus": masked_mean(scores, ~steps.start), "bonus_loss": loss}

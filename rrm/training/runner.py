@@ -137,7 +137,9 @@ class Runner:
             "config": config.model_dump(),
             "steps": trainer.steps,
             "final": trainer.final(),
-            "evaluation": [] if diverged else evaluate(config, trainer.parts.agent, weights["agent"]),
+            "evaluation": []
+            if diverged
+            else evaluate(config, trainer.parts.agent, weights["agent"]),
             "state_bytes": self.state_bytes,
             "finished": time.time(),
             "provenance": provenance(root, self.device.device_kind),

@@ -65,7 +65,7 @@ class Tally(struct.PyTreeNode):
 
         arrivals = (steps.start, steps.reward, steps.discount, facts.reward, facts.hidden)
         carry = (self.episodes, self.episode_number, self.last_seen_in)
-        carry, history = jax.lax.scan(count, carry, arrivals)
+        (episodes, number, last_seen_in), history = jax.lax.scan(count, carry, arrivals)
 
         ended, acted = steps.last, ~steps.last
         sums = {
@@ -84,7 +84,8 @@ class Tally(struct.PyTreeNode):
         if "distinct_stacks" in visited:
             marks = fingerprint(steps.obs, 2) % STACK_MARKS
             visited["distinct_stacks"] = visited["distinct_stacks"].at[marks].set(True)
-        return Tally(*carry, visited), {name: jnp.sum(x, dtype=float) for name, x in sums.items()}
+        tally = Tally(episodes, number, last_seen_in, visited)
+        return tally, {name: jnp.sum(x, dtype=float) for name, x in sums.items()}
 
 
 def means(sums: dict[str, float]) -> dict[str, float]:
@@ -94,7 +95,10 @@ def means(sums: dict[str, float]) -> dict[str, float]:
         return sums[name] / sums[count] if sums[count] else float("nan")
 
     per_episode = ("return", "discounted_return", "episode_length", "episode_coverage")
-    row = {"episodes": int(sums["episodes"]), "reward_per_step": per("reward_per_step", "transitions")}
+    row = {
+        "episodes": int(sums["episodes"]),
+        "reward_per_step": per("reward_per_step", "transitions"),
+    }
     row |= {name: per(name, "episodes") for name in per_episode if name in sums}
     for name in sorted(sums):
         kind, _, column = name.partition("/")

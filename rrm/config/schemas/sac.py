@@ -36,10 +36,12 @@ class SACOptions(AgentOptions):
     """Adjust the temperature to hold the entropy at its target."""
     temperature_rate: Rate = 3e-3
     """Adam's step size for the log temperature."""
-    entropy_share: Annotated[float, Field(gt=0, lt=1), TRACED] = 0.5
+    entropy_share: Annotated[float, Field(gt=0, lt=1), TRACED] = 0.7
     """Target entropy for discrete actions, as a share of log |A|."""
     entropy_per_dimension: Annotated[float, Field(lt=0.69), TRACED] = -1.0
     """Target entropy for continuous actions in [-1, 1], per dimension."""
+    centre_entropy: bool = True
+    """Pay only for entropy above its target, or staying alive can be worth more than a goal."""
     reward_scale: Rate = 1.0
     """Multiplies the task's reward."""
     max_grad_norm: Positive = 10.0

@@ -1,0 +1,106 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from rrm.agents.base import AgentContext, Rollout
+from rrm.agents.q_learning import QLearning, Table
+from rrm.config.schemas.q_learning import QLearningOptions
+from rrm.core.actions import Actions
+from rrm.core.hashing import fingerprint
+from rrm.core.types import Sequence, at_time
+from rrm.training.experiment import Experiment, collect, seed_key
+from rrm.training.parts import build
+from tests.builders import TINY_AGENTS, assert_close, make_config, same, sequence_of, wander
+from tests.probes import probe
+
+
+@pytest.mark.parametrize("continuous", [False, True])
+@pytest.mark.parametrize("stack", [None, ("adaptive", {"size": 3})])
+def test_ppos_first_ratio_is_one_across_episode_ends(continuous, stack):
+    config = make_config(probe(continuous=continuous), ("ppo", TINY_AGENTS["ppo"]), stack=stack)
+    experiment = Experiment(build(config))
+    agent = experiment.agent
+
+    def run():
+        state = experiment.init(0)
+        # Larger weights, so that the policy depends on the history.
+        weights = agent.weights(state.agent)
+        weights = weights.replace(params=jax.tree.map(lambda x: 3 * x, weights.params))
+
+        def act(now, key):
+            return collect(experiment.envs, lambda *x: agent.act(weights, *x), *now, key, 10)
+
+        middle, _ = act((state.envs, state.agent_carry), seed_key(1))
+        end, (steps, _, decisions) = act(middle, seed_key(2))
+        rollout = Rollout(
+            middle[0].step, Sequence(steps, middle[1]), decisions, end[1], steps.reward
+        )
+        batch = agent.prepare(state.agent, rollout)[1]
+        _, policy, values = agent.evaluate(weights, middle[1], batch.steps)
+        actions = jax.tree.map(lambda x: x.reshape(60, *x.shape[2:]), batch.action)
+        return (policy.log_prob(actions), values.ravel()), batch
+
+    replayed, batch = jax.jit(run)()
+    assert batch.steps.start[1:].any()
+    assert not batch.steps.start[0].all()
+    assert_close(replayed, (batch.log_prob.ravel(), batch.value.ravel()))
+
+
+@pytest.fixture(scope="module", params=[False, True], ids=["discrete", "continuous"])
+def sac(request):
+    config = make_config(probe(continuous=request.param), ("sac", TINY_AGENTS["sac"]), "counts")
+    experiment = Experiment(build(config))
+    learner = jax.jit(experiment.init)(0).agent.learner
+    steps = wander(experiment.task, 12, num_envs=5)[0]
+    carries = (jnp.zeros((5, 8)),) * 2
+
+    @jax.jit
+    def gradients(steps, intrinsic):
+        return experiment.agent.gradients(learner, Sequence(steps, carries), intrinsic, seed_key(0))
+
+    return learner, steps, gradients
+
+
+def test_twin_critics_differ(sac):
+    params = sac[0].critics.params["params"]
+    assert not same(params["twins_0"], params["twins_1"])
+
+
+def test_masked_steps_change_no_gradient(sac):
+    _, steps, gradients = sac
+    zeros = np.zeros(steps.start.shape, np.float32)
+    masked = steps.start | (np.arange(12) <= 4)[:, None]  # resets, and all up to the burn-in's end
+
+    def with_rewards(where):
+        return gradients(steps.replace(reward=steps.reward + 9 * where), zeros + 9 * where)[0]
+
+    assert same(with_rewards(masked), gradients(steps, zeros)[0])
+    assert not same(with_rewards(~masked), gradients(steps, zeros)[0])
+
+
+def test_q_learning_applies_its_updates_one_after_another():
+    options = QLearningOptions(learning_rate=0.5, rows=8)
+    agent = QLearning(options, AgentContext(Actions(2)))
+    obs = np.eye(2, dtype=np.float32)[[0, 1, 0, 1, 0]].reshape(5, 1, 1, 2)
+    start, reward = np.array([[1], [0], [0], [0], [1]], bool), np.array([[0.0], [1], [2], [1], [7]])
+    steps = sequence_of(obs, start, reward=reward).steps
+    choices = jnp.array([[1], [0], [1], [1]])
+    rollout = Rollout(
+        at_time(steps, 0), Sequence(at_time(steps, slice(1, None))), choices, (), None
+    )
+    table = agent.update(agent.init(None, None), rollout, None, None, None)[0]
+    first, second = 0.5 * 1, 0.5 * (2 + 0.9 * 0.5)
+    third = first + 0.5 * (1 + 0.9 * second - first)
+    rows = table.find(fingerprint(obs[:2, 0], 1))
+    assert_close(table.values[rows], np.array([[0, third], [second, 0]]))
+
+
+def test_a_full_table_overflows_without_evicting_anything():
+    prints = jnp.array([8, 16, 24, 8, 32, 40, 48], jnp.uint32)
+    table = Table(jnp.zeros(4, jnp.uint32), None).admit(prints[:4])
+    rows = table.find(prints[:4]).tolist()
+    assert len(set(rows)) == 3
+    table = table.admit(prints)
+    assert table.find(prints[:4]).tolist() == rows
+    assert (table.find(prints) == 4).sum() == 2

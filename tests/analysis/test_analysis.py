@@ -1,0 +1,48 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from rrm.analysis.curves import binned, final_score
+from rrm.analysis.optima import optimum, regret
+from rrm.analysis.statistics import estimate, growth_exponent
+from tests.builders import make_config, section
+from tests.records_on_disk import write_example
+
+
+def test_the_interval_is_students():
+    samples = [1.0, 4.0, 2.0, 8.0]
+    found = estimate([[x, math.nan] for x in samples] + [[math.nan, 5.0]])
+    low, high = stats.ttest_1samp(samples, 0).confidence_interval()
+    assert found.mean[0] + np.array([-1, 1]) * found.half_width[0] == pytest.approx([low, high])
+    assert (found.mean[1], found.count.tolist()) == (5, [4, 1])
+    assert math.isnan(found.half_width[1])
+
+
+def test_growth_exponent():
+    assert growth_exponent([8, 1, 4], [64, 7, 16]) == pytest.approx(2)
+
+
+def test_bins_weigh_episodes_equally_and_hold_a_diverged_runs_last_score(tmp_path):
+    points = [(4, 1, 1.0), (8, 3, 0.0), (12, 0, math.nan), (20, 2, 0.5)]
+    curve = [dict(zip(("step", "episodes", "return"), point, strict=True)) for point in points]
+    run = write_example(tmp_path, curve, {"return": math.nan}, status="diverged")
+    series = binned(run, "return")
+    assert (series.index[[0, -1]].tolist(), series.tolist()) == ([16, 400], [0.25] + [0.5] * 24)
+    assert final_score(run, "return") == 0.5
+
+
+def test_optima():
+    assert optimum(section("env", "clock"), "discounted_return") == pytest.approx(0.529, abs=5e-4)
+    maze = section("env", "tmaze", length=6, active=True, random_length=True)
+    assert optimum(maze, "reward_per_step") == 1 / 5
+    assert math.isnan(optimum(section("env", "rocksample"), "return"))
+
+
+def test_regret_by_hand(tmp_path):
+    config = make_config(("tmaze", {"length": 4, "continual": True}), "q", stack="frame")
+    curve = [{"step": 100, "reward_per_step": 0.05}, {"step": 300, "reward_per_step": 0.2}]
+    assert regret(write_example(tmp_path, curve, {}, config)) == pytest.approx(
+        100 * 0.2 + 200 * 0.05
+    )

@@ -1,0 +1,131 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import rrm
+from rrm.config.errors import UserError
+from rrm.pipeline.scaffold import create_study
+from rrm.pipeline.single import configure
+from tests.studies_on_disk import CHECKOUT
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--method rnd-tur", "--method: unknown method 'rnd-tur'. Did you mean 'rnd-tru'?"),
+        ("--set agent.widht=3", "--set agent.widht: unknown key. Did you mean 'width'?"),
+        ("--set agnt.width=3", "--set agnt.width: unknown key. Did you mean 'agent.width'?"),
+        ("--set agent.width", "write key=value"),
+        ("--set env.slip=2", "--set env.slip: should be less than or equal to 1, not 2."),
+        ("--set stack.size=2", "--set stack.size: this method has no stack."),
+        ("--steps 0", "--steps: should be greater than or equal to 1"),
+        ("--seed -1", "--seed: should be a whole number from 0"),
+        ("--scale huge", "--scale: unknown scale 'huge'."),
+        (
+            "--env gymnax:Cartpole",
+            "gymnax has no environment 'Cartpole'. Did you mean 'CartPole-v1'?",
+        ),
+        ("--device gpu", "A GPU was asked for, and none is visible."),
+        ("--method sac --set agent.capacity=1e11", "GiB for its replay"),
+    ],
+)
+def test_bad_input_gets_one_message_and_trains_nothing(study, arguments, message):
+    command = ["rrm", "train", "--env", "clock", "--method", "ppo", *arguments.split()]
+    (line,) = study.run(*command, status=2, CUDA_VISIBLE_DEVICES="").splitlines()
+    assert message in line
+    assert not (study.root / "results").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("clock: {}", "clock: {evn: {}}", "envs.clock.evn: unknown key. Did you mean 'env'?"),
+        ("capacity: 2048", "capacity: 1e11", "1,862.6 GiB for its replay"),
+    ],
+)
+def test_the_workflow_stops_at_bad_input_without_a_traceback(study, old, new, message):
+    study.replace(old, new)
+    output = study.snakemake(status=2)
+    assert message in output
+    assert "Traceback" not in output
+    assert not (study.root / "results").exists()
+
+
+def test_the_gpu_profile_never_falls_back_to_the_cpu(study):
+    command = ("snakemake", "--cores", "1", "--profile", "profiles/gpu", "--config", "methods=ppo")
+    output = study.run(*command, "studies=exploration", status=1, CUDA_VISIBLE_DEVICES="")
+    assert "A GPU was asked for" in output
+    assert study.runs() == []
+
+
+def test_each_job_claims_a_gpu_of_its_own(study, tmp_path):
+    code = "from rrm.training.runtime import claim_gpu; print(claim_gpu(), flush=True); input()"
+    env = study.env | {"CUDA_VISIBLE_DEVICES": "3,5", "TMPDIR": str(tmp_path)}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": env}
+    jobs = [subprocess.Popen([sys.executable, "-c", code], **pipes) for _ in range(2)]
+    claimed = [job.stdout.readline().strip() for job in jobs]
+    third = subprocess.Popen([sys.executable, "-c", code], **pipes)
+    jobs[1].communicate("\n")
+    assert sorted(claimed) == ["3", "5"]
+    assert third.communicate("\n")[0].strip() == claimed[1]
+    jobs[0].communicate("\n")
+
+
+def test_list_shows_names_and_options(study):
+    assert "sac-oracle" in study.run("rrm", "list")
+    assert "agent.gae_lambda 0.95 λ of generalised" in " ".join(
+        study.run("rrm", "list", "ppo").split()
+    )
+
+
+def test_train_from_python_anywhere_and_never_over_another_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    arguments = {"scale": "smoke", "steps": 1e3, "set": {"env.modulus": 2}, "out": "mine"}
+    run = rrm.train("Clock", "PPO", seed=3, **arguments)
+    assert (run.record["steps"], run.config.seed, run.config.env["modulus"]) == (1024, 3, 2)
+    assert [path.name for path in tmp_path.iterdir()] == ["mine"]
+    assert rrm.train("clock", "ppo", seed=3, **arguments).record == run.record
+    with pytest.raises(UserError, match="holds another run"):
+        rrm.train("clock", "ppo", seed=4, **arguments)
+
+
+def test_train_and_the_workflow_agree_on_a_run(study):
+    (planned,) = study.plan(studies="exploration", methods="rnd-tru").runs
+    assert configure("clock", "rnd-tru") == planned.config
+
+
+def test_init_overwrites_nothing(study):
+    (study.root / "params.yaml").write_text("mine")
+    with pytest.raises(UserError, match="Nothing was changed"):
+        create_study(study.root)
+    assert (study.root / "params.yaml").read_text() == "mine"
+
+
+ACT = """
+import json, sys
+from pathlib import Path
+from rrm.training import runtime
+runtime.prepare()
+from rrm.records.run import read_run
+from rrm.training.storage import load_weights
+from tests.acting import behaviour
+trainer, weights = load_weights(read_run(Path(sys.argv[1])))
+print(json.dumps(behaviour(trainer, weights, 3).tolist()))
+"""
+
+
+@pytest.mark.parametrize("method", ["rnd-tru", "sac-tru"])
+def test_reloaded_weights_act_the_same_in_a_new_process_with_fewer_environments(study, method):
+    from tests.acting import behaviour
+    from tests.builders import trained
+
+    changes = {"agent.standardise_obs": True}
+    run = rrm.train("pointmaze", method, steps=1024, set=changes)
+    original = trained(run.config)
+    expected = behaviour(original, original.experiment.weights(original.state), 5)[:, :3]
+    output = study.run("python", "-c", ACT, run.directory, PYTHONPATH=str(CHECKOUT))
+    np.testing.assert_allclose(json.loads(output.splitlines()[-1]), expected, rtol=1e-3, atol=1e-6)
+    assert np.ptp(expected[:, :, 0]) > 0

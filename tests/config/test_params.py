@@ -1,0 +1,156 @@
+"""params.yaml as people save it, and as they get it wrong."""
+
+import re
+
+import pytest
+
+from rrm.config import params
+from rrm.config.errors import UserError
+from rrm.config.grid import make_plan
+from tests.studies_on_disk import CHECKOUT
+
+CLEAN = """\
+scale: small
+methods:
+  ppo: {agent: ppo}
+  rnd-tru:
+    agent: ppo
+    bonus: rnd
+    memory: tru
+envs:
+  clock:
+    env:
+      horizon: 20
+scales:
+  small:
+    studies: [exploration]
+    only_methods: [rnd-tru]
+    seeds: 2
+    set:
+      steps: 2000000
+      agent:
+        learning_rate: 0.001
+"""
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def load(content, **selection):
+        path = tmp_path / "params.yaml"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return make_plan(params.load(path), selection)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace("0.001", "1e-3"),
+        CLEAN.replace("0.001", "'1E-3'"),
+        CLEAN.replace("2000000", "2e6"),
+        CLEAN.replace("2000000", "'2e6'"),
+        CLEAN.replace("2000000", "2_000_000"),
+        CLEAN.replace("horizon: 20", "horizon: 2e1 \t# moves"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        f"# réglages\n{CLEAN}".encode("cp1252"),
+        CLEAN.replace("rnd-tru", "RND-TRU").replace("tru\n", "TRU\n").replace("clock", "Clock"),
+        CLEAN.replace("[rnd-tru]", "rnd-tru").replace("[exploration]", "exploration"),
+        CLEAN.replace("memory: tru", "memory: {name: tru, gain: 1}"),
+    ],
+    ids=range(13),
+)
+def test_other_spellings_give_the_same_runs(plan, content):
+    assert [run.directory for run in plan(content).runs] == [r.directory for r in plan(CLEAN).runs]
+    assert len(plan(content).runs) == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("horizon: 20", "horizn: 20", "11: envs.clock.env.horizn: unknown key. Did you mean 'horizon'"),
+        ("horizon: 20", "horizon: -1", "11: envs.clock.env.horizon: should be greater than or equal to 1"),
+        ("horizon: 20", "horizon: long", "11: envs.clock.env.horizon: should be a valid integer"),
+        ("horizon: 20", "horizon: true", "11: envs.clock.env.horizon: should be a number"),
+        ("horizon: 20", "horizon: 2", "no sum can reach modulus 61; use at most 11"),
+        ("    seeds: 2", "    seeds: 2\n    seeds: 3", "17: scales.small.seeds: is already set on line 16"),
+        ("    seeds: 2", "\tseeds: 2", "16: seeds: is indented with a tab. Use spaces"),
+        ("seeds: 2", "seed: 2", "16: scales.small.seed: unknown key. Did you mean 'seeds'"),
+        ("seeds: 2", "seeds: 2.5", "16: scales.small.seeds: should be a valid integer"),
+        ("seeds: 2", "seeds: [2", "is not valid YAML"),
+        ("seeds: 2", "extends: small", "scales extend each other in a circle"),
+        ("0.001", ".nan", "20: scales.small.set.agent.learning_rate: should be a finite number"),
+        ("learning_rate: 0.001", "minibatches: 5", "20: scales.small.set.agent.minibatches: minibatches (5) must divide"),
+        ("agent:\n        learning_rate", "bonus:\n        scael", "20: scales.small.set.bonus.scael: unknown key. Did you mean 'scale'"),
+        ("memory: tru", "memory: trou", "7: methods.rnd-tru.memory.name: unknown memory 'trou'. Did you mean 'tru'"),
+        ("    memory: tru\n", "", "4: methods.rnd-tru: on clock, bonus 'rnd' needs a memory"),
+        ("bonus: rnd", "bonus: nowhere:Bonus", "6: methods.rnd-tru.bonus.name: there is no nowhere.py"),
+        ("[rnd-tru]", "[rnd-tur]", "15: scales.small.only_methods: unknown method 'rnd-tur'. Did you mean"),
+        ("{agent: ppo}", "{agent: ppo, bonus: rdn}", "3: methods.ppo.bonus.name: unknown bonus 'rdn'"),
+        ("  ppo: {", "  RND-TRU: {", "'rnd-tru' and 'RND-TRU' are one name"),
+        ("  ppo: {", "  ../<b>: {", "should be a name of letters"),
+        ("scale: small", "scale: smal", "1: scale: unknown scale 'smal'. Did you mean 'small'"),
+        ("scale: small", "format: 2", "1: format: this rrm reads format 1"),
+    ],
+)  # fmt: skip
+def test_a_mistake_names_its_file_line_key_and_cure(plan, old, new, message):
+    with pytest.raises(UserError, match=r"^params\.yaml:\d+: ") as caught:
+        plan(CLEAN.replace(old, new))
+    assert message in str(caught.value)
+
+
+def test_limits_are_stated_and_enforced(plan):
+    bomb = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+    bomb += "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12))
+    for content, message in [
+        (CLEAN + "#" * 300_000, "limit of 256 KiB"),
+        (bomb, "limit of 50,000 values"),
+        ("a: &a [*a]", "20 levels"),
+        ("", "is empty"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            plan(content)
+    with pytest.raises(UserError, match="40,000 runs, past the limit of 20,000"):
+        plan(CLEAN, methods="ppo,rnd-tru", seeds=20_000)
+
+
+@pytest.mark.parametrize(
+    ("selection", "message"),
+    [
+        ({"env": "clock"}, "--config env: unknown key. Did you mean 'envs'"),
+        ({"envs": "clok"}, "--config envs: unknown env 'clok'. Did you mean 'clock'"),
+        ({"studies": "count"}, "--config studies: unknown study 'count'. Did you mean 'counts'"),
+        ({"seeds": 0}, "--config seeds: should be greater than or equal to 1"),
+        ({"envs": "pocket-cube", "methods": "ppo-oracle"}, "there is no hidden state to count"),
+        ({"envs": "pointmaze", "methods": "q-frame"}, "agent q needs a stack, discrete actions"),
+    ],
+)
+def test_a_bad_selection_is_refused(selection, message):
+    with pytest.raises(UserError, match=re.escape(message)):
+        make_plan(params.load(CHECKOUT / "params.yaml"), selection)
+
+
+@pytest.mark.parametrize(("scale", "seeds"), [("quick", 2), ("standard", 10), ("paper", 5)])
+def test_each_scale_has_all_of_figure_4(scale, seeds):
+    plan = make_plan(params.load(CHECKOUT / "params.yaml"), {"scale": scale})
+    assert sum(run.study == "exploration" for run in plan.runs) == 4 * 12 * seeds
+    full = [run.config for run in plan.runs if run.config.method.endswith("-full")]
+    assert {config.stack["size"] - config.env["length"] for config in full} == {0}
+
+
+def test_selections_narrow_every_study():
+    loaded = params.load(CHECKOUT / "params.yaml")
+
+    def cells(**selection):
+        return {
+            (r.study, r.config.task, r.config.method) for r in make_plan(loaded, selection).runs
+        }
+
+    assert cells(envs="Clock", methods="PPO, sac") == {
+        ("exploration", "clock", m) for m in ("ppo", "sac")
+    }
+    assert cells(methods="q-adaptive") == {("stacking", "tmaze", "q-adaptive")}
+    assert cells(envs="tmaze", methods="ppo") == {("exploration", "tmaze", "ppo")}
+    assert cells(studies="memories") == set()

@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from rrm.training import runtime
+
+# Tests keep out of the user's cache and tracking server.
+os.environ.setdefault("RRM_CACHE", str(Path(__file__).parents[1] / ".rrm" / "test-cache"))
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+# Nearly all of a test's time is compilation.
+os.environ.setdefault(
+    "XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_cpu_parallel_codegen_split_count=1"
+)
+runtime.prepare()
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    """A new study, as the working directory."""
+    from tests.studies_on_disk import Study
+
+    made = Study.create(tmp_path / "étude à deux")
+    monkeypatch.chdir(made.root)
+    return made

@@ -1,0 +1,48 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from scipy import stats
+
+from rrm.networks.distributions import Categorical, Gaussian, Pair, TanhGaussian
+from rrm.networks.layers import Encoder
+from rrm.networks.readers import READERS
+from tests.builders import assert_close
+
+
+def test_distributions_agree_with_scipy():
+    normal, choice = stats.norm([1, -2], [0.5, 2]), stats.rv_discrete(values=([0, 1], [0.2, 0.8]))
+    pair = Pair(
+        Gaussian(jnp.array([1.0, -2]), jnp.log(jnp.array([0.5, 2]))),
+        Categorical(jnp.log(jnp.array([1.0, 4]))),
+    )
+    action = np.array([0.3, 0.7])
+    assert_close(pair.log_prob((action, 1)), normal.logpdf(action).sum() + choice.logpmf(1))
+    assert_close(pair.entropy(), normal.entropy().sum() + choice.entropy())
+
+
+def test_the_tanh_gaussian_has_the_density_of_its_samples():
+    squashed = TanhGaussian(Gaussian(jnp.full((50, 1), 0.3), jnp.zeros(1)))
+    action, log_prob = squashed.sample_with_log_prob(jax.random.key(0))
+    action = np.asarray(action[:, 0], float)
+    expected = stats.norm(0.3).logpdf(np.arctanh(action)) - np.log(1 - action**2)
+    assert_close(log_prob, expected, 1e-3)
+
+
+@pytest.mark.parametrize(("side", "convolved"), [(10, False), (64, True)])
+def test_only_large_images_are_convolved(side, convolved):
+    params = jax.eval_shape(Encoder(8).init, jax.random.key(0), jnp.zeros((2, side, side, 3)))
+    assert ("Conv_0" in params["params"]) == convolved
+
+
+@pytest.mark.parametrize("name", READERS)
+@pytest.mark.parametrize("shape", [(4,), (2, 3, 3)])
+def test_a_reader_sees_every_slot_and_their_order(name, shape):
+    stack = np.random.RandomState(0).normal(size=(3, *shape))
+    changed = stack.copy()
+    changed[0] += 1
+    stacks = np.stack([stack, changed, stack[[1, 0, 2]], stack])
+    read = jax.jit(READERS[name](16).init_with_output)(jax.random.key(0), stacks)[0]
+    assert not np.allclose(read[0], read[1])
+    assert not np.allclose(read[0], read[2])
+    assert_close(read[0], read[3])

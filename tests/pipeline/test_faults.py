@@ -1,0 +1,193 @@
+"""Each fault is injected into real processes, and the same command must then finish the run."""
+
+import json
+import os
+import resource
+import signal
+import socket
+import subprocess
+
+import psutil
+import pytest
+
+from rrm.records.work import Work
+from tests.studies_on_disk import BIN, Study, wait_for
+
+STEPS = {"ppo": 150_000, "sac-tru": 30_000, "q-adaptive": 2_000_000}
+OFTEN = {"RRM_CHECKPOINT_SECONDS": "0"}
+ONE_RUN = ("--config", "studies=exploration", "methods=ppo")
+
+
+def train(method):
+    task = "tmaze" if method.startswith("q-") else "clock"
+    return "rrm", "train", "--env", task, "--method", method, "--steps", STEPS[method]
+
+
+def outputs(study):
+    (run,) = study.runs()
+    return [(run / name).read_bytes() for name in ("curve.csv", "weights.npz")]
+
+
+def record(study):
+    return json.loads((study.runs()[0] / "run.json").read_text())
+
+
+def checkpoint(study):
+    return next(study.root.glob(".rrm/work/*/checkpoint.npz"), None)
+
+
+def once_checkpointed(study, *command):
+    process = study.start(*command, **OFTEN)
+    wait_for(lambda: checkpoint(study) or process.poll() is not None)
+    assert process.poll() is None, process.communicate()[0]
+    return process
+
+
+def kill(process, number=signal.SIGKILL):
+    os.killpg(process.pid, number)
+    return process.communicate()[0]
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    found = {}
+
+    def of(method):
+        if method not in found:
+            study = Study.create(tmp_path_factory.mktemp("unbroken"))
+            study.run(*train(method))
+            found[method] = outputs(study)
+        return found[method]
+
+    return of
+
+
+@pytest.fixture
+def slow(study):
+    """A study whose one run lasts long enough to be interrupted."""
+    study.replace("ppo: {steps: 4096,", f"ppo: {{steps: {STEPS['ppo']},")
+    return study
+
+
+@pytest.mark.parametrize("method", STEPS)
+def test_a_killed_trainer_resumes_bit_for_bit(study, unbroken, method):
+    kill(once_checkpointed(study, *train(method)))
+    assert "Resuming at step" in study.run(*train(method))
+    assert outputs(study) == unbroken(method)
+    assert checkpoint(study) is None
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "time-out"])
+def test_a_signal_checkpoints_at_once(study, unbroken, number):
+    process = study.start(*train("ppo"))
+    wait_for(lambda: any(work.progress() for work in Work.all(study.root)))
+    output = kill(process, number)
+    assert "The same command continues" in output
+    assert "Traceback" not in output
+    study.run(*train("ppo"))
+    assert (outputs(study), record(study)["resumed"]) == (unbroken("ppo"), 1)
+
+
+def test_a_damaged_checkpoint_is_named_and_the_run_redone(study, unbroken):
+    kill(once_checkpointed(study, *train("ppo")))
+    path = checkpoint(study)
+    path.write_bytes(path.read_bytes()[:5000])
+    assert f"Damaged checkpoint: {path}" in study.run(*train("ppo"))
+    assert outputs(study) == unbroken("ppo")
+
+
+def test_a_full_disk_keeps_the_last_checkpoint_and_leaves_no_half_record(study, unbroken):
+    unbroken("ppo")
+    kill(once_checkpointed(study, *train("ppo")))
+    saved = checkpoint(study).read_bytes()
+    full = subprocess.run(
+        [BIN / "rrm", *map(str, train("ppo")[1:])],
+        env=study.env | OFTEN,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+    )
+    assert full.returncode == 1
+    assert "File too large. Fix that" in full.stderr
+    assert "Traceback" not in full.stderr
+    assert (study.runs(), checkpoint(study).read_bytes()) == ([], saved)
+    study.run(*train("ppo"))
+    assert (outputs(study), record(study)["resumed"]) == (unbroken("ppo"), 1)
+
+
+def test_two_trainers_of_one_run_train_it_once(study, unbroken):
+    first = once_checkpointed(study, *train("ppo"))
+    first.send_signal(signal.SIGSTOP)
+    second = study.start(*train("ppo"))
+    assert "Waiting for it" in second.stdout.readline()
+    first.send_signal(signal.SIGCONT)
+    assert "Compiling" not in second.communicate()[0]
+    assert (first.wait(), second.wait(), outputs(study)) == (0, 0, unbroken("ppo"))
+
+
+def test_a_killed_snakemake_its_orphan_and_a_rival(slow, unbroken):
+    command = ("snakemake", "--cores", "1", *ONE_RUN)
+    first = once_checkpointed(slow, *command)
+    orphans = psutil.Process(first.pid).children(recursive=True)
+    for orphan in orphans:
+        orphan.suspend()
+    try:
+        assert "already running" in slow.run(*command, status=2)
+        assert "running" in slow.run("rrm", "status").splitlines()[-2]
+        first.kill()
+        first.wait()
+        second = slow.start(*command)
+        (log,) = slow.root.glob(".rrm/logs/train/*/*/*.log")
+        wait_for(lambda: "Waiting for it" in log.read_text())
+    finally:
+        for orphan in orphans:
+            orphan.resume()
+    assert "Report:" in second.communicate()[0]
+    assert (outputs(slow), record(slow)["resumed"]) == (unbroken("ppo"), 0)
+
+
+def test_ctrl_c_of_snakemake_and_a_dead_mlflow_server_cost_no_result(slow, unbroken):
+    kill(once_checkpointed(slow, "snakemake", "--cores", "1", *ONE_RUN), signal.SIGINT)
+    with socket.create_server(("127.0.0.1", 0)) as silent:  # accepts, and never answers
+        uri = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        output = slow.snakemake(*ONE_RUN[1:], MLFLOW_TRACKING_URI=uri)
+    assert "MLflow was not updated" in output
+    assert "Report:" in output
+    assert (outputs(slow), record(slow)["resumed"]) == (unbroken("ppo"), 1)
+
+
+def test_a_failed_and_a_diverged_run_stop_no_other_and_are_reported(study):
+    study.set("methods/wild", {"agent": {"name": "ppo", "learning_rate": 1e30}})
+    study.set("methods/huge", {"agent": {"name": "ppo", "num_envs": 2**20, "width": 2**17}})
+    output = study.snakemake("studies=exploration", "methods=ppo,wild,huge", status=1)
+    page = (study.root / "report/smoke/index.html").read_text()
+    assert [run.parent.name for run in study.runs()] == ["ppo", "wild"]
+    assert "Partial report" in output
+    assert "This report is partial" in page
+    assert "failed: huge on clock needs at least" in page
+    assert "These runs diverged" in page
+    assert "†" in page
+    assert "all 1 1 0 1 0" in " ".join(study.run("rrm", "status").split())
+
+
+def test_a_queued_job_refuses_a_stale_hash(study):
+    (run,) = study.plan(studies="exploration", methods="ppo").runs
+    study.with_own_source().replace("HEAD_VARIANCE = ", "HEAD_VARIANCE = 2 * ", "rrm/agents/ppo.py")
+    job = ("python", "-m", "rrm.pipeline.jobs", "train", run.config.model_dump_json())
+    assert "changed after this job was planned" in study.run(
+        *job, run.directory / "run.json", 0, status=2
+    )
+    assert study.runs() == []
+
+
+def test_a_trainer_that_finished_meanwhile_is_not_repeated(study):
+    (run,) = study.plan(studies="exploration", methods="ppo").runs
+    manifest = study.root / run.directory / "run.json"
+    job = ("python", "-m", "rrm.pipeline.jobs", "train", run.config.model_dump_json(), manifest, 0)
+    (study.root / ".rrm").mkdir()
+    (study.root / ".rrm/invocation.json").touch()
+    study.run(*job)
+    first = manifest.read_bytes()
+    manifest.unlink()  # as Snakemake does before it starts a job
+    study.run(*job)
+    assert manifest.read_bytes() == first

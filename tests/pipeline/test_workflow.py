@@ -1,0 +1,160 @@
+"""The real DAG at smoke scale, through DVC, with MLflow beside it. The tests share one study."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+from PIL import Image
+
+import rrm
+from tests.studies_on_disk import Study
+
+SMOKE_RUNS = 5
+
+
+def git(study, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    subprocess.run(["git", *identity, *arguments], cwd=study.root, check=True, capture_output=True)
+
+
+def query(study, sql):
+    with closing(sqlite3.connect(study.root / "mlflow.db")) as database:
+        return database.execute(sql).fetchall()
+
+
+def times(study):
+    return {run: (run / "run.json").stat().st_mtime_ns for run in study.runs()}
+
+
+@pytest.fixture(scope="module")
+def done(tmp_path_factory):
+    study = Study.create(tmp_path_factory.mktemp("workflow") / "mon étude")
+    study.env["DVC_SITE_CACHE_DIR"] = str(study.root.parent / "dvc-site")
+    git(study, "init")
+    study.output = study.run("dvc", "repro")
+    git(study, "add", ".")
+    git(study, "commit", "-m", "First results")
+    return study
+
+
+def test_the_report_is_written_and_named(done):
+    page = done.root / "report/smoke/index.html"
+    assert f"Report: {page}" in done.output
+    assert "partial" not in page.read_text()
+    for name in (
+        "figure-4",
+        "counts-coverage",
+        "memories-conditions",
+        "stacking-contents",
+        "stacking-cost",
+    ):
+        assert (page.parent / "figures" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+    assert "rnd-tru" in (page.parent / "tables/final-discounted-return.tex").read_text()
+
+
+def test_a_record_has_what_the_format_promises(done):
+    assert len(done.runs()) == SMOKE_RUNS
+    record = json.loads((done.runs()[0] / "run.json").read_text())
+    assert {"format", "config", "steps", "compile_seconds", "train_seconds"} <= record.keys()
+    assert {"commit", "packages", "device"} <= record["provenance"].keys()
+    assert 0 < record["final"]["discounted_return"] < record["final"]["return"] < 1
+    assert sorted(p.name for p in done.runs()[0].iterdir()) == [
+        "curve.csv",
+        "run.json",
+        "weights.npz",
+    ]
+
+
+def test_a_second_run_does_nothing_even_with_new_file_times(done):
+    for path in (done.root / "params.yaml", done.runs()[0] / "run.json"):
+        os.utime(path)
+    output = done.snakemake()
+    assert "Nothing to be done" in output
+    assert "The report is up to date" in output
+
+
+def test_planning_imports_neither_jax_nor_mlflow(done):
+    for command in (["snakemake", "-n"], ["rrm", "--help"], ["rrm", "status"], ["rrm", "list"]):
+        imports = done.run(*command, PYTHONPROFILEIMPORTTIME="1")
+        assert " rrm.config.params\n" in imports
+        assert " jax\n" not in imports
+        assert " mlflow\n" not in imports
+
+
+def test_mlflow_has_each_run_once_with_its_curve_config_and_files(done):
+    points = query(done, "SELECT count(*) FROM metrics")
+    assert "0 runs added" in done.run("rrm", "sync")
+    assert query(done, "SELECT count(*) FROM metrics") == points
+    assert query(done, "SELECT status FROM runs") == [("FINISHED",)] * SMOKE_RUNS
+    ((run_id,),) = query(done, "SELECT run_uuid FROM runs WHERE name = 'clock/ppo/0'")
+    of_run = f"WHERE run_uuid = '{run_id}' AND key ="
+    assert query(done, f"SELECT count(*) FROM metrics {of_run} 'return'") == [(16,)]
+    assert query(done, f"SELECT value FROM params {of_run} 'agent.width'") == [("8",)]
+    assert (done.root / "mlartifacts" / run_id / "artifacts/weights.npz").exists()
+
+
+def test_the_store_follows_a_moved_study_and_can_be_rebuilt(done, tmp_path):
+    moved = Study(tmp_path / "moved? 100%")
+    shutil.copytree(done.root, moved.root)
+    moved.run("rrm", "sync")
+    uris = query(moved, "SELECT artifact_uri FROM runs")
+    assert [uri.startswith(moved.root.as_uri()) for (uri,) in uris] == [True] * SMOKE_RUNS
+    (moved.root / "mlflow.db").write_bytes(b"damaged" * 1000)
+    assert "rrm sync --rebuild" in moved.run("rrm", "sync", status=2)
+    assert f"{SMOKE_RUNS} runs added" in moved.run("rrm", "sync", "--rebuild")
+
+
+def test_dvc_shows_metrics_and_a_clone_pulls_instead_of_training(done, tmp_path):
+    assert "clock.rnd-tru" in done.run("dvc", "metrics", "show", "--md")
+    done.run("dvc", "remote", "add", "--default", "folder", tmp_path / "remote")
+    done.run("dvc", "push")
+    git(done, "commit", "-am", "Add a remote")
+    git(done, "clone", ".", tmp_path / "clone")
+    clone = Study(tmp_path / "clone")
+    clone.env = done.env
+    clone.run("dvc", "pull")
+    plan = clone.run("snakemake", "-n")
+    assert len(clone.runs()) == SMOKE_RUNS
+    assert "Writing the report" in plan
+    assert "Training" not in plan
+    assert "Computing" not in plan
+
+
+def test_results_load_as_a_table(done):
+    runs, curves = rrm.load_results(done.root), rrm.load_results(done.root, curves=True)
+    assert list(runs["scales"]) == ["smoke"] * SMOKE_RUNS
+    assert list(runs["method"][runs["task"] == "clock"]) == ["ppo", "rnd-tru", "sac-tru"]
+    assert list(curves["step"][curves["method"] == "ppo"]) == list(range(256, 4097, 256))
+
+
+def test_replay_makes_a_gif_with_the_bonus(done, tmp_path):
+    (run,) = (run for run in done.runs() if run.parent.name == "sac-tru")
+    done.run("rrm", "replay", run, "--out", tmp_path / "episode.gif")
+    with Image.open(tmp_path / "episode.gif") as movie:
+        assert (movie.n_frames, movie.width // 300) == (7, 4)  # world, view, return and bonus
+
+
+def test_a_damaged_record_is_named_and_redone_alone(done):
+    before, victim = times(done), done.runs()[0]
+    curve = (victim / "curve.csv").read_bytes()
+    (victim / "curve.csv").write_bytes(curve[:-40])
+    assert "damaged" in done.run("rrm", "status")
+    assert f"Damaged record: {victim / 'curve.csv'}" in done.snakemake()
+    assert (victim / "curve.csv").read_bytes() == curve
+    assert [run for run, time in times(done).items() if time != before[run]] == [victim]
+    assert len(query(done, "SELECT * FROM runs")) == SMOKE_RUNS
+
+
+def test_prune_lists_stale_runs_and_deletes_only_when_told(done, tmp_path):
+    copy = Study(tmp_path / "copy")
+    shutil.copytree(done.root, copy.root)
+    assert "Nothing is stale" in copy.run("rrm", "prune")
+    copy.replace("memory: {size: 8}", "memory: {size: 9}")
+    assert copy.run("rrm", "prune").count("no scale has its settings") == 2
+    assert len(copy.runs()) == SMOKE_RUNS
+    copy.run("rrm", "prune", "--delete")
+    assert [run.parent.name for run in copy.runs()] == ["ppo", "q-adaptive", "q-adaptive"]

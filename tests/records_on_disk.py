@@ -1,0 +1,24 @@
+"""Writes run directories by hand."""
+
+import numpy as np
+
+from rrm.records.run import read_run, write_run
+from tests.builders import make_config
+
+
+def write_example(directory, curve, final, config=None, status="finished"):
+    config = config or make_config("clock", ("ppo", {"num_envs": 4, "rollout": 1}), steps=400)
+    record = {
+        "hash": directory.name.partition("-")[2],
+        "status": status,
+        "config": config.model_dump(),
+        "steps": config.steps,
+        "final": final,
+        "provenance": {"commit": None},
+        "started": 1.0,
+        "finished": 2.0,
+        "compile_seconds": 3.0,
+        "train_seconds": 10.0,
+    }
+    write_run(directory, record, curve, {"agent/kernel": np.eye(2)})
+    return read_run(directory)

@@ -1,0 +1,27 @@
+import pandas as pd
+
+from rrm.report.document import Chapter, number
+
+
+def test_names_are_escaped_in_latex_and_csv(tmp_path):
+    chapter = Chapter(tmp_path, "anchor", "Title")
+    chapter.table(pd.DataFrame({"my_method": ["=50% & more"], "mean": [-0.12345]}), "scores", "")
+    latex = (tmp_path / "tables/scores.tex").read_text()
+    assert r"my\_method & mean" in latex
+    assert r"=50\% \& more & $-$0.123" in latex
+    assert (tmp_path / "tables/scores.csv").read_text().endswith("'=50% & more,-0.12345\n")
+
+
+def test_a_failure_message_is_escaped_in_the_page(study):
+    from rrm.analysis.results import Results
+    from rrm.records.work import Work
+    from rrm.report.page import write_report
+
+    plan = study.plan()
+    Work.of(study.root, plan.runs[0].hash).set_failure("<script>")
+    write_report(Results(study.root, plan), study.root / "report")
+    assert "failed: &lt;script&gt;" in (study.root / "report/index.html").read_text()
+
+
+def test_numbers():
+    assert [number(x) for x in (12345.6, 0.00021, float("nan"))] == ["12,346", "0.00021", "–"]

@@ -1,0 +1,51 @@
+"""The checks must fail for the mistakes that they are there to catch."""
+
+import jax.numpy as jnp
+import pytest
+from gymnax.environments import spaces
+
+from rrm.bonuses.base import Bonus
+from rrm.config.schemas.trace import TraceOptions
+from rrm.memories.trace import Trace
+from rrm.testing import CheckError, check_bonus, check_env, check_memory
+from tests.probes import Probe
+
+
+class WrongSpace(Probe):
+    def observation_space(self, params):
+        return spaces.Box(0.0, 1.0, (2,))
+
+
+class StoppedClock(Probe):
+    def advance(self, key, state, action):
+        return state, 0.0, jnp.bool_(False)
+
+
+class NeverRestarts(Trace):
+    def unroll(self, params, state, inputs, starts):
+        return super().unroll(params, state, inputs, jnp.zeros_like(starts))
+
+
+class ForgetsItsCarry(Bonus):
+    def rewards(self, state, sequence):
+        return jnp.ones(sequence.shape).cumsum(0), ()
+
+
+class MixesEnvironments(Bonus):
+    def rewards(self, state, sequence):
+        return sequence.steps.discount.cumsum(1), ()
+
+
+@pytest.mark.parametrize(
+    ("check", "component", "message"),
+    [
+        (check_env, WrongSpace, "leave their space"),
+        (check_env, StoppedClock, "must raise state.time"),
+        (check_memory, NeverRestarts(TraceOptions()), "restarting at each start"),
+        (check_bonus, ForgetsItsCarry, "where a sequence is cut"),
+        (check_bonus, MixesEnvironments, "depend on another's"),
+    ],
+)
+def test_a_broken_component_is_caught(check, component, message):
+    with pytest.raises(CheckError, match=message):
+        check(component)

@@ -1,0 +1,64 @@
+"""A run in progress shows in MLflow, and becomes the finished run without doubling."""
+
+import socket
+import sqlite3
+import urllib.request
+from contextlib import closing, suppress
+
+from rrm.pipeline.status import seconds_left, survey
+from rrm.records.work import Work
+from tests.records_on_disk import write_example
+from tests.studies_on_disk import wait_for
+
+CURVE = [{"step": 1024, "return": 0.123456789}, {"step": 4096, "return": 0.5}]
+
+
+def query(sql):
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect("file:mlflow.db?mode=ro", uri=True)) as db,
+    ):
+        return db.execute(sql).fetchall()
+
+
+def report_progress(work, run):
+    live = {"hash": run.hash, "started": 1.0, "config": run.config.model_dump(), "steps": 1024}
+    work.report(live | {"curve": CURVE[:1], "train_seconds": 10.0, "compile_seconds": 1.0})
+
+
+def test_the_ui_serves_and_follows_a_run_to_its_end(study):
+    run = study.plan().runs[0]
+    work = Work.of(study.root, run.hash)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+
+    def serving():
+        with suppress(OSError):
+            return urllib.request.urlopen(f"http://127.0.0.1:{port}/health").status == 200
+
+    ui = study.start("rrm", "ui", "--port", port)
+    try:
+        with work.lock():
+            report_progress(work, run)
+            wait_for(lambda: query("SELECT status FROM runs") == [("RUNNING",)] and serving())
+            write_example(study.root / run.directory, CURVE, {}, run.config)
+        wait_for(lambda: query("SELECT status FROM runs") == [("FINISHED",)])
+    finally:
+        ui.terminate()
+        ui.communicate()
+    assert query("SELECT step FROM metrics WHERE key = 'return' ORDER BY step") == [
+        (1024,),
+        (4096,),
+    ]
+    assert not serving()
+
+
+def test_time_left_comes_from_the_pace_so_far(study):
+    plan = study.plan(studies="exploration", methods="ppo", seeds=2)
+    assert seconds_left(survey(study.root, plan)) is None
+    work = Work.of(study.root, plan.runs[0].hash)
+    with work.lock():
+        report_progress(work, plan.runs[0])
+        statuses = survey(study.root, plan)
+    assert [status.state for status in statuses] == ["running", "to do"]
+    assert seconds_left(statuses) == 30 + 40 + 1
