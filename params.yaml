@@ -5,6 +5,9 @@ format: 1
 # The scale that runs when --config names none.
 scale: quick
 
+# Seeds that one job trains: in turn on a CPU, and side by side on a GPU. It changes no run's hash.
+seeds_per_job: 1
+
 # A method is a row: agent × bonus × memory. Each is a name, or {name: ..., option: value}.
 # A new row joins Figure 4. A bonus or memory of your own is named as my_module:MyClass.
 methods:
@@ -47,10 +50,12 @@ envs:
   rocksample:
     # Without normalised rewards and much entropy, PPO only learns to walk to the exit.
     ppo: {agent: {normalise_reward: true, gae_lambda: 0.7, entropy: 0.2}}
-    sac: {agent: {reward_scale: 0.1, entropy_share: 0.85}}
+    # With a learned temperature SAC stalls, fills its replay with that, and forgets the exit.
+    sac:
+      agent: {reward_scale: 0.1, learn_temperature: false, temperature: 0.02, entropy_share: 0.9}
   pointmaze:
     ppo: {agent: {entropy: 0.003}}
-    sac: {agent: {entropy_per_dimension: -0.5}}
+    sac: {agent: {entropy_per_dimension: 0.2}}
   my-way-home: {}
   tmaze: {study: stacking}
   cartpole-position: &cartpole
@@ -85,6 +90,7 @@ scales:
       pointmaze:
         env: {repeat: 4}
         bonus: {scale: 0.03}
+        sac: {bonus: {scale: 0.1}}
       my-way-home:
         env: {width: 16, height: 4, repeat: 4, turn: 7.5, backward: false}
         bonus: {scale: 0.1}

@@ -41,7 +41,7 @@ def make_config(env, agent, bonus=None, steps=600, seed=0, optimise="none", **ot
 
 def compiled(config):
     trainer = Trainer(config)
-    trainer.compile()
+    trainer.start()
     return trainer
 
 

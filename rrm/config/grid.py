@@ -30,6 +30,7 @@ class Selection(Block):
     envs: Names | None = None
     methods: Names | None = None
     seeds: Seeds | None = None
+    seeds_per_job: Seeds | None = None
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,16 @@ class Plan:
     scale: str
     runs: list[PlannedRun]  # a run that two panels share appears twice
     computations: list[computations.Computation]
+    seeds_per_job: int = 1
+
+    @property
+    def batches(self) -> list[list[PlannedRun]]:
+        """Runs that differ only in their seed, `seeds_per_job` at a time."""
+        groups: dict[tuple[str, int], list[PlannedRun]] = {}
+        for run in self.distinct_runs:
+            cell = run.config.model_dump_json(exclude={"seed"})
+            groups.setdefault((cell, run.config.seed // self.seeds_per_job), []).append(run)
+        return list(groups.values())
 
     @property
     def distinct_runs(self) -> list[PlannedRun]:
@@ -193,7 +204,8 @@ def make_plan(params: Params, options: Mapping[str, Any] | None = None) -> Plan:
     ]
     if not found:
         raise UserError("Nothing is selected. Name at least one study, env and method that meet.")
-    return Plan(planner.resolver.scales[-1][0], runs, found)
+    seeds_per_job = planner.selection.seeds_per_job or params.values.seeds_per_job
+    return Plan(planner.resolver.scales[-1][0], runs, found, seeds_per_job)
 
 
 def _stacking_wanted(planner: _Planner, runs: list[PlannedRun]) -> bool:

@@ -37,7 +37,7 @@ class Hasher:
         key = (names, config.evaluate is None)
         if key not in self._code:
             components = [registry.find(*name) for name in names]
-            roots = ["rrm.training.trainer", *(m for part in components for m in part.modules)]
+            roots = ["rrm.training.lockstep", *(m for part in components for m in part.modules)]
             if config.evaluate is not None:
                 roots.append("rrm.training.evaluation")
             self._code[key] = [self.sources.digest(roots), *(part.path for part in components)]

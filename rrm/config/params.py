@@ -121,6 +121,7 @@ class Scale(Block):
 class ParamsSchema(Block):
     format: int = FORMAT
     scale: Label = "quick"
+    seeds_per_job: Seeds = 1
     methods: Annotated[dict[Label, MethodEntry], Labelled]
     envs: Annotated[dict[Label, EnvEntry], Labelled]
     scales: Annotated[dict[Label, Scale], Labelled]

@@ -89,8 +89,8 @@ class Component:
     def load(self) -> Loaded:
         if self.schema_path:
             return Loaded(_attribute(self.path), _attribute(self.schema_path))
-        if str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))
+        if sys.path[0] != str(Path.cwd()):
+            sys.path.insert(0, str(Path.cwd()))  # first, as it is for the hash
         implementation = _attribute(self.path)
         if self.name.startswith(GYMNAX):
             implementation = implementation(self.name.removeprefix(GYMNAX))

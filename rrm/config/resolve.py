@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from rrm.config import registry
 from rrm.config.errors import OptionError, UserError, first_problem, suggestion
 from rrm.config.inspector import Checked, Inspector
+from rrm.config.lint import lint
 from rrm.config.params import Layer, Params, Settings
 from rrm.config.run import RunConfig
 from rrm.config.schemas.base import EnvFacts
@@ -22,6 +23,7 @@ class Resolver:
     """Later layers win: the task's entry, the scale, the method's row, and then extras."""
 
     def __init__(self, params: Params, scale: str, origin: str = "scale") -> None:
+        lint(params)
         self.params = params
         self.scales = lineage(params, scale, origin)
         self.inspector = Inspector(params.root)

@@ -16,15 +16,18 @@ from rrm.config import registry
 from rrm.config.capacity import check_fits, host_memory
 from rrm.config.errors import UserError
 from rrm.config.grid import make_plan
+from rrm.config.identity import digest
 from rrm.config.inspector import Inspector
 from rrm.pipeline import derived
 from rrm.pipeline.damage import find_damaged, set_aside
 from rrm.pipeline.failures import exit_on_errors
-from rrm.pipeline.jobs import INVOCATION, refuse_stale
+from rrm.pipeline.jobs import refuse_stale
 from rrm.records import files
 from rrm.records.run import MANIFEST
 from rrm.records.study import STUDY_MANIFEST
-from rrm.records.work import STATE, Work
+from rrm.records.work import INVOCATION, STATE, Work
+
+BATCHES = STATE / "batches"
 
 
 def _say(message: str) -> None:
@@ -45,6 +48,12 @@ class Invocation:
             self._computations = {item.hash: item for item in self.plan.computations}
             self.records = [str(run.directory / MANIFEST) for run in self._runs.values()]
             self.records += [str(c.directory / STUDY_MANIFEST) for c in self.plan.computations]
+            self._batches = {
+                digest([run.hash for run in batch]): batch for batch in self.plan.batches
+            }
+            self._batch_of = {
+                run.hash: name for name, runs in self._batches.items() for run in runs
+            }
             if workflow.is_main_process:
                 self._prepare(dry_run=workflow.output_settings.dryrun)
 
@@ -73,12 +82,25 @@ class Invocation:
         # unfinished outputs would only have it delete whole ones: ours appear by rename.
         for leftover in ("locks", "incomplete"):
             shutil.rmtree(self.root / ".snakemake" / leftover, ignore_errors=True)
+        shutil.rmtree(self.root / BATCHES, ignore_errors=True)
         files.write_json(self.root / INVOCATION, {"format": files.FORMAT, "config": self.selection})
 
     def run_config(self, wildcards: Any) -> str:
         if wildcards.hash not in self._runs:
             refuse_stale(wildcards.hash, "another")
         return self._runs[wildcards.hash].config.model_dump_json()
+
+    def batch_marker(self, wildcards: Any) -> list[str]:
+        """A finished run depends on nothing, so that its batch can't make it run again."""
+        if (self._runs[wildcards.hash].directory / MANIFEST).exists():
+            return []
+        return [str(BATCHES / self._batch_of[wildcards.hash])]
+
+    def batch_arguments(self, wildcards: Any) -> list[str]:
+        if wildcards.batch not in self._batches:
+            refuse_stale(wildcards.batch, "another")
+        runs = self._batches[wildcards.batch]
+        return [runs[0].config.model_dump_json(), json.dumps({r.config.seed: r.hash for r in runs})]
 
     def computation_options(self, wildcards: Any) -> str:
         if wildcards.hash not in self._computations:

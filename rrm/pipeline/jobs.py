@@ -4,24 +4,20 @@ import io
 import json
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from filelock import Timeout
-
 from rrm.config import computations
 from rrm.config.errors import UserError
-from rrm.config.identity import Hasher
+from rrm.config.identity import Hasher, run_directory
 from rrm.config.run import RunConfig
+from rrm.pipeline.claims import publish_staged, train_missing
 from rrm.pipeline.failures import describe, exit_on_errors
-from rrm.records import files
-from rrm.records.run import MANIFEST, read_run
+from rrm.records.run import MANIFEST
 from rrm.records.study import write_study
-from rrm.records.work import STATE, Work
+from rrm.records.work import Job, Work
 from rrm.training import runtime
-
-INVOCATION = STATE / "invocation.json"
 
 
 def refuse_stale(planned: str, actual: str) -> None:
@@ -32,58 +28,37 @@ def refuse_stale(planned: str, actual: str) -> None:
         )
 
 
-def _finished_meanwhile(directory: Path, work: Work, root: Path) -> bool:
-    """A trainer that outlived a killed Snakemake may finish after the next one has planned.
-
-    That Snakemake then deletes the manifest before it starts this job, so put it back.
-    """
-    with suppress(OSError, files.DamagedError):
-        if work.receipt.stat().st_mtime >= (root / INVOCATION).stat().st_mtime:
-            files.read_manifest(work.receipt, directory)
-            files.write_bytes(directory / MANIFEST, work.receipt.read_bytes())
-            return True
-    return False
+def _device(gpus: str) -> str:
+    return "cpu" if gpus == "0" else "gpu"
 
 
-def train_once(
-    config: RunConfig, run_hash: str, directory: Path, work: Work, root: Path, device: str
-) -> None:
-    """Train unless another process has, or is about to."""
-    lock = work.lock()
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        print("Another process is training this run. Waiting for it.", file=sys.stderr)
-        lock.acquire()
-    try:
-        if (directory / MANIFEST).exists() or _finished_meanwhile(directory, work, root):
-            return
-        work.set_failure(None)
-        chosen = runtime.prepare(device)
-        from rrm.training.runner import train_run
-
-        train_run(config, run_hash, directory, work, root, chosen)
-        work.clear()
-        with suppress(OSError):
-            files.write_bytes(work.receipt, (directory / MANIFEST).read_bytes())
-    except Exception as error:
-        work.set_failure(describe(error))
-        raise
-    finally:
-        lock.release()
-
-
-def train(config_json: str, manifest: str, gpus: str) -> None:
-    root, directory = Path.cwd(), Path(manifest).parent
-    config, run_hash = RunConfig.model_validate_json(config_json), directory.name.partition("-")[2]
-    work = Work.of(root, run_hash)
+def _job(config: RunConfig, run_hash: str) -> Job:
+    root = Path.cwd()
+    job = Job(config, run_hash, root / run_directory(config, run_hash), Work.of(root, run_hash))
     try:
         refuse_stale(run_hash, Hasher(root)(config))
     except UserError as error:
-        work.set_failure(describe(error))
+        job.work.set_failure(describe(error))
         raise
-    train_once(config, run_hash, directory, work, root, "cpu" if gpus == "0" else "gpu")
-    read_run(directory)
+    return job
+
+
+def train(config_json: str, run_hash: str, gpus: str) -> None:
+    job = _job(RunConfig.model_validate_json(config_json), run_hash)
+    train_missing([job], Path.cwd(), _device(gpus))
+
+
+def stage(config_json: str, hashes_json: str, gpus: str) -> None:
+    """Train several seeds, given as {seed: hash}, into their staging folders."""
+    config, hashes = RunConfig.model_validate_json(config_json), json.loads(hashes_json)
+    jobs = [_job(config.model_copy(update={"seed": int(s)}), h) for s, h in hashes.items()]
+    missing = (job for job in jobs if not (job.directory / MANIFEST).exists())
+    staged = [replace(job, directory=job.work.staged) for job in missing]
+    train_missing(staged, Path.cwd(), _device(gpus))
+
+
+def publish(config_json: str, run_hash: str) -> None:
+    publish_staged(_job(RunConfig.model_validate_json(config_json), run_hash))
 
 
 def compute(name: str, options_json: str, manifest: str) -> None:
@@ -106,7 +81,13 @@ def derive(selection_json: str, stamp: str) -> None:
     build(Path.cwd(), json.loads(selection_json), Path(stamp))
 
 
-JOBS: dict[str, Callable[..., None]] = {"train": train, "compute": compute, "derive": derive}
+JOBS: dict[str, Callable[..., None]] = {
+    "train": train,
+    "stage": stage,
+    "publish": publish,
+    "compute": compute,
+    "derive": derive,
+}
 
 if __name__ == "__main__":
     with exit_on_errors():

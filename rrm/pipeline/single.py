@@ -13,11 +13,11 @@ from rrm.config.grid import chosen_scale
 from rrm.config.identity import Hasher, run_directory
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, from_command_line
+from rrm.pipeline.claims import train_missing
 from rrm.pipeline.damage import set_aside
-from rrm.pipeline.jobs import train_once
 from rrm.records.files import DamagedError
 from rrm.records.run import MANIFEST, Run, read_run
-from rrm.records.work import Work
+from rrm.records.work import Job, Work
 
 Changes = Mapping[str, Any] | list[str] | tuple[str, ...]
 
@@ -88,7 +88,7 @@ def train(
     if run := _existing(directory, run_hash, root if out is None else None):
         print("This run is already finished.", file=sys.stderr)
         return run
-    train_once(config, run_hash, directory, work, root, device)
+    train_missing([Job(config, run_hash, directory, work)], root, device)
     if out is not None:
         shutil.rmtree(work.directory, ignore_errors=True)
     return read_run(directory)

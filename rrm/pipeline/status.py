@@ -10,10 +10,9 @@ from statistics import mean
 from typing import Any
 
 from rrm.config.grid import Plan, PlannedRun
-from rrm.pipeline.jobs import INVOCATION
 from rrm.records.files import DamagedError
 from rrm.records.run import MANIFEST, read_run
-from rrm.records.work import Work
+from rrm.records.work import INVOCATION, Work
 
 STATES = ("done", "diverged", "running", "failed", "to do")
 

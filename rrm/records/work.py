@@ -9,9 +9,11 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from rrm.config.run import RunConfig
 from rrm.records import files
 
 STATE = Path(".rrm")  # outside results/, where stray files would block `dvc checkout`
+INVOCATION = STATE / "invocation.json"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,11 @@ class Work:
     def receipt(self) -> Path:
         """A copy of the finished run's manifest."""
         return self.directory / "receipt.json"
+
+    @property
+    def staged(self) -> Path:
+        """Where a job with several seeds leaves this one, for its own rule to publish."""
+        return self.directory / "staged"
 
     @property
     def _progress(self) -> Path:
@@ -79,3 +86,13 @@ class Work:
     def clear(self) -> None:
         for path in (self.checkpoint, self._progress, self._failure):
             path.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A run to train, and where its files go."""
+
+    config: RunConfig
+    hash: str
+    directory: Path
+    work: Work

@@ -8,7 +8,7 @@ import jax
 from jax.extend import core
 
 
-def _count(jaxpr: core.Jaxpr) -> int:
+def _count(jaxpr: core.Jaxpr, while_trips: int | None) -> int:
     total = 0
     for equation in jaxpr.eqns:
         name, params = equation.primitive.name, equation.params
@@ -20,13 +20,16 @@ def _count(jaxpr: core.Jaxpr) -> int:
             outputs = shapes[1][params["dimension_numbers"].rhs_spec[0]]
             total += 2 * math.prod(shapes[1]) // outputs * math.prod(shapes[-1])
         else:
-            inner = sum(map(_count, core.jaxprs_in_params(params)))
-            if inner and name == "while":
-                raise ValueError("A while loop with matmuls has no fixed count.")
-            total += inner * (params["length"] if name == "scan" else 1)
+            inner = sum(_count(body, while_trips) for body in core.jaxprs_in_params(params))
+            trips = while_trips if name == "while" else params["length"] if name == "scan" else 1
+            if inner and trips is None:
+                raise ValueError("A while loop has matmuls, so give its number of trips.")
+            total += inner * (trips or 0)
     return total
 
 
-def matrix_flops(function: Callable[..., Any], *arguments: Any) -> int:
+def matrix_flops(
+    function: Callable[..., Any], *arguments: Any, while_trips: int | None = None
+) -> int:
     """Multiplications and additions in matmuls and convolutions."""
-    return _count(jax.make_jaxpr(function)(*arguments).jaxpr)
+    return _count(jax.make_jaxpr(function)(*arguments).jaxpr, while_trips)

@@ -1,4 +1,4 @@
-"""Takes a run from its config, or its checkpoint, to a finished record."""
+"""Takes runs from their config, or their checkpoints, to finished records."""
 
 import os
 import signal
@@ -15,14 +15,14 @@ from rich.console import Console
 from rich.progress import Progress as ProgressBar
 
 from rrm.config.capacity import check_fits, host_memory, readable
-from rrm.config.run import RunConfig
 from rrm.records import files
 from rrm.records.provenance import provenance
 from rrm.records.run import write_run
-from rrm.records.work import Work
+from rrm.records.work import Job
 from rrm.training import storage
 from rrm.training.evaluation import evaluate
-from rrm.training.trainer import Trainer
+from rrm.training.lockstep import Lockstep
+from rrm.training.trainer import Program, Trainer
 
 CHUNK_SECONDS = 1.0  # the longest that a signal waits
 REPORT_SECONDS = 2.0
@@ -37,6 +37,11 @@ class Notes:
     compile_seconds: float = 0.0
     train_seconds: float = 0.0
     resumed: int = 0
+    vmap: bool = False
+
+
+def _state_bytes(program: Program) -> int:
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(program.state_shapes))
 
 
 def say(message: str) -> None:
@@ -58,22 +63,14 @@ def _deferred_signals() -> Iterator[list[int]]:
 
 
 class Runner:
-    def __init__(self, config: RunConfig, run_hash: str, work: Work, device: jax.Device) -> None:
-        self.work, self.device = work, device
-        self.notes = Notes(run_hash)
-        started = time.perf_counter()
-        self.trainer = Trainer(config)
-        shapes = jax.tree.leaves(self.trainer.traced_init.out_info)
-        self.state_bytes = sum(leaf.size * leaf.dtype.itemsize for leaf in shapes)
-        limit = (device.memory_stats() or {}).get("bytes_limit") or host_memory()
-        check_fits(config, self.state_bytes, limit)
-        say(
-            f"{config.method} on {config.task}, seed {config.seed}: {config.steps:,} steps. "
-            f"Its state, with any replay, takes {readable(self.state_bytes)}. Compiling."
-        )
-        self.trainer.compile()
+    """Keeps one run's checkpoint, live progress and record."""
+
+    def __init__(self, job: Job, program: Program) -> None:
+        self.job, self.work = job, job.work
+        self.notes = Notes(job.hash)
+        self.trainer = Trainer(job.config, program)
+        self.trainer.start()
         self._resume()
-        self.notes.compile_seconds += time.perf_counter() - started
 
     def _resume(self) -> None:
         path = self.work.checkpoint
@@ -88,45 +85,18 @@ class Runner:
         self.notes.resumed += 1
         say(f"Resuming at step {self.trainer.steps:,}.")
 
-    def _checkpoint(self) -> None:
+    def checkpoint(self) -> None:
         try:
             storage.save_checkpoint(self.work.checkpoint, self.trainer, asdict(self.notes))
         except OSError as error:
             say(f"Can't write {self.work.checkpoint}: {error.strerror}. Any earlier one stands.")
 
-    def _report(self) -> None:
+    def report(self) -> None:
         trainer = self.trainer
         live = {"config": trainer.config.model_dump(), "steps": trainer.steps}
         self.work.report(asdict(self.notes) | live | {"curve": trainer.curve()})
 
-    def train(self) -> None:
-        trainer, most = self.trainer, 1
-        interval = float(os.environ.get("RRM_CHECKPOINT_SECONDS", 60))
-        next_checkpoint, next_report = time.monotonic() + interval, 0.0
-        with _deferred_signals() as signals, ProgressBar(console=Console(stderr=True)) as bar:
-            line = bar.add_task("training", total=trainer.iterations)
-            while not trainer.finished and not signals:
-                started, done = time.monotonic(), trainer.progress.iteration
-                trainer.advance(most)
-                now = time.monotonic()
-                self.notes.train_seconds += now - started
-                rate = (trainer.progress.iteration - done) / max(now - started, 1e-6)
-                most = max(1, int(rate * CHUNK_SECONDS))
-                bar.update(line, completed=trainer.progress.iteration)
-                if now >= next_report:
-                    self._report()
-                    next_report = now + REPORT_SECONDS
-                if now >= next_checkpoint:
-                    self._checkpoint()
-                    # A large replay is saved less often, so that saving stays a small share.
-                    next_checkpoint = now + max(interval, 20 * (time.monotonic() - now))
-            if signals:
-                self._checkpoint()
-        if signals:
-            say(f"Stopped at step {trainer.steps:,}. The same command continues from here.")
-            raise KeyboardInterrupt if signals[0] == signal.SIGINT else SystemExit(128 + signals[0])
-
-    def publish(self, directory: Path, root: Path) -> None:
+    def publish(self, root: Path, device: jax.Device) -> None:
         trainer, config = self.trainer, self.trainer.config
         weights = trainer.experiment.weights(trainer.state)
         diverged = trainer.progress.diverged
@@ -140,21 +110,84 @@ class Runner:
             "evaluation": []
             if diverged
             else evaluate(config, trainer.parts.agent, weights["agent"]),
-            "state_bytes": self.state_bytes,
+            "state_bytes": _state_bytes(trainer.program),
             "finished": time.time(),
-            "provenance": provenance(root, self.device.device_kind),
+            "provenance": provenance(root, device.device_kind),
         }
         try:
-            write_run(directory, record, trainer.curve(), storage.to_arrays(weights))
+            write_run(self.job.directory, record, trainer.curve(), storage.to_arrays(weights))
         except OSError:
-            self._checkpoint()  # it may be on another disk
+            self.checkpoint()  # it may be on another disk
             raise
 
 
-def train_run(
-    config: RunConfig, run_hash: str, directory: Path, work: Work, root: Path, device: jax.Device
-) -> None:
+def _drive(runners: list[Runner], engine: Trainer | Lockstep) -> None:
+    """Advance to the end in chunks of about a second, reporting and checkpointing between."""
+
+    def checkpoint() -> None:
+        if isinstance(engine, Lockstep):
+            engine.hand_back()
+        for runner in runners:
+            runner.checkpoint()
+
+    def iteration() -> int:
+        return max(runner.trainer.progress.iteration for runner in runners)
+
+    interval, most = float(os.environ.get("RRM_CHECKPOINT_SECONDS", 60)), 1
+    next_checkpoint, next_report = time.monotonic() + interval, 0.0
+    with _deferred_signals() as signals, ProgressBar(console=Console(stderr=True)) as bar:
+        line = bar.add_task("training", total=runners[0].trainer.iterations)
+        while not engine.finished and not signals:
+            started, done = time.monotonic(), iteration()
+            engine.advance(most)
+            now = time.monotonic()
+            most = max(1, int(CHUNK_SECONDS * (iteration() - done) / max(now - started, 1e-6)))
+            bar.update(line, completed=iteration())
+            for runner in runners:
+                runner.notes.train_seconds += (now - started) / len(runners)
+                if now >= next_report:
+                    runner.report()
+            if now >= next_report:
+                next_report = now + REPORT_SECONDS
+            if now >= next_checkpoint:
+                checkpoint()
+                # A large replay is saved less often, so that saving stays a small share.
+                next_checkpoint = now + max(interval, 20 * (time.monotonic() - now))
+        if signals:
+            checkpoint()
+    if signals:
+        say(f"Stopped at step {runners[0].trainer.steps:,}. The same command continues from here.")
+        raise KeyboardInterrupt if signals[0] == signal.SIGINT else SystemExit(128 + signals[0])
+
+
+def train_seeds(jobs: list[Job], root: Path, device: jax.Device, vmap: bool) -> Iterator[Job]:
+    """Train seeds of one config, in turn or side by side, and yield each once it is written."""
+    config, started = jobs[0].config, time.perf_counter()
     with jax.default_device(device):
-        runner = Runner(config, run_hash, work, device)
-        runner.train()
-        runner.publish(directory, root)
+        program = Program(config)
+        # Stacking the seeds' states briefly holds them twice.
+        needed = _state_bytes(program) * (2 * len(jobs) if vmap and len(jobs) > 1 else 1)
+        check_fits(
+            config, needed, (device.memory_stats() or {}).get("bytes_limit") or host_memory()
+        )
+        say(
+            f"{config.method} on {config.task}: {config.steps:,} steps. "
+            f"Its state, with any replay, takes {readable(needed)}. Compiling."
+        )
+        for batch in [jobs] if vmap else [[job] for job in jobs]:
+            # Checkpoints from different moments can't share a loop.
+            groups: dict[int, list[Runner]] = {}
+            for runner in (Runner(job, program) for job in batch):
+                groups.setdefault(runner.trainer.progress.iteration, []).append(runner)
+            for runners in groups.values():
+                trainers = [runner.trainer for runner in runners]
+                engine = Lockstep(trainers) if len(runners) > 1 else trainers[0].compiled()
+                for runner in runners:
+                    runner.notes.compile_seconds += (time.perf_counter() - started) / len(runners)
+                    runner.notes.vmap |= len(runners) > 1
+                _drive(runners, engine)
+                for runner in runners:
+                    runner.publish(root, device)
+                    del runner.trainer.state  # frees its replay for the next seed
+                    yield runner.job
+                started = time.perf_counter()

@@ -40,7 +40,7 @@ def _name(path: Any) -> str:
 def load_weights(run: Run) -> tuple[Trainer, dict[str, Tree]]:
     """An uncompiled trainer for a finished run, and its `agent`, `bonus` and `bonus_scale`."""
     trainer = Trainer(run.config)
-    like = jax.eval_shape(trainer.experiment.weights, trainer.traced_init.out_info)
+    like = jax.eval_shape(trainer.experiment.weights, trainer.program.state_shapes)
     return trainer, from_arrays(like, run.weights(), run.directory)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import jax
@@ -29,41 +30,71 @@ class Progress:
     diverged: bool = False
 
 
-class Trainer:
-    """Seed, length and traced options are arguments, so runs that differ in them share programs."""
+class Program:
+    """A run's compiled code. The seed, the length and the traced options are its arguments."""
 
     def __init__(self, config: RunConfig) -> None:
-        self.config = config
         self.parts = build(config)
-        self.experiment = Experiment(self.parts)
-        self.steps_per_iteration = config.agent["num_envs"] * config.agent["rollout"]
-        self.iterations = -(-config.steps // self.steps_per_iteration)
-        points = min(CURVE_POINTS, self.iterations)
-        self.marks = [self.iterations * point // points for point in range(1, points + 1)]
+        self.effort = config.optimise
         self.knobs = jax.tree.map(np.float32, self.parts.knobs)
-        self.seed = np.uint32(config.seed)
-        self.traced_init = jax.jit(self._init).trace(self.seed, self.knobs)
-        self.progress = Progress()
+        self._traced_init = jax.jit(self._init).trace(np.uint32(0), self.knobs)
+        self.state_shapes: RunState = self._traced_init.out_info
 
     def _init(self, seed: Array, knobs: Tree) -> RunState:
         state = Experiment(self.parts.tuned(knobs)).init(seed)
         return jax.tree.map(lambda x: jnp.asarray(x, jnp.result_type(x)), state)
 
-    def _chunk(self, state: RunState, knobs: Tree, count: Array, total: Array) -> Tree:
+    def iterate(self, state: RunState, knobs: Tree, count: Array, total: Array) -> Tree:
+        """After `count` iterations: the state, its coverage counts, and whether it is finite."""
         experiment = Experiment(self.parts.tuned(knobs))
         state = jax.lax.fori_loop(0, count, lambda _, s: experiment.iterate(s, total), state)
         weights = jax.tree.leaves(experiment.weights(state))
         finite = jnp.isfinite(sum(jnp.sum(0.0 * x) for x in [*weights, *state.sums.values()]))
-        marks = {name: visited.sum() for name, visited in state.tally.visited.items()}
-        return state, marks, finite
+        counts = {name: visited.sum() for name, visited in state.tally.visited.items()}
+        return state, counts, finite
 
-    def compile(self) -> None:
-        """Compile, and create the first state."""
-        init = self.traced_init.lower().compile(compiler_options("none"))
-        self.state: RunState = init(self.seed, self.knobs)
-        chunk = jax.jit(self._chunk, donate_argnums=0)
-        lowered = chunk.lower(self.state, self.knobs, np.int32(1), np.int32(1))
-        self.chunk = lowered.compile(compiler_options(self.config.optimise))
+    def compile_chunk(self, function: Any, state: RunState) -> Any:
+        lowered = jax.jit(function, donate_argnums=0).lower(
+            state, self.knobs, *np.ones(2, np.int32)
+        )
+        return lowered.compile(compiler_options(self.effort))
+
+    @cached_property
+    def init(self) -> Any:
+        return self._traced_init.lower().compile(compiler_options("none"))
+
+    @cached_property
+    def chunk(self) -> Any:
+        return self.compile_chunk(self.iterate, self.state_shapes)
+
+
+def without_sums(state: RunState) -> RunState:
+    return state.replace(sums={name: np.zeros(x.shape, x.dtype) for name, x in state.sums.items()})
+
+
+class Trainer:
+    """One seed. Seeds of one config may share a `program`."""
+
+    state: RunState
+
+    def __init__(self, config: RunConfig, program: Program | None = None) -> None:
+        self.config = config
+        self.program = program or Program(config)
+        self.parts = self.program.parts
+        self.experiment = Experiment(self.parts)
+        self.steps_per_iteration = config.agent["num_envs"] * config.agent["rollout"]
+        self.iterations = -(-config.steps // self.steps_per_iteration)
+        points = min(CURVE_POINTS, self.iterations)
+        self.marks = [self.iterations * point // points for point in range(1, points + 1)]
+        self.progress = Progress()
+
+    def start(self) -> None:
+        self.state = self.program.init(np.uint32(self.config.seed), self.program.knobs)
+
+    def compiled(self) -> "Trainer":
+        """Compile now, instead of in the first chunk."""
+        _ = self.program.chunk
+        return self
 
     @property
     def finished(self) -> bool:
@@ -73,28 +104,31 @@ class Trainer:
     def steps(self) -> int:
         return self.progress.iteration * self.steps_per_iteration
 
+    def until_flush(self) -> int:
+        """Iterations until the sums move to the host: at each point, and before float32 counts
+        could turn inexact."""
+        iteration, every = self.progress.iteration, max(1, 2**22 // self.steps_per_iteration)
+        return min(self.marks[len(self.progress.points)] - iteration, every - iteration % every)
+
     def advance(self, most: int) -> None:
         """Run at most `most` iterations. How a run is cut into chunks never changes its result."""
+        due = self.until_flush()
+        counts = np.array([min(most, due), self.iterations], np.int32)
+        self.state, visited, finite = self.program.chunk(self.state, self.program.knobs, *counts)
+        self.progress.iteration += min(most, due)
+        if most >= due:
+            self.flush(*jax.device_get((self.state.sums, visited, finite)))
+            self.state = without_sums(self.state)
+
+    def flush(self, sums: dict[str, Any], visited: dict[str, Any], finite: bool) -> None:
         progress = self.progress
-        mark = self.marks[len(progress.points)]
-        # Counts stay exact in float32 if the sums move to the host this often.
-        flush_every = max(1, 2**22 // self.steps_per_iteration)
-        flush = min(mark, (progress.iteration // flush_every + 1) * flush_every)
-        count = min(most, flush - progress.iteration)
-        self.state, marks, finite = self.chunk(
-            self.state, self.knobs, np.int32(count), np.int32(self.iterations)
-        )
-        progress.iteration += count
-        if progress.iteration < flush:
-            return
         if not finite:
             progress.diverged = True
             return
-        for name, value in jax.device_get(self.state.sums).items():
+        for name, value in sums.items():
             progress.pending[name] = progress.pending.get(name, 0.0) + float(value)
-        self.state = self.state.replace(sums=dict.fromkeys(self.state.sums, np.float32(0)))
-        if progress.iteration == mark:
-            counts = {name: int(count) for name, count in marks.items()}
+        if progress.iteration == self.marks[len(progress.points)]:
+            counts = {name: int(count) for name, count in visited.items()}
             progress.points.append({"step": self.steps, "sums": progress.pending, "counts": counts})
             progress.pending = {}
 

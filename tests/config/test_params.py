@@ -70,31 +70,67 @@ def test_other_spellings_give_the_same_runs(plan, content):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("horizon: 20", "horizn: 20", "11: envs.clock.env.horizn: unknown key. Did you mean 'horizon'"),
-        ("horizon: 20", "horizon: -1", "11: envs.clock.env.horizon: should be greater than or equal to 1"),
+        (
+            "horizon: 20",
+            "horizn: 20",
+            "11: envs.clock.env.horizn: unknown key. Did you mean 'horizon'",
+        ),
+        (
+            "horizon: 20",
+            "horizon: -1",
+            "11: envs.clock.env.horizon: should be greater than or equal to 1",
+        ),
         ("horizon: 20", "horizon: long", "11: envs.clock.env.horizon: should be a valid integer"),
         ("horizon: 20", "horizon: true", "11: envs.clock.env.horizon: should be a number"),
         ("horizon: 20", "horizon: 2", "no sum can reach modulus 61; use at most 11"),
-        ("    seeds: 2", "    seeds: 2\n    seeds: 3", "17: scales.small.seeds: is already set on line 16"),
+        (
+            "    seeds: 2",
+            "    seeds: 2\n    seeds: 3",
+            "17: scales.small.seeds: is already set on line 16",
+        ),
         ("    seeds: 2", "\tseeds: 2", "16: seeds: is indented with a tab. Use spaces"),
         ("seeds: 2", "seed: 2", "16: scales.small.seed: unknown key. Did you mean 'seeds'"),
         ("seeds: 2", "seeds: 2.5", "16: scales.small.seeds: should be a valid integer"),
         ("seeds: 2", "seeds: [2", "is not valid YAML"),
         ("seeds: 2", "extends: small", "scales extend each other in a circle"),
         ("0.001", ".nan", "20: scales.small.set.agent.learning_rate: should be a finite number"),
-        ("learning_rate: 0.001", "minibatches: 5", "20: scales.small.set.agent.minibatches: minibatches (5) must divide"),
-        ("agent:\n        learning_rate", "bonus:\n        scael", "20: scales.small.set.bonus.scael: unknown key. Did you mean 'scale'"),
-        ("memory: tru", "memory: trou", "7: methods.rnd-tru.memory.name: unknown memory 'trou'. Did you mean 'tru'"),
+        (
+            "learning_rate: 0.001",
+            "minibatches: 5",
+            "20: scales.small.set.agent.minibatches: minibatches (5) must divide",
+        ),
+        (
+            "agent:\n        learning_rate",
+            "bonus:\n        scael",
+            "20: scales.small.set.bonus.scael: unknown key. Did you mean 'scale'",
+        ),
+        (
+            "memory: tru",
+            "memory: trou",
+            "7: methods.rnd-tru.memory.name: unknown memory 'trou'. Did you mean 'tru'",
+        ),
         ("    memory: tru\n", "", "4: methods.rnd-tru: on clock, bonus 'rnd' needs a memory"),
-        ("bonus: rnd", "bonus: nowhere:Bonus", "6: methods.rnd-tru.bonus.name: there is no nowhere.py"),
-        ("[rnd-tru]", "[rnd-tur]", "15: scales.small.only_methods: unknown method 'rnd-tur'. Did you mean"),
-        ("{agent: ppo}", "{agent: ppo, bonus: rdn}", "3: methods.ppo.bonus.name: unknown bonus 'rdn'"),
+        (
+            "bonus: rnd",
+            "bonus: nowhere:Bonus",
+            "6: methods.rnd-tru.bonus.name: there is no nowhere.py",
+        ),
+        (
+            "[rnd-tru]",
+            "[rnd-tur]",
+            "15: scales.small.only_methods: unknown method 'rnd-tur'. Did you mean",
+        ),
+        (
+            "{agent: ppo}",
+            "{agent: ppo, bonus: rdn}",
+            "3: methods.ppo.bonus.name: unknown bonus 'rdn'",
+        ),
         ("  ppo: {", "  RND-TRU: {", "'rnd-tru' and 'RND-TRU' are one name"),
         ("  ppo: {", "  ../<b>: {", "should be a name of letters"),
         ("scale: small", "scale: smal", "1: scale: unknown scale 'smal'. Did you mean 'small'"),
         ("scale: small", "format: 2", "1: format: this rrm reads format 1"),
     ],
-)  # fmt: skip
+)
 def test_a_mistake_names_its_file_line_key_and_cure(plan, old, new, message):
     with pytest.raises(UserError, match=r"^params\.yaml:\d+: ") as caught:
         plan(CLEAN.replace(old, new))

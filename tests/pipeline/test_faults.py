@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import signal
 import socket
 import subprocess
@@ -11,7 +10,7 @@ import psutil
 import pytest
 
 from rrm.records.work import Work
-from tests.studies_on_disk import BIN, Study, wait_for
+from tests.studies_on_disk import Study, wait_for
 
 STEPS = {"ppo": 150_000, "sac-tru": 30_000, "q-adaptive": 2_000_000}
 OFTEN = {"RRM_CHECKPOINT_SECONDS": "0"}
@@ -100,13 +99,9 @@ def test_a_full_disk_keeps_the_last_checkpoint_and_leaves_no_half_record(study, 
     unbroken("ppo")
     kill(once_checkpointed(study, *train("ppo")))
     saved = checkpoint(study).read_bytes()
-    full = subprocess.run(
-        [BIN / "rrm", *map(str, train("ppo")[1:])],
-        env=study.env | OFTEN,
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
-    )
+    # No file may grow past 4 blocks, which fails every write that matters as a full disk would.
+    limited = ["sh", "-c", 'ulimit -f 4 && exec "$@"', "sh", *map(str, train("ppo"))]
+    full = subprocess.run(limited, env=study.env | OFTEN, capture_output=True, text=True)
     assert full.returncode == 1
     assert "File too large. Fix that" in full.stderr
     assert "Traceback" not in full.stderr
@@ -134,8 +129,13 @@ def test_a_killed_snakemake_its_orphan_and_a_rival(slow, unbroken):
     try:
         assert "already running" in slow.run(*command, status=2)
         assert "running" in slow.run("rrm", "status").splitlines()[-2]
+        # The kernel hangs up on processes that are stopped at the moment they become orphans.
+        for orphan in orphans:
+            orphan.resume()
         first.kill()
         first.wait()
+        for orphan in orphans:
+            orphan.suspend()
         second = slow.start(*command)
         (log,) = slow.root.glob(".rrm/logs/train/*/*/*.log")
         wait_for(lambda: "Waiting for it" in log.read_text())
@@ -174,16 +174,14 @@ def test_a_queued_job_refuses_a_stale_hash(study):
     (run,) = study.plan(studies="exploration", methods="ppo").runs
     study.with_own_source().replace("HEAD_VARIANCE = ", "HEAD_VARIANCE = 2 * ", "rrm/agents/ppo.py")
     job = ("python", "-m", "rrm.pipeline.jobs", "train", run.config.model_dump_json())
-    assert "changed after this job was planned" in study.run(
-        *job, run.directory / "run.json", 0, status=2
-    )
+    assert "changed after this job was planned" in study.run(*job, run.hash, 0, status=2)
     assert study.runs() == []
 
 
 def test_a_trainer_that_finished_meanwhile_is_not_repeated(study):
     (run,) = study.plan(studies="exploration", methods="ppo").runs
     manifest = study.root / run.directory / "run.json"
-    job = ("python", "-m", "rrm.pipeline.jobs", "train", run.config.model_dump_json(), manifest, 0)
+    job = ("python", "-m", "rrm.pipeline.jobs", "train", run.config.model_dump_json(), run.hash, 0)
     (study.root / ".rrm").mkdir()
     (study.root / ".rrm/invocation.json").touch()
     study.run(*job)

@@ -1,0 +1,74 @@
+"""Measures rrm's own trainers and environments."""
+
+import time
+from typing import Any
+
+import jax
+
+from benchmarks.timing import Row, best_rate, peak_megabytes
+from rrm.core.types import Array, Tree, add_time_axis
+from rrm.envs.batch import EnvBatch
+from rrm.envs.factory import make
+from rrm.pipeline.single import configure
+from rrm.studies.flops import matrix_flops
+from rrm.training.compiler import compiler_options
+from rrm.training.experiment import random_policy, seed_key
+from rrm.training.trainer import Trainer
+
+
+def flops_per_step(trainer: Trainer) -> float:
+    """For plain PPO, forward FLOPs × (1 + 3 × epochs). Otherwise all matmuls of an iteration."""
+    agent: Any = trainer.parts.agent
+    state, options = trainer.state, agent.options
+    if trainer.config.agent["name"] == "ppo" and not trainer.experiment.has_bonus:
+        step = add_time_axis(state.envs.step)
+        forward = matrix_flops(agent.evaluate, agent.weights(state.agent), state.agent_carry, step)
+        return forward / options.num_envs * (1 + 3 * options.epochs)
+    updates = getattr(options, "updates", None)
+    flops = matrix_flops(trainer.experiment.iterate, state, 1, while_trips=updates)
+    return flops / trainer.steps_per_iteration
+
+
+def training(env: str, method: str, changes: dict[str, Any], fill: bool = False) -> Row:
+    """At `standard` scale, with `changes`. With `fill`, only once the replay is full."""
+    started = time.process_time()
+    trainer = Trainer(configure(env, method, steps=10**11, scale="standard", set=changes))
+    trainer.start()
+    trainer.compiled()
+    compile_seconds = time.process_time() - started
+    while trainer.steps < trainer.config.agent.get("capacity" if fill else "warmup", 0):
+        trainer.advance(16)
+
+    def work() -> float:
+        before = trainer.steps
+        trainer.advance(max(4096 // trainer.steps_per_iteration, 1))
+        return trainer.steps - before
+
+    rate = best_rate(work)
+    return {
+        "steps/s": rate,
+        "flops": rate * flops_per_step(trainer),
+        "compile s": compile_seconds,
+        "peak MB": peak_megabytes(),
+    }
+
+
+def environment(name: str) -> Row:
+    """32 copies at full size under a random policy, with every observation drawn."""
+    envs = EnvBatch(make(name)[0], 32)
+
+    def run(batch: Tree, key: Array) -> Tree:
+        def step(batch: Tree, keys: Array) -> tuple[Tree, Array]:
+            batch = envs.step(keys[0], batch, random_policy(envs)((), batch.step, keys[1])[1])[0]
+            return batch, batch.step.obs
+
+        return jax.lax.scan(step, batch, jax.random.split(key, (32, 2)))
+
+    compiled, now = jax.jit(run, compiler_options=compiler_options("full")), [envs.initial_state()]
+    keys = map(seed_key, range(10**6))
+
+    def work() -> float:
+        now[0] = jax.block_until_ready(compiled(now[0], next(keys)))[0]
+        return 32 * 32
+
+    return {"frames/s": best_rate(work)}

@@ -1,0 +1,67 @@
+import json
+import os
+import signal
+
+import pandas as pd
+import pytest
+
+from tests.studies_on_disk import Study, wait_for
+
+
+def targets(study, seeds, methods="rnd-tru,sac-tru"):
+    plan = study.plan(studies="exploration", methods=methods, seeds=seeds)
+    return [run.directory / "run.json" for run in plan.runs]
+
+
+def command(study, seeds, per_job, methods="rnd-tru,sac-tru"):
+    config = (
+        "studies=exploration",
+        f"methods={methods}",
+        f"seeds={seeds}",
+        f"seeds_per_job={per_job}",
+    )
+    return "snakemake", *targets(study, seeds, methods), "--cores", "2", "--config", *config
+
+
+def curves(study):
+    return {run.relative_to(study.root): pd.read_csv(run / "curve.csv") for run in study.runs()}
+
+
+def records(study):
+    return [json.loads((run / "run.json").read_text()) for run in study.runs()]
+
+
+@pytest.fixture(scope="module")
+def single(tmp_path_factory):
+    study = Study.create(tmp_path_factory.mktemp("single"))
+    study.run(*command(study, 3, 1))
+    return curves(study)
+
+
+def test_seeds_in_turn_are_the_same_runs_and_a_new_seed_trains_alone(study, single):
+    assert study.run(*command(study, 2, 3)).count("Training a batch") == 2
+    before = records(study)
+    study.run(*command(study, 3, 3))
+    assert [record for record in records(study) if record["config"]["seed"] < 2] == before
+    assert curves(study).keys() == single.keys()
+    assert all(curve.equals(single[run]) for run, curve in curves(study).items())
+    assert not any(record["vmap"] for record in records(study))
+
+
+def test_seeds_under_vmap_match_single_runs(study, single):
+    study.run(*command(study, 3, 3), RRM_VMAP="1")
+    assert [record["vmap"] for record in records(study)] == [True] * 6
+    for run, curve in curves(study).items():
+        pd.testing.assert_frame_equal(curve, single[run], rtol=1e-2, atol=1e-4)
+
+
+def test_seeds_under_vmap_resume_together(study):
+    study.replace("ppo: {steps: 4096,", "ppo: {steps: 60000,")
+    run = command(study, 2, 2, "ppo")
+    process = study.start(*run, RRM_VMAP="1", RRM_CHECKPOINT_SECONDS="0")
+    wait_for(lambda: len(list(study.root.glob(".rrm/work/*/checkpoint.npz"))) == 2)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
+    study.run(*run, RRM_VMAP="1")
+    assert [(record["resumed"], record["steps"]) for record in records(study)] == [(1, 60160)] * 2
+    assert all(len(curve) == 100 for curve in curves(study).values())

@@ -1,0 +1,73 @@
+#!/usr/bin/env bash
+# Runs the slurm profile against a real one-node Slurm, with a time limit that the run can't meet.
+# The job must time out, resume, and end with the curve of an unbroken run. About 6 minutes.
+#
+#   sudo apt-get install --no-install-recommends slurmctld slurmd slurm-client munge iproute2
+#   sudo ./run --extra slurm tests/slurm.sh
+#
+# It needs root for its namespaces, and changes nothing outside them. Remove the packages
+# afterwards: with Slurm's client and no controller, every start of Snakemake stalls.
+set -euo pipefail
+
+if [ "${1:-}" != inside ]; then
+    # The daemons end with the process namespace.
+    exec unshare --net --mount --pid --fork --kill-child --mount-proc "$0" inside
+fi
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+chmod 755 "$work"
+ip link set lo up
+ip address add 127.0.0.2/8 dev lo # with only 127.0.0.1, address lookup fails
+
+# The executor drops SLURM_CONF before srun, so the config must be at its default place.
+mount -t tmpfs none /etc/slurm
+mkdir "$work/state" "$work/spool"
+cat >/etc/slurm/slurm.conf <<CONFIG
+ClusterName=test
+SlurmctldHost=$(hostname -s)(127.0.0.1)
+SlurmUser=root
+AuthInfo=socket=$work/munge.socket
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+MpiDefault=none
+StateSaveLocation=$work/state
+SlurmdSpoolDir=$work/spool
+SlurmctldPidFile=$work/slurmctld.pid
+SlurmdPidFile=$work/slurmd.pid
+SlurmctldLogFile=$work/slurmctld.log
+SlurmdLogFile=$work/slurmd.log
+SlurmdParameters=config_overrides
+NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
+PartitionName=main Nodes=ALL Default=YES State=UP
+CONFIG
+(umask 077 && head -c 1024 /dev/urandom >"$work/munge.key")
+munged --force --key-file "$work/munge.key" --socket "$work/munge.socket" \
+    --pid-file "$work/munge.pid" --log-file "$work/munge.log" --seed-file "$work/munge.seed"
+slurmctld
+slurmd
+timeout 60 sh -c 'until sinfo --noheader | grep -q idle; do sleep 1; done'
+
+rrm init "$work/study"
+cd "$work/study"
+sed -i 's/^scale: quick/scale: smoke/' params.yaml
+sed -i 's/runtime: 240/runtime: 1/' profiles/slurm/config.yaml
+
+# Slurm looks at time limits twice a minute, so the run is sized for 110 seconds on this machine.
+rrm train --env clock --method ppo --steps 1e5 --out "$work/pace"
+steps=$(python -c "import json; r = json.load(open('$work/pace/run.json')); print(int(110 * r['steps'] / r['train_seconds']))")
+sed -i "s/ppo: {steps: 4096,/ppo: {steps: $steps,/" params.yaml
+
+rrm train --env clock --method ppo --out "$work/unbroken" &
+snakemake --profile profiles/slurm --config studies=exploration methods=ppo
+wait
+
+run=$(echo results/runs/clock/ppo/*)
+grep "Time limit exhausted" "$work/slurmctld.log"
+grep '"resumed": [1-9]' "$run/run.json"
+cmp "$run/curve.csv" "$work/unbroken/curve.csv"
+cmp "$run/weights.npz" "$work/unbroken/weights.npz"
+test -s report/smoke/index.html
+echo "The job timed out, resumed, and ended exactly as the unbroken run."
