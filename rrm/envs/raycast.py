@@ -25,15 +25,18 @@ def cast(grid: np.ndarray, origin: Array, rays: Array) -> tuple[Array, Array]:
 
 
 def _first_wall_across_columns(grid: np.ndarray, origin: Array, rays: Array) -> tuple[Array, Array]:
+    height, width = grid.shape
+    assert height <= 32, "each column of the grid must fit a 32-bit word"
+    # Testing a bit vectorises, where looking a cell up would not.
+    words = np.sum((grid > 0) << np.arange(height)[:, None], axis=0).astype(np.uint32)[:, None]
     along = jnp.where(jnp.abs(rays[0]) < 1e-9, 1e-9, rays[0])
 
-    def cross(count: Array) -> tuple[Array, Array]:
-        column = jnp.floor(origin[0]) + jnp.where(along > 0, count, -count)
-        t = (column + (along < 0) - origin[0]) * (1 / along)
-        return t, cell_at(grid, column, origin[1] + t * rays[1])
-
-    counts = jnp.arange(1.0, grid.shape[1])[:, None]
-    return cross(jnp.where(cross(counts)[1] > 0, counts, grid.shape[1]).min(0))
+    t = (np.arange(1, width, dtype=np.float32)[:, None] - origin[0]) * (1 / along)
+    row = jnp.clip(origin[1] + t * rays[1], 0, height - 1).astype(jnp.int32).astype(jnp.uint32)
+    solid = (jnp.where(along > 0, words[1:], words[:-1]) >> row) & 1
+    t = jnp.where((t >= 0) & (solid > 0), t, jnp.inf).min(0)
+    beyond = origin[0] + t * along + 0.5 * jnp.sign(along)
+    return t, cell_at(grid, beyond, origin[1] + t * rays[1])
 
 
 @dataclass(frozen=True)
