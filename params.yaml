@@ -78,7 +78,7 @@ scales:
         optimise: light # `full` takes twice as long to compile, and SAC runs no faster
         agent: {width: 32, num_envs: 32, n_step: 8}
         bonus: {minibatches: 1}
-      q: {steps: 5e6, optimise: light}
+      q: {steps: 5e6}
       bonus: {width: 32}
       memory: {size: 32}
     envs:

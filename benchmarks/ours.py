@@ -1,11 +1,12 @@
 """Measures rrm's own trainers and environments."""
 
+import math
 import time
 from typing import Any
 
 import jax
 
-from benchmarks.timing import Row, best_rate, peak_megabytes
+from benchmarks.timing import WINDOW_SECONDS, Row, best_rate, peak_megabytes
 from rrm.core.types import Array, Tree, add_time_axis
 from rrm.envs.batch import EnvBatch
 from rrm.envs.factory import make
@@ -39,12 +40,17 @@ def training(env: str, method: str, changes: dict[str, Any], fill: bool = False)
     while trainer.steps < trainer.config.agent.get("capacity" if fill else "warmup", 0):
         trainer.advance(16)
 
-    def work() -> float:
+    def work(iterations: int) -> float:
         before = trainer.steps
-        trainer.advance(max(4096 // trainer.steps_per_iteration, 1))
+        trainer.advance(iterations)
         return trainer.steps - before
 
-    rate = best_rate(work)
+    # Chunks last about a window, as a real run's last about a second.
+    work(1)
+    started = time.process_time()
+    work(4)
+    chunk = math.ceil(4 * WINDOW_SECONDS / (time.process_time() - started))
+    rate = best_rate(lambda: work(chunk))
     return {
         "steps/s": rate,
         "flops": rate * flops_per_step(trainer),

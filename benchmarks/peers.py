@@ -4,12 +4,26 @@ import time
 from typing import Any
 
 import jax
-from gymnax.wrappers.compat import LegacyStepAPIWrapper
 
 from benchmarks.timing import Row, best_rate, peak_megabytes
 from rrm.envs.factory import make
 
 WIDTH, NUM_ENVS, ROLLOUT = 128, 32, 128
+
+
+class OldInterface:
+    """Rejax expects the single `done` of gymnax before 1.0."""
+
+    def __init__(self, env: Any) -> None:
+        self.env, self.reset, self.default_params = env, env.reset, env.default_params
+        self.action_space, self.observation_space = env.action_space, env.observation_space
+
+    def __deepcopy__(self, memo: Any) -> "OldInterface":
+        return self
+
+    def step(self, *arguments: Any) -> Any:
+        obs, state, reward, terminated, truncated, info = self.env.step(*arguments)
+        return obs, state, reward, terminated | truncated, info
 
 
 def _rejax(name: str, steps: int, **options: Any) -> Row:
@@ -18,7 +32,7 @@ def _rejax(name: str, steps: int, **options: Any) -> Row:
     started = time.process_time()
     env, params = make("rocksample")
     learner = getattr(rejax, name).create(
-        env=LegacyStepAPIWrapper(env), env_params=params, num_envs=NUM_ENVS, **options
+        env=OldInterface(env), env_params=params, num_envs=NUM_ENVS, **options
     )
     iterate = jax.jit(learner.train_iteration, donate_argnums=0)
     state = [iterate(jax.tree.map(jax.numpy.array, learner.init_state(jax.random.PRNGKey(0))))]

@@ -12,7 +12,7 @@ from typing import Any
 
 from rrm.training import runtime
 
-WINDOWS, WINDOW_SECONDS = 5, 0.3
+WINDOWS, WINDOW_SECONDS = 6, 0.5
 Row = dict[str, Any]
 
 

@@ -64,7 +64,9 @@ class GRU(nn.Module):
         kernel = self.param("recurrent", orthogonal_gates, size)
         projected = dense(3 * size, 1.0, "input")(x).reshape(*starts.shape, -1)
         states = gru_unroll(kernel, carry, projected, starts)
-        return states[-1], merge_time(states)
+        # States lie in [-1, 1] already. The clip only gives the carry a buffer of its own, so
+        # that an acting loop's cell doesn't overwrite its input and compile to scalar code.
+        return jnp.clip(states[-1], -2.0, 2.0), merge_time(states)
 
 
 class History(nn.Module):

@@ -39,19 +39,24 @@ class Tally(struct.PyTreeNode):
         episodes = Episodes(*jnp.zeros((5, num_envs)))
         return cls(episodes, jnp.zeros(num_envs, jnp.int32), last_seen_in, visited)
 
+    def _first_visits(self, numbers: Array, hidden: Array) -> tuple[Array, Array | None]:
+        """Whether each arrival [T, B] is its episode's first at that state, and the new table."""
+        if self.last_seen_in is None:
+            return jnp.zeros(numbers.shape, bool), None
+        place = (jnp.arange(numbers.shape[1]), hidden % self.last_seen_in.shape[1])
+        codes = numbers * MOST_EPISODE_STATES + place[1]
+        earlier = jnp.tri(len(codes), k=-1, dtype=bool)[..., None]
+        repeated = jnp.any(earlier & (codes[:, None] == codes[None]), axis=1)
+        stamps = self.last_seen_in[place]
+        # Writing values that depend on the read lets XLA update the table in place.
+        table = self.last_seen_in.at[place].max(jnp.maximum(numbers, stamps))
+        return ~repeated & (stamps != numbers), table
+
     def add(self, steps: TimeStep, facts: Facts) -> tuple["Tally", Metrics]:
         """Count a rollout [T, B]. Returns its sums, by name."""
-        columns = jnp.arange(steps.start.shape[1])
 
-        def count(carry: Tree, arrival: Tree) -> tuple[Tree, Episodes]:
-            (old, number, last_seen_in), (start, reward, discount, raw, hidden) = carry, arrival
-            number, new_state = number + start, jnp.zeros_like(raw)
-            if last_seen_in is not None:
-                place = (columns, hidden % last_seen_in.shape[1])
-                new_state += last_seen_in[place] != number
-                # Writing a value that depends on the read lets XLA update the table in place.
-                stamp = jnp.where(new_state > 0, number, last_seen_in[place])
-                last_seen_in = last_seen_in.at[place].set(stamp, unique_indices=True)
+        def count(old: Episodes, arrival: Tree) -> tuple[Episodes, Episodes]:
+            start, reward, discount, raw, new_state = arrival
             grown = Episodes(
                 old.total + raw,
                 old.discounted + old.weight * reward,
@@ -61,11 +66,12 @@ class Tally(struct.PyTreeNode):
             )
             zero, one = jnp.zeros_like(raw), jnp.ones_like(raw)
             episodes = where(start, Episodes(zero, zero, one, zero, one), grown)
-            return (episodes, number, last_seen_in), episodes
+            return episodes, episodes
 
-        arrivals = (steps.start, steps.reward, steps.discount, facts.reward, facts.hidden)
-        carry = (self.episodes, self.episode_number, self.last_seen_in)
-        (episodes, number, last_seen_in), history = jax.lax.scan(count, carry, arrivals)
+        numbers = self.episode_number + steps.start.cumsum(0)
+        new_states, last_seen_in = self._first_visits(numbers, facts.hidden)
+        arrivals = (steps.start, steps.reward, steps.discount, facts.reward, new_states)
+        episodes, history = jax.lax.scan(count, self.episodes, arrivals)
 
         ended, acted = steps.last, ~steps.last
         sums = {
@@ -84,7 +90,7 @@ class Tally(struct.PyTreeNode):
         if "distinct_stacks" in visited:
             marks = fingerprint(steps.obs, 2) % STACK_MARKS
             visited["distinct_stacks"] = visited["distinct_stacks"].at[marks].set(True)
-        tally = Tally(episodes, number, last_seen_in, visited)
+        tally = Tally(episodes, numbers[-1], last_seen_in, visited)
         return tally, {name: jnp.sum(x, dtype=float) for name, x in sums.items()}
 
 
