@@ -20,10 +20,14 @@ from rrm.training.trainer import Trainer
 def flops_per_step(trainer: Trainer) -> float:
     """For plain PPO, forward FLOPs × (1 + 3 × epochs). Otherwise all matmuls of an iteration."""
     agent: Any = trainer.parts.agent
-    state, options = trainer.state, agent.options
+    state, options = trainer.program.state_shapes, agent.options
     if trainer.config.agent["name"] == "ppo" and not trainer.experiment.has_bonus:
-        step = add_time_axis(state.envs.step)
-        forward = matrix_flops(agent.evaluate, agent.weights(state.agent), state.agent_carry, step)
+
+        def act(state: Tree) -> Tree:
+            step = add_time_axis(state.envs.step)
+            return agent.evaluate(agent.weights(state.agent), state.agent_carry, step)
+
+        forward = matrix_flops(act, state)
         return forward / options.num_envs * (1 + 3 * options.epochs)
     updates = getattr(options, "updates", None)
     flops = matrix_flops(trainer.experiment.iterate, state, 1, while_trips=updates)
@@ -57,6 +61,12 @@ def training(env: str, method: str, changes: dict[str, Any], fill: bool = False)
         "compile s": compile_seconds,
         "peak MB": peak_megabytes(),
     }
+
+
+def paper_flops(env: str, methods: list[str]) -> float:
+    """Matrix FLOPs of one seed of each method at `paper` scale, counted without running."""
+    configs = (configure(env, method, scale="paper") for method in methods)
+    return sum(config.steps * flops_per_step(Trainer(config)) for config in configs)
 
 
 def environment(name: str) -> Row:

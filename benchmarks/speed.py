@@ -4,6 +4,7 @@ Run it on an idle machine. Rates are per CPU-second, and efficiency is a model's
 CPU-second over the matmul rate that the same run measures.
 """
 
+import itertools
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -21,8 +22,7 @@ SIZES = ((64, 32), (128, 32), (256, 8))  # (width, environments)
 
 @cache
 def peak() -> float:
-    rate: Any = isolated("timing:matmul_rate")
-    return rate
+    return isolated("timing:matmul_rate")
 
 
 def rated(row: Row) -> Row:
@@ -101,15 +101,27 @@ def commands() -> Iterator[Row]:
     yield from jobs.measure()
 
 
+def _figure_4(entries: dict[str, Any]) -> list[str]:
+    return [name for name, entry in entries.items() if entry.study == "exploration"]
+
+
 def methods() -> Iterator[Row]:
     """Every method on every task, at `standard` scale"""
     values = params.nearest().values
-    for task in (name for name, entry in values.envs.items() if entry.study == "exploration"):
-        for method in (name for name, row in values.methods.items() if row.study == "exploration"):
-            yield {"task": task, "method": method} | ours(task, method)
+    for task, method in itertools.product(_figure_4(values.envs), _figure_4(values.methods)):
+        yield {"task": task, "method": method} | ours(task, method)
 
 
-_ALL = (ppo, bonuses, sac, replay, tabular, environments, peers, commands, methods)
+def paper() -> Iterator[Row]:
+    """An estimate for Figure 4 at `paper` scale: counted FLOPs, at half of the matmul rate"""
+    values = params.nearest().values
+    for task in _figure_4(values.envs):
+        one_seed = isolated("ours:paper_flops", task, _figure_4(values.methods))
+        flops = one_seed * values.scales["paper"].seeds
+        yield {"task": task, "PFLOPs": flops / 1e15, "core-hours": flops / (0.5 * peak()) / 3600}
+
+
+_ALL = (ppo, bonuses, sac, replay, tabular, environments, peers, commands, methods, paper)
 SECTIONS: dict[str, Callable[[], Iterator[Row]]] = {section.__name__: section for section in _ALL}
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def _measure(function: str, arguments: tuple[Any, ...], cache: str) -> Row:
     return getattr(import_module(f"benchmarks.{module}"), name)(*arguments)
 
 
-def isolated(function: str, *arguments: Any) -> Row:
+def isolated(function: str, *arguments: Any) -> Any:
     """Call `module:function` in a new process with an empty compilation cache."""
     spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as cache, ProcessPoolExecutor(1, spawn) as pool:

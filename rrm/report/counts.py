@@ -47,7 +47,7 @@ def write(chapter: Chapter, results: Results) -> None:
     told_apart = last[last["clock"] == last["clock"].iloc[-1]].groupby("counts")["distinct"].mean()
     chapter.text(
         "The paper argues that observations are too coarse to count, and trajectories too fine. "
-        "Here one tabular Q-learner, which can represent the optimal policy, gets a centred "
+        "Here one tabular Q-learner, which can represent the optimal policy, gets a "
         f"bonus of N^(−1/2) from each kind of exact count, on {last['seed'].nunique()} seeds. "
         f"After {last['episode'].iloc[0]:,} episodes at {last['clock'].iloc[-1]}, the counts "
         "have told apart "

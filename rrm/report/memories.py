@@ -76,7 +76,8 @@ def write(chapter: Chapter, results: Results) -> None:
     chapter.figure(
         _dynamics_figure(curves),
         "memories-dynamics",
-        "Medians over draws. Left: how a state settles. Right: how long one input is remembered.",
+        "Medians over draws. Left: how a state settles. Right: how long one input is remembered "
+        "among independent random ones. Inputs that resemble each other erase a TRU faster.",
     )
     names = {
         "settled": "share that settle",

@@ -1,7 +1,8 @@
 """Section 3: what should be counted on Clock? Exact counts, with one tabular learner for all.
 
 The learner works out time, position and remainder from what it has seen, so it can always act
-optimally. Only its bonus, scale · (N^(−1/2) − the episode's mean of that), differs.
+optimally. Only its bonus, scale · N^(−1/2), differs. An untried action has no value (NaN), since
+any starting value would be an exploration bonus over states, or a penalty, of its own.
 """
 
 from functools import partial
@@ -34,7 +35,8 @@ class Learner:
 
         def step(state: Any, keys: Array) -> Tree:
             values, noise = q[self.clock.hidden_state(state)], jax.random.uniform(keys[0], (2,))
-            guess = (noise[0] < self.options.epsilon) | (values[0] == values[1])
+            undecided = jnp.isnan(values).any() | (values[0] == values[1])
+            guess = undecided | (noise[0] < self.options.epsilon)
             action = jnp.int32(jnp.where(guess, noise[1] < 0.5, values[1] > values[0]))
             state, reward, _ = self.clock.advance(keys[1], state, action)
             return state, (self.clock.hidden_state(state), action, state.position, reward)
@@ -63,9 +65,12 @@ class Learner:
 
         def back(later: Array, step: Tree) -> tuple[Array, Array]:
             values, action, reward = step
-            error = reward + self.clock.options.gamma * later - values[action]
-            values += self.options.learning_rate * error * (jnp.arange(2) == action)
-            return values.max(), values
+            target = reward + self.clock.options.gamma * later
+            moved = values + self.options.learning_rate * (target - values)
+            values = jnp.where(
+                jnp.arange(2) == action, jnp.where(jnp.isnan(values), target, moved), values
+            )
+            return jnp.nanmax(values), values
 
         steps = (q[states[:-1]], actions, rewards)
         return q.at[states[:-1]].set(jax.lax.scan(back, jnp.zeros(()), steps, reverse=True)[1])
@@ -81,7 +86,7 @@ class Learner:
             tree, codes = self.trajectory_codes(tree, number, 2 * actions + forward)
         counts = counts.at[codes].add(1)
         bonus = jax.lax.rsqrt(counts[codes].astype(jnp.float32))
-        rewards = (scale * (bonus - bonus.mean())).at[-1].add(success)
+        rewards = (scale * bonus).at[-1].add(success)
         q = self.learn(q, states, actions, rewards)
         return (q, counts, tree, visited.at[states].set(True)), success
 
@@ -95,7 +100,7 @@ class Learner:
         size = self.clock.num_hidden_states
         nodes = self.nodes if self.kind == "trajectories" else 0
         counts, tree = jnp.zeros(nodes or size, jnp.int32), jnp.zeros(4 * nodes, jnp.int32)
-        carry = (jnp.zeros((size, 2)), counts, tree, jnp.zeros(size, bool))
+        carry = (jnp.full((size, 2), jnp.nan, jnp.float32), counts, tree, jnp.zeros(size, bool))
         numbers = jnp.arange(self.options.points * self.per_point).reshape(-1, self.per_point)
         return jax.lax.scan(point, carry, numbers)[1]
 
