@@ -26,6 +26,11 @@ def binned(run: Run, metric: str) -> pd.Series:
         return pd.Series(np.nan, edges)
     curve = curve.dropna(subset=metric)
     stretch = np.searchsorted(edges, curve["step"])
+    if metric in PER_EPISODE and not run.diverged:
+        # Until the longest episode could have ended, only short ones have, and they are no fair
+        # sample. So the first stretch lasts that long, within reason.
+        longest = config.env.get("max_steps", 0) / config.env["repeat"] * config.agent["num_envs"]
+        stretch = np.maximum(stretch, min(int(np.searchsorted(edges, longest)), bins // 4))
     if metric in CUMULATIVE:
         values = curve[metric].groupby(stretch).last()
     else:

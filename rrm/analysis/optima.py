@@ -14,14 +14,21 @@ def main_metric(env: Section) -> str:
     return "reward_per_step" if env.get("continual") else "return"
 
 
+def exact_clock(env: Section, metric: str) -> tuple[float, float] | None:
+    """The random policy's and the optimal policy's expected scores, if this is Clock."""
+    if env["name"] != "clock" or env["repeat"] > 1 or not metric.endswith("return"):
+        return None
+    exact = solve(ClockOptions(**{key: x for key, x in env.items() if key != "name"}))
+    factor = exact.discount if metric == "discounted_return" else 1.0
+    return exact.random_success * factor, exact.optimal_success * factor
+
+
 def optimum(env: Section, metric: str) -> float:
     """The best score that any policy can expect, or NaN if it is unknown."""
+    if exact := exact_clock(env, metric):
+        return exact[1]
     known: dict[str, float] = {}
-    if env["name"] == "clock" and env["repeat"] == 1:
-        exact = solve(ClockOptions(**{key: x for key, x in env.items() if key != "name"}))
-        best = exact.optimal_success
-        known = {"return": best, "discounted_return": best * exact.discount}
-    elif env["name"] == "tmaze" and env["repeat"] == 1:
+    if env["name"] == "tmaze" and env["repeat"] == 1:
         length = (2 + env["length"]) / 2 if env["random_length"] else env["length"]
         known = {"return": 1.0, "reward_per_step": 1 / (length + env["active"])}
     elif env["name"].startswith("cartpole-"):

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from rrm.analysis.optima import exact_clock
 from rrm.config import params as params_file
 from rrm.config.computations import TASK, Computation
 from rrm.config.currency import Currency
@@ -93,6 +94,9 @@ class Results:
         return next((self.root / computation.directory for computation in found), None)
 
     def random_score(self, task: str, metric: str) -> float:
+        env = next(cell.config.env for cell in self.cells if cell.task == task)
+        if exact := exact_clock(env, metric):
+            return exact[0]
         folder = self.computed(TASK, task)
         return float(pd.read_csv(folder / "random.csv")[metric].iloc[0]) if folder else float("nan")
 

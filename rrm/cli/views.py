@@ -15,7 +15,7 @@ from rrm.config.errors import UserError, suggestion
 from rrm.config.params import STUDIES, Params
 from rrm.config.schemas.base import Options
 from rrm.pipeline.status import STATES, RunStatus, seconds_left
-from rrm.records.run import Run
+from rrm.records.run import SCORES, Run
 
 
 def _print_table(title: str, header: list[str], rows: list[list[object]]) -> None:
@@ -26,8 +26,7 @@ def _print_table(title: str, header: list[str], rows: list[list[object]]) -> Non
 
 
 def show_run(run: Run) -> None:
-    scores = ("return", "discounted_return", "reward_per_step")
-    print(", ".join(f"{name} {run.final[name]:.4g}" for name in scores), end="")
+    print(", ".join(f"{name} {run.final[name]:.4g}" for name in SCORES), end="")
     print(" (diverged)" if run.diverged else "")
     print(run.directory)
 

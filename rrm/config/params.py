@@ -140,7 +140,7 @@ class Params:
 def load(path: Path) -> Params:
     file = yaml_file.load(path.absolute())
     found = file.data.get("format", FORMAT) if isinstance(file.data, dict) else FORMAT
-    if found != FORMAT:
+    if str(found) != str(FORMAT):
         raise file.error(("format",), f"this rrm reads format {FORMAT}, not {found!r}.")
     try:
         values = ParamsSchema.model_validate(file.data)

@@ -10,6 +10,7 @@ from rrm.envs.stacking import FrameStack
 from rrm.envs.task import Task, Wrapper
 from rrm.pictures.canvas import INK
 from rrm.pictures.worlds import draw_world
+from rrm.training.experiment import seed_key
 
 SIDE, MARGIN, HEADING = 300, 12, 28
 ZERO, POSITIVE, NEGATIVE = np.array([[235, 235, 235], [0, 114, 178], [213, 94, 0]])
@@ -63,6 +64,7 @@ def side_by_side(pictures: dict[str, Image.Image]) -> Image.Image:
 
 
 def portrait(task: Task) -> Image.Image:
-    """The task at the start of an episode."""
-    obs, state = task.reset(jax.random.key(1), task.default_params)
+    """The task at the start of an episode: of a few, the one with the most to see."""
+    starts = (task.reset(seed_key(seed), task.default_params) for seed in range(16))
+    obs, state = max(starts, key=lambda start: len(np.unique(np.asarray(start[0]))))
     return side_by_side(panels(task, state, obs))

@@ -15,6 +15,7 @@ from rrm.config.run import RunConfig
 from rrm.records import files
 
 MANIFEST, CURVE, WEIGHTS = "run.json", "curve.csv", "weights.npz"
+SCORES = ("return", "discounted_return", "reward_per_step")  # every run's `final` has these
 Curve = list[dict[str, float]]
 
 

@@ -76,7 +76,8 @@ def plot_seeds(axes: Axes, seeds: pd.DataFrame, label: str, colour: str, marker:
     # An interval from few seeds can be huge, so it doesn't get to set the axis limits.
     limits = axes.dataLim.frozen()
     low, high = found.mean - found.half_width, found.mean + found.half_width
-    axes.fill_between(x, low, high, color=colour, alpha=0.10, linewidth=0)
+    shade = 0.04 if len(seeds) < 3 else 0.13  # bands from two seeds cover most of a plot
+    axes.fill_between(x, low, high, color=colour, alpha=shade, linewidth=0)
     axes.dataLim.set(limits)
 
 

@@ -13,7 +13,7 @@ from filelock import FileLock
 from rrm.config.errors import UserError
 from rrm.config.identity import RUNS
 from rrm.config.run import RunConfig
-from rrm.records.run import CURVE, MANIFEST, WEIGHTS, Curve, read_run, run_directories
+from rrm.records.run import CURVE, MANIFEST, SCORES, WEIGHTS, Curve, read_run, run_directories
 from rrm.records.work import STATE, Work
 from rrm.tracking import store
 
@@ -46,8 +46,9 @@ def _values(entry: Entry) -> Iterator[tuple[str, float | None, int]]:
         )
     if entry.directory:
         record = entry.record
-        yield from ((f"final/{name}", x, record["steps"]) for name, x in record["final"].items())
-        yield from ((n, record[n], record["steps"]) for n in ("compile_seconds", "train_seconds"))
+        # At step 0, the UI draws these as bars instead of as curves of one point.
+        yield from ((f"final_{name}", record["final"].get(name), 0) for name in SCORES)
+        yield from ((name, record[name], 0) for name in ("compile_seconds", "train_seconds"))
 
 
 class Mirror:
@@ -101,7 +102,7 @@ class Mirror:
             self.experiment,
             start_time=int(1000 * record["started"]),
             tags={HASH_TAG: record["hash"]},
-            run_name=f"{config.task}/{config.method}/{config.seed}",
+            run_name=f"{config.task}/{config.method}/{config.seed}-{record['hash'][:6]}",
         )
         self.known[record["hash"]], run_id = run, run.info.run_id
         # A point with the same timestamp is stored once, and with a new one twice.

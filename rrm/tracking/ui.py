@@ -23,13 +23,15 @@ def serve(port: int) -> None:
         if probe.connect_ex((HOST, port)) == 0:
             raise UserError(f"--port: {port} is in use. Choose another.")
     sync()
+    experiment = store.open_experiment(store.open_client())
     command = [sys.executable, "-m", "mlflow", "ui", "--backend-store-uri", uri, "--workers", "1"]
     command += ["--host", HOST, "--port", str(port)]
     # A group of its own, so that its workers can be stopped with it.
     server = subprocess.Popen(command, env=store.ENVIRONMENT | os.environ, process_group=0)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
-    print(f"MLflow is starting at http://{HOST}:{port}. Ctrl-C stops it.", flush=True)
+    page = f"http://{HOST}:{port}/#/experiments/{experiment}/runs?workflowType=machine_learning"
+    print(f"MLflow is starting. Ctrl-C stops it.\n{page}", flush=True)
     try:
         while True:
             with suppress(subprocess.TimeoutExpired):

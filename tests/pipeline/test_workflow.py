@@ -90,7 +90,7 @@ def test_mlflow_has_each_run_once_with_its_curve_config_and_files(done):
     assert "0 runs added" in done.run("rrm", "sync")
     assert query(done, "SELECT count(*) FROM metrics") == points
     assert query(done, "SELECT status FROM runs") == [("FINISHED",)] * SMOKE_RUNS
-    ((run_id,),) = query(done, "SELECT run_uuid FROM runs WHERE name = 'clock/ppo/0'")
+    ((run_id,),) = query(done, "SELECT run_uuid FROM runs WHERE name LIKE 'clock/ppo/0-%'")
     of_run = f"WHERE run_uuid = '{run_id}' AND key ="
     assert query(done, f"SELECT count(*) FROM metrics {of_run} 'return'") == [(16,)]
     assert query(done, f"SELECT value FROM params {of_run} 'agent.width'") == [("8",)]
