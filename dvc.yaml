@@ -6,6 +6,8 @@ stages:
     deps:
     - Snakefile
     - workflow
+    - claims.yaml
+    - tuning
     - rrm
     params:
     - params.yaml:

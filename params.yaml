@@ -25,6 +25,14 @@ methods:
   sac-icm: {agent: sac, bonus: icm}
   sac-oracle: {agent: sac, bonus: {name: counts, over: states}}
 
+  # These run only in the ablations, with the tuned values of the method that they vary.
+  rnd-tru-0.25: &variant
+    {study: ablations, tuned_as: rnd-tru, agent: ppo, bonus: rnd, memory: {name: tru, gain: 0.25}}
+  rnd-tru-0.1: {<<: *variant, memory: {name: tru, gain: 0.1}}
+  rnd-trace: {<<: *variant, memory: trace}
+  sac-tru-input:
+    {study: ablations, tuned_as: sac-tru, agent: sac, bonus: {name: cfn, memory_as: input}, memory: tru}
+
   # The poster's methods run only in the stacking panels that name them.
   q-frame: &tabular
     study: stacking
@@ -64,13 +72,27 @@ envs:
   cartpole-velocity: *cartpole
   pocket-cube: {study: stacking}
 
+# What `snakemake tune` tries, by bonus, or by agent where there is none. A range is spread over
+# the trials, on a log scale if it is positive. A list is gone through in turn.
+tuning:
+  bonus: &any-bonus {bonus.scale: {low: 0.001, high: 1}}
+  rnd: &predictor {<<: *any-bonus, bonus.learning_rate: [3e-4, 3e-3]}
+  cfn: *predictor
+  icm: {<<: *any-bonus, bonus.forward_weight: [0.2, 0.8]}
+  ppo: {agent.entropy: {low: 0.001, high: 0.3}}
+  sac: {agent.entropy_share: {low: 0.3, high: 0.95}}
+  rocksample/sac: {agent.temperature: {low: 0.003, high: 0.1}}
+  pointmaze/sac: {agent.entropy_per_dimension: {low: -1, high: 0.5}}
+
 # Later settings win: the task's entry above; then for each scale, from the one it extends down
-# to itself, `set` and `envs`; then the method's row; then a stacking panel's `set` and `vary`.
+# to itself, `set` and `envs`; then tuned values; then the method's row; then a panel's `set` and
+# `vary`.
 scales:
   # Reduced tasks and networks, for a workstation.
   standard:
-    studies: [exploration, counts, memories, stacking]
+    studies: [exploration, counts, memories, stacking, ablations]
     seeds: 10
+    tuning: {trials: 6, seeds: 3, length: 0.5}
     set:
       ppo: {steps: 4e6, agent: {width: 32, rollout: 64}}
       sac:
@@ -150,11 +172,24 @@ scales:
         methods: [ppo-adaptive, adaptive-rnd-fc, adaptive-rnd-tru]
         set: {steps: 5e5, env: {active: true}}
         vary: {env.length: [4, 6, 8]}
+    ablations: &ablations
+      reward-off:
+        seeds: 5
+        envs: &paper-tasks [clock, rocksample, pointmaze, my-way-home]
+        methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-oracle,
+                  sac, cfn-fc, sac-gru, sac-tru, sac-icm, sac-oracle]
+        set: {steps: 7.5e5, agent: {reward_scale: 0}, bonus: {scale: 1}}
+      memory: {seeds: 5, envs: *paper-tasks, methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]}
+      cfn-reading: {seeds: 5, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
+    computations:
+      bonus-map: &maps {envs: *paper-tasks}
 
   # The first run on a fresh clone: standard's tasks and settings, cut short.
   quick:
     extends: standard
+    studies: [exploration, counts, memories, stacking]
     seeds: 2
+    verdicts: false
     set:
       ppo: {steps: 6e5}
       sac: {steps: 3e5}
@@ -177,13 +212,16 @@ scales:
         set: {evaluate: *a-little-longer}
         vary: {env.length: [6]}
     computations:
+      bonus-map: {envs: []}
       counts: {seeds: 3, episodes: 20000}
       stack-cost: {sizes: [2, 64, 2048, 4096]}
 
   # Every rule, on a few tiny runs.
   smoke:
     extends: quick
+    studies: [exploration, counts, memories, stacking, ablations]
     seeds: 1
+    tuning: {trials: 2, seeds: 1}
     only_envs: [clock]
     only_methods: [ppo, rnd-tru, sac-tru]
     set:
@@ -201,16 +239,20 @@ scales:
         methods: q-adaptive
         set: {env: {continual: true}, evaluate: {envs: [{}, {length: 6}]}}
         vary: {env.length: [3, 4]}
+    ablations:
+      reward-off: {envs: clock, methods: rnd-tru, set: {agent: {reward_scale: 0}}}
     computations:
+      bonus-map: {envs: [clock]}
       counts: {clocks: [{horizon: 6, modulus: 3}], scales: [0.1], seeds: 2, episodes: 200}
-      memories: {size: 16, input_size: 8, draws: 8, steps: 60}
+      memories: {size: 16, input_size: 8, draws: 8, steps: 120}
       stack-cost: {sizes: [2, 4], width: 8}
       stack-theory: {lengths: [3], starts: 2}
 
   # Full-size tasks and networks, for GPUs and clusters. These settings are not calibrated.
   paper:
-    studies: [exploration, counts, memories, stacking]
+    studies: [exploration, counts, memories, stacking, ablations]
     seeds: 5
+    tuning: {trials: 14, seeds: 5, length: 1}
     set:
       ppo: {steps: 2e7, agent: {width: 256, num_envs: 64, learning_rate: 5e-4}}
       sac:
@@ -231,5 +273,7 @@ scales:
       ppo-passive:
         <<: *ppo-panel
         vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16, 32, 64]}
+    ablations: *ablations
     computations:
+      bonus-map: *maps
       counts: {seeds: 20, episodes: 200000}

@@ -50,8 +50,16 @@ class Study:
         node[last] = value
         yaml.dump(data, self.root / "params.yaml")
 
+    def params(self):
+        return params.load(self.root / "params.yaml")
+
     def plan(self, **selection):
-        return make_plan(params.load(self.root / "params.yaml"), selection)
+        return make_plan(self.params(), selection)
+
+    def git(self, *arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        command = ["git", *identity, *arguments]
+        subprocess.run(command, cwd=self.root, check=True, capture_output=True)
 
     def start(self, *command, **env):
         return subprocess.Popen(

@@ -67,9 +67,9 @@ class Agent:
 
     @property
     def stream_weights(self) -> Array:
-        """[K]: the task's reward counts once, and a bonus `scale` times."""
-        stream = self.context.intrinsic
-        return jnp.ones(1) if stream is None else jnp.array([1.0, stream.scale])
+        """[K]: the task's reward counts once, unless it is off, and a bonus `scale` times."""
+        stream, own = self.context.intrinsic, jnp.sign(self.options.reward_scale)
+        return jnp.array([own] if stream is None else [own, stream.scale])
 
     def transitions(self, arrivals: TimeStep, intrinsic: Array) -> Transitions:
         """The transitions that led to `arrivals` [T, B], for each reward stream."""

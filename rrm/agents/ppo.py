@@ -118,6 +118,7 @@ class PPO(Agent):
             scale = state.reward_scale.add(arrivals.reward, arrivals.discount)
             state = state.replace(reward_scale=scale)
             arrivals = arrivals.replace(reward=jnp.clip(scale.divide(arrivals.reward), -10, 10))
+        arrivals = arrivals.replace(reward=arrivals.reward * self.options.reward_scale)
 
         policies, values = rollout.decisions
         final_step = at_time(arrivals, slice(-1, None))

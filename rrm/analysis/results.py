@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ import pandas as pd
 
 from rrm.analysis.optima import exact_clock
 from rrm.config import params as params_file
-from rrm.config.computations import TASK, Computation
+from rrm.config.claims import Claims, load_claims
+from rrm.config.computations import TASK
 from rrm.config.currency import Currency
 from rrm.config.errors import UserError
-from rrm.config.grid import Plan, PlannedRun
 from rrm.config.identity import RUNS
+from rrm.config.plan import Computation, Plan, PlannedRun
 from rrm.config.run import RunConfig
 from rrm.records.files import DamagedError
 from rrm.records.run import MANIFEST, Run, read_run, run_directories
@@ -30,8 +32,8 @@ class Cell:
     panel: str
     config: RunConfig  # of its first seed
     point: dict[str, Any]
-    runs: list[Run] = field(default_factory=list)
-    planned: int = 0
+    runs: list[Run]
+    planned: int
 
     @property
     def task(self) -> str:
@@ -45,6 +47,19 @@ class Cell:
     def agent(self) -> str:
         return self.config.agent["name"]
 
+    @property
+    def label(self) -> str:
+        return ", ".join(filter(None, [self.method, self.varied]))
+
+    @property
+    def varied(self) -> str:
+        return self.varied_except("")
+
+    def varied_except(self, left_out: str) -> str:
+        """`length 6, reader mlp`."""
+        shown = ((key.rpartition(".")[2], x) for key, x in self.point.items() if key != left_out)
+        return ", ".join(f"{key} {x}" for key, x in shown)
+
 
 class Results:
     """What exists of a plan, and why the rest doesn't."""
@@ -53,45 +68,51 @@ class Results:
         self.root, self.plan = root, plan
         self.runs: dict[str, Run] = {}
         self.missing: dict[Path, str] = {}
-        for planned in plan.distinct_runs:
-            self._read(planned)
-        self._computed = [item for item in plan.computations if self._is_whole(item)]
-        cells: dict[str, Cell] = {}
-        for planned in plan.runs:
-            config = planned.config
-            key = repr((planned.study, planned.panel, config.task, config.method, planned.point))
-            cell = cells.setdefault(key, Cell(planned.study, planned.panel, config, planned.point))
-            cell.planned += 1
-            if planned.hash in self.runs:
-                cell.runs.append(self.runs[planned.hash])
-        self.cells = list(cells.values())
+        self.cells = [self._cell(planned) for planned in plan.cells]
+        folders = ((item, self._folder(item)) for item in plan.computations)
+        self._computed = [(item, folder) for item, folder in folders if folder]
 
-    def _read(self, planned: PlannedRun) -> None:
-        directory = self.root / planned.directory
-        if not (directory / MANIFEST).exists():
-            failure = Work.of(self.root, planned.hash).failure()
-            self.missing[planned.directory] = f"failed: {failure}" if failure else "not finished"
-            return
-        try:
-            self.runs[planned.hash] = read_run(directory)
-        except DamagedError:
-            self.missing[planned.directory] = "damaged"
+    @cached_property
+    def claims(self) -> Claims:
+        return load_claims(self.root)
 
-    def _is_whole(self, computation: Computation) -> bool:
+    def _cell(self, planned: list[PlannedRun]) -> Cell:
+        first, runs = planned[0], self._seeds(planned)
+        self.runs |= {run.hash: run for run in runs}
+        config = runs[0].config if runs else first.config
+        return Cell(first.study, first.panel, config, first.point, runs, len(planned))
+
+    def _seeds(self, planned: list[PlannedRun]) -> list[Run]:
+        runs = []
+        for run in planned:
+            if not (self.root / run.directory / MANIFEST).exists():
+                failure = Work.of(self.root, run.hash).failure()
+                self.missing[run.directory] = f"failed: {failure}" if failure else "not finished"
+                continue
+            try:
+                runs.append(read_run(self.root / run.directory))
+            except DamagedError:
+                self.missing[run.directory] = "damaged"
+        return runs
+
+    def _folder(self, computation: Computation) -> Path | None:
         try:
             read_study(self.root / computation.directory)
         except DamagedError:
             self.missing[computation.directory] = "not finished"
-            return False
-        return True
+            return None
+        return self.root / computation.directory
 
     def of_study(self, study: str) -> list[Cell]:
         return [cell for cell in self.cells if cell.study == study]
 
+    def all_computed(self, name: str) -> list[tuple[dict[str, Any], Path]]:
+        """The options and the folder of each finished computation of this name."""
+        return [(item.options, folder) for item, folder in self._computed if item.name == name]
+
     def computed(self, name: str, task: str | None = None) -> Path | None:
-        """A finished computation's folder."""
-        found = (c for c in self._computed if c.name == name and c.options.get("task") == task)
-        return next((self.root / computation.directory for computation in found), None)
+        found = (folder for about, folder in self.all_computed(name) if about.get("task") == task)
+        return next(found, None)
 
     def random_score(self, task: str, metric: str) -> float:
         env = next(cell.config.env for cell in self.cells if cell.task == task)

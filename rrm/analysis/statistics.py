@@ -1,5 +1,6 @@
 """Means over seeds, with their intervals."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,8 +25,24 @@ def estimate(samples: ArrayLike) -> Estimate:
     return Estimate(np.asarray(np.ma.filled(values.mean(0), np.nan)), half_width, count)
 
 
-def growth_exponent(sizes: ArrayLike, costs: ArrayLike) -> float:
-    """p in cost ∝ size^p, between the two largest sizes."""
-    x, y = np.log(np.asarray(sizes, float)), np.log(np.asarray(costs, float))
-    last, before = np.argsort(x)[[-1, -2]]
-    return float((y[last] - y[before]) / (x[last] - x[before]))
+@dataclass(frozen=True)
+class Interval:
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+
+
+def difference(first: np.ndarray, second: np.ndarray | float, alpha: float) -> Interval:
+    """Welch's 1 − `alpha` interval for a difference of means, or Student's against a number."""
+    samples = [first] if isinstance(second, float) else [first, second]
+    if min(map(len, samples)) == 0:
+        return Interval(math.nan)
+    effect = float(np.mean(first) - np.mean(second))
+    if min(map(len, samples)) == 1:
+        return Interval(effect)
+    shares = np.array([np.var(x, ddof=1) / len(x) for x in samples])
+    if shares.sum() == 0:
+        return Interval(effect, effect, effect)
+    freedom = 1 / np.sum((shares / shares.sum()) ** 2 / [len(x) - 1 for x in samples])
+    reach = float(stats.t.ppf(1 - alpha / 2, freedom) * np.sqrt(shares.sum()))
+    return Interval(effect, effect - reach, effect + reach)

@@ -67,13 +67,14 @@ def status(
     seeds: int | None = None,
 ) -> None:
     """Show what is done, running, failed and to do. By default, for the latest invocation."""
-    from rrm.config.grid import make_plan
-    from rrm.pipeline.status import last_selection, survey
+    from rrm.pipeline.goals import goal_of
+    from rrm.pipeline.status import last_invocation, survey
 
     params = _study()
     given = {"scale": scale, "studies": studies, "envs": envs, "methods": methods, "seeds": seeds}
     selection = {key: value for key, value in given.items() if value is not None}
-    plan = make_plan(params, selection or last_selection(params.root))
+    target, selection = ("all", selection) if selection else last_invocation(params.root)
+    plan = goal_of(target, params, selection).plan
     views.show_status(plan.scale, survey(params.root, plan))
 
 
@@ -139,6 +140,24 @@ def prune(
         print(f"Deleted {len(stale)} folders, {size}.")
     else:
         print(f"{len(stale)} stale folders, {size}. `rrm prune --delete` deletes them.")
+
+
+@app.command()
+def report() -> None:
+    """Rebuild report/published from results/published, without training."""
+    from rrm.pipeline.publishing import rebuild_report
+
+    print(f"Report: {rebuild_report(_study().root)}")
+
+
+@app.command()
+def verify(run: Annotated[str, Argument(help="task/method/seed, or a hash.")]) -> None:
+    """Retrain a published run, and check that its curve is the same to the last digit."""
+    from rrm.pipeline.verify import verify as retrain
+
+    found = retrain(_study().root, run)
+    views.show_comparison(found.published, found.again, found.same)
+    raise typer.Exit(int(not found.same))
 
 
 @app.command()

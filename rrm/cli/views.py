@@ -31,6 +31,18 @@ def show_run(run: Run) -> None:
     print(run.directory)
 
 
+def show_comparison(published: Run, again: Run, same: bool) -> None:
+    rows: list[list[object]] = [
+        [name, run.record["provenance"]["processor"], *(f"{run.final[s]:.6g}" for s in SCORES)]
+        for name, run in (("published", published), ("retrained", again))
+    ]
+    _print_table(f"Run {published.hash}", ["", "processor", *SCORES], rows)
+    if same:
+        print("The curves are the same.")
+    else:
+        print("The curves differ. They are equal only on the same kind of processor.")
+
+
 def show_catalogue(params: Params) -> None:
     kinds = ["agent", "bonus", "memory", "stack"]
     rows: list[list[object]] = [

@@ -1,25 +1,32 @@
-"""The plan: every run and computation that params.yaml and the command line ask for."""
+"""Expands params.yaml and the command line into a plan."""
 
 import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from rrm.config import computations
 from rrm.config.errors import UserError, first_problem, suggestion
-from rrm.config.identity import Hasher, run_directory
-from rrm.config.params import MOST_RUNS, STUDIES, Block, Label, Layer, Names, Params, Seeds
+from rrm.config.identity import Hasher
+from rrm.config.params import (
+    MOST_RUNS,
+    PANELLED,
+    STUDIES,
+    Block,
+    Label,
+    Layer,
+    Names,
+    Params,
+    Seeds,
+)
+from rrm.config.plan import FIGURE_4, Plan, PlannedRun
 from rrm.config.registry import normal_name
 from rrm.config.resolve import Resolver
-from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, dotted
 from rrm.config.yaml_file import Location
-
-FIGURE_4 = "figure-4"
 
 
 class Selection(Block):
@@ -34,40 +41,6 @@ class Selection(Block):
 
 
 @dataclass(frozen=True)
-class PlannedRun:
-    study: str
-    panel: str
-    config: RunConfig
-    hash: str
-    point: dict[str, Any] = field(default_factory=dict)  # its values of the panel's `vary`
-
-    @property
-    def directory(self) -> Path:
-        return run_directory(self.config, self.hash)
-
-
-@dataclass(frozen=True)
-class Plan:
-    scale: str
-    runs: list[PlannedRun]  # a run that two panels share appears twice
-    computations: list[computations.Computation]
-    seeds_per_job: int = 1
-
-    @property
-    def batches(self) -> list[list[PlannedRun]]:
-        """Runs that differ only in their seed, `seeds_per_job` at a time."""
-        groups: dict[tuple[str, int], list[PlannedRun]] = {}
-        for run in self.distinct_runs:
-            cell = run.config.model_dump_json(exclude={"seed"})
-            groups.setdefault((cell, run.config.seed // self.seeds_per_job), []).append(run)
-        return list(groups.values())
-
-    @property
-    def distinct_runs(self) -> list[PlannedRun]:
-        return list({run.hash: run for run in self.runs}.values())
-
-
-@dataclass(frozen=True)
 class _Grid:
     study: str
     panel: str
@@ -76,6 +49,10 @@ class _Grid:
     seeds: int
     layer: tuple[Layer, Location] | None = None
     axes: list[list[Setting]] = field(default_factory=list)
+
+    @property
+    def pairs(self) -> Iterator[tuple[str, str]]:
+        return itertools.product(self.tasks, self.methods)
 
     @property
     def size(self) -> int:
@@ -96,10 +73,12 @@ def chosen_scale(params: Params, name: str | None, flag: str) -> Resolver:
     return Resolver(params, normal_name(name), flag)
 
 
-class _Planner:
+class Planner:
     def __init__(self, params: Params, selection: Selection) -> None:
         self.params, self.selection = params, selection
         self.resolver = chosen_scale(params, selection.scale, "--config scale")
+        self.scale = self.resolver.scales[-1][0]
+        self.seeds_per_job = selection.seeds_per_job or params.values.seeds_per_job
         self.tasks = self._tasks(selection.envs, "--config envs")
         self.methods = self._methods(selection.methods, "--config methods")
         for name, scale in params.values.scales.items():
@@ -131,8 +110,8 @@ class _Planner:
     def seeds(self, own: int | None = None) -> int:
         return self.selection.seeds or own or self.inherited("seeds")[0] or 1
 
-    def stacking(self) -> Iterator[_Grid]:
-        panels, at = self.inherited("stacking")
+    def panels(self, study: str) -> Iterator[_Grid]:
+        panels, at = self.inherited(study)
         for name, panel in (panels or {}).items():
             tasks = self._tasks(panel.envs, self.where((*at, name, "envs")))
             methods = self._methods(panel.methods, self.where((*at, name, "methods")))
@@ -141,7 +120,7 @@ class _Planner:
                 for key, values in panel.vary.items()
             ]
             yield _Grid(
-                "stacking",
+                study,
                 name,
                 [task for task in tasks if task in (self.tasks or tasks)],
                 [method for method in methods if method in (self.methods or methods)],
@@ -171,7 +150,7 @@ class _Planner:
         return _Grid("exploration", FIGURE_4, tasks, methods, self.seeds())
 
     def runs(self) -> list[PlannedRun]:
-        grids = list(self.stacking()) if "stacking" in self.studies else []
+        grids = [g for study in PANELLED if study in self.studies for g in self.panels(study)]
         if "exploration" in self.studies:
             grids.insert(0, self.exploration(grids))
         if (size := sum(grid.size for grid in grids)) > MOST_RUNS:
@@ -191,23 +170,18 @@ class _Planner:
 
 
 def make_plan(params: Params, options: Mapping[str, Any] | None = None) -> Plan:
-    planner = _Planner(params, select(options or {}))
+    planner = Planner(params, select(options or {}))
     runs = planner.runs()
     studies = [s for s in planner.studies if s != "stacking" or _stacking_wanted(planner, runs)]
-    found = computations.plan(params, planner.resolver.scales, studies)
-    envs: dict[str, dict[str, Any]] = {}
-    for run in runs:
-        envs.setdefault(run.config.task, run.config.env)
-    found += [
-        computations.identify(computations.TASK, {"task": task, "env": env}, params.root)
-        for task, env in envs.items()
-    ]
+    found = computations.plan(params, planner.resolver.scales, studies, runs)
     if not found:
         raise UserError("Nothing is selected. Name at least one study, env and method that meet.")
-    seeds_per_job = planner.selection.seeds_per_job or params.values.seeds_per_job
-    return Plan(planner.resolver.scales[-1][0], runs, found, seeds_per_job)
+    verdicts = planner.inherited("verdicts")[0] is not False
+    return Plan(
+        planner.scale, runs, found, planner.seeds_per_job, verdicts, planner.resolver.choices
+    )
 
 
-def _stacking_wanted(planner: _Planner, runs: list[PlannedRun]) -> bool:
+def _stacking_wanted(planner: Planner, runs: list[PlannedRun]) -> bool:
     filtered = planner.tasks or planner.methods
     return not filtered or any(run.study == "stacking" for run in runs)

@@ -9,7 +9,7 @@ from typing import Any
 
 from rrm.config import registry
 from rrm.config.errors import OptionError, suggestion
-from rrm.config.params import Layer, Params, Settings
+from rrm.config.params import PANELLED, Layer, Params, Settings
 from rrm.config.yaml_file import Location
 
 Names = dict[str, Any]  # by kind, the component that a block's options are for, where known
@@ -25,11 +25,10 @@ def _blocks(params: Params) -> Iterator[tuple[Settings, Location, Names]]:
         layers.append((scale.set, (*at, "set"), {}))
         for task, layer in scale.envs.items():
             layers.append((layer, (*at, "envs", task), {"env": tasks.get(task, task)}))
-        for label, panel in (scale.stacking or {}).items():
-            task = panel.envs[0]
-            layers.append(
-                (panel.set, (*at, "stacking", label, "set"), {"env": tasks.get(task, task)})
-            )
+        for study in PANELLED:
+            for label, panel in (getattr(scale, study) or {}).items():
+                env = tasks.get(panel.envs[0], panel.envs[0])
+                layers.append((panel.set, (*at, study, label, "set"), {"env": env}))
     for layer, location, names in layers:
         yield layer, location, names
         for agent in registry.BUILT_IN["agent"]:
@@ -52,6 +51,11 @@ def _check(kind: str, name: Any, options: dict[str, Any], only_built_in: bool) -
 
 
 def lint(params: Params) -> None:
+    methods = params.values.methods
+    for method, row in methods.items():
+        if row.tuned_as is not None and row.tuned_as not in methods:
+            problem = f"unknown method '{row.tuned_as}'. {suggestion(row.tuned_as, methods)}"
+            raise params.file.error(("methods", method, "tuned_as"), problem)
     blocks = list(_blocks(params))
     for kind in registry.BUILT_IN:
         named = (getattr(block, kind).get("name", names.get(kind)) for block, _, names in blocks)

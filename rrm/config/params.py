@@ -15,7 +15,8 @@ from rrm.config.schemas.base import Options
 
 FORMAT = 1
 MOST_RUNS = 20_000
-STUDIES = ("exploration", "counts", "memories", "stacking")
+STUDIES = ("exploration", "counts", "memories", "stacking", "ablations")
+PANELLED = ("stacking", "ablations")  # the studies that are lists of panels
 _LABEL = re.compile(r"\w[\w.+:-]{0,79}")
 
 
@@ -88,22 +89,53 @@ class Layer(Settings):
     q: Settings = Settings()
 
 
+Study = Literal["exploration", "stacking", "ablations"]
+
+
 class EnvEntry(Layer):
-    study: Literal["exploration", "stacking"] = "exploration"
+    study: Study = "exploration"
 
 
 class MethodEntry(Settings):
-    study: Literal["exploration", "stacking"] = "exploration"
+    study: Study = "exploration"
+    tuned_as: Label | None = None  # the method whose tuned values this one borrows
 
 
 class Panel(Block):
-    """A grid of the stacking study: envs × methods × every combination in `vary`."""
+    """A grid of a study: envs × methods × every combination in `vary`."""
 
     envs: Names = Field(min_length=1)
     methods: Names = Field(min_length=1)
     set: Layer = Layer()
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     seeds: Seeds | None = None
+
+
+class Range(Block):
+    low: float
+    high: float
+
+
+class Budget(Block):
+    """What tuning spends on each method and task."""
+
+    trials: Annotated[int, Field(ge=2, le=1000)] = 6
+    seeds: Seeds = 3
+    length: Annotated[float, Field(gt=0, le=1)] = 0.5  # as a share of the scale's steps
+
+
+def _range_or_list(value: Any) -> Any:
+    if isinstance(value, dict):
+        try:
+            return Range.model_validate(value)
+        except ValidationError:
+            pass
+    elif isinstance(value, list) and value:
+        return value
+    raise ValueError("should be a list of values, or {low: ..., high: ...}")
+
+
+Space = dict[str, Annotated[Range | list[Any], BeforeValidator(_range_or_list)]]
 
 
 class Scale(Block):
@@ -115,6 +147,9 @@ class Scale(Block):
     set: Layer = Layer()
     envs: Annotated[dict[Label, Layer], Labelled] = Field(default_factory=dict)
     stacking: Annotated[dict[Label, Panel], Labelled] | None = None
+    ablations: Annotated[dict[Label, Panel], Labelled] | None = None
+    tuning: Budget | None = None
+    verdicts: bool | None = None  # whether the runs are enough to judge claims about learning
     computations: dict[str, Section] = Field(default_factory=dict)
 
 
@@ -125,6 +160,7 @@ class ParamsSchema(Block):
     methods: Annotated[dict[Label, MethodEntry], Labelled]
     envs: Annotated[dict[Label, EnvEntry], Labelled]
     scales: Annotated[dict[Label, Scale], Labelled]
+    tuning: dict[str, Space] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -153,7 +189,7 @@ def load(path: Path) -> Params:
 
 
 def _labels_only(location: yaml_file.Location) -> yaml_file.Location:
-    labelled = ("methods", "envs", "scales", "stacking")
+    labelled = ("methods", "envs", "scales", *PANELLED)
     pairs = zip(("", *location), location, strict=False)
     return tuple(normal_name(part) if parent in labelled else part for parent, part in pairs)
 

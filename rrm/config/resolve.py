@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from rrm.config import registry
+from rrm.config.choices import choices_file, load_choices
 from rrm.config.errors import OptionError, UserError, first_problem, suggestion
 from rrm.config.inspector import Checked, Inspector
 from rrm.config.lint import lint
@@ -20,13 +21,14 @@ Chosen = dict[str, Setting]
 
 
 class Resolver:
-    """Later layers win: the task's entry, the scale, the method's row, and then extras."""
+    """Later layers win: the task's entry, the scale, tuned values, the method's row, extras."""
 
     def __init__(self, params: Params, scale: str, origin: str = "scale") -> None:
         lint(params)
         self.params = params
         self.scales = lineage(params, scale, origin)
         self.inspector = Inspector(params.root)
+        self.choices = load_choices(params.root, [name for name, _ in self.scales])
 
     def task_label(self, name: str, origin: str) -> str:
         label, known = registry.normal_name(name), self.params.values.envs
@@ -41,8 +43,29 @@ class Resolver:
             raise UserError(f"{origin}: unknown method '{name}'. {suggestion(label, known)}")
         return label
 
+    def _tuned(self, task: str, method: str, agent: str, given: list[Setting]) -> list[Setting]:
+        """Values that were tuned for another agent or bonus don't carry over."""
+        choice = self.choices.of(task, self.params.values.methods[method].tuned_as or method)
+        bonus = next((s.value for s in reversed(given) if s.key == "bonus.name"), "none")
+        if choice is None or (choice.agent, choice.bonus) != (agent, self._bonus_name(bonus)):
+            return []
+        origin = f"{choices_file(choice.scale)}: {task}/{method}"
+        return [Setting(key, x, f"{origin}: {key}") for key, x in choice.chosen.items()]
+
+    @staticmethod
+    def _bonus_name(written: Any) -> str:
+        try:
+            return registry.find("bonus", str(written)).name
+        except OptionError:  # reported later, with its line
+            return ""
+
     def _choose(
-        self, task: str, method: str, layer: tuple[Layer, Location] | None, extra: list[Setting]
+        self,
+        task: str,
+        method: str,
+        layer: tuple[Layer, Location] | None,
+        extra: list[Setting],
+        tuned: bool,
     ) -> Chosen:
         params = self.params
         row = list(flatten(params, params.values.methods[method], ("methods", method)))
@@ -62,6 +85,8 @@ class Resolver:
         settings = [Setting("env.name", task, origin), Setting("bonus.name", "none", "bonus")]
         for block, location in layers:
             settings += flatten_layer(params, block, location, agent)
+        if tuned:
+            settings += self._tuned(task, method, agent, row + extra)
         settings += row
         if layer is not None:
             settings += flatten_layer(params, *layer, agent)
@@ -138,9 +163,10 @@ class Resolver:
         method: str,
         extra: Iterable[Setting] = (),
         layer: tuple[Layer, Location] | None = None,
+        tuned: bool = True,
     ) -> RunConfig:
         """The config of seed 0."""
-        chosen = self._choose(task, method, layer, list(extra))
+        chosen = self._choose(task, method, layer, list(extra), tuned)
         env = self._component("env", chosen)
         if env is None:
             raise chosen["env.name"].error("needs a name.")

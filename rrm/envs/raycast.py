@@ -31,7 +31,7 @@ def _first_wall_across_columns(grid: np.ndarray, origin: Array, rays: Array) -> 
     words = np.sum((grid > 0) << np.arange(height)[:, None], axis=0).astype(np.uint32)[:, None]
     along = jnp.where(jnp.abs(rays[0]) < 1e-9, 1e-9, rays[0])
 
-    t = (np.arange(1, width, dtype=np.float32)[:, None] - origin[0]) * (1 / along)
+    t = (jnp.arange(1.0, width)[:, None] - origin[0]) * (1 / along)
     row = jnp.clip(origin[1] + t * rays[1], 0, height - 1).astype(jnp.int32).astype(jnp.uint32)
     solid = (jnp.where(along > 0, words[1:], words[:-1]) >> row) & 1
     t = jnp.where((t >= 0) & (solid > 0), t, jnp.inf).min(0)

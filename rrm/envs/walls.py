@@ -36,5 +36,5 @@ def slide(walls: np.ndarray, position: Array, move: Array, radius: float) -> tup
 
 
 def number_free_cells(walls: np.ndarray) -> np.ndarray:
-    """A grid that numbers the free cells from 0, in reading order."""
-    return np.maximum(np.cumsum(walls == 0).reshape(walls.shape) - 1, 0).astype(np.int32)
+    """A grid that numbers the free cells from 0, in reading order. Walls are −1."""
+    return (np.cumsum(walls == 0).reshape(walls.shape) * (walls == 0) - 1).astype(np.int32)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from rrm.config.grid import Plan
+from rrm.config.plan import Plan
 from rrm.records.files import DamagedError
 from rrm.records.run import MANIFEST, read_run
 from rrm.records.study import STUDY_MANIFEST, read_study

@@ -4,8 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from rrm.config import params as params_file
-from rrm.config.grid import Plan, make_plan
+from rrm.config.claims import load_claims
+from rrm.config.grid import make_plan
 from rrm.config.identity import digest
+from rrm.config.plan import Plan
 from rrm.config.sources import Sources
 from rrm.pipeline.jobs import refuse_stale
 from rrm.records import files
@@ -28,7 +30,8 @@ def stamps(root: Path, plan: Plan) -> tuple[Path, Path]:
     sources = Sources(root)
     templates = [files.checksum(path) for path in sorted(_TEMPLATES.glob("*.*"))]
     summary = digest([inputs, sources.digest(["rrm.analysis.summary"])])
-    report = digest([inputs, sources.digest(["rrm.report.page"]), templates])
+    rules = [load_claims(root).model_dump(mode="json"), plan.verdicts, plan.choices.dump()]
+    report = digest([inputs, sources.digest(["rrm.report.page"]), templates, rules])
     return SUMMARY / "stamp" / summary, report_directory(plan) / ".stamp" / report
 
 

@@ -8,14 +8,16 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from rrm.config import computations
+from rrm.config import computations, params
 from rrm.config.errors import UserError
+from rrm.config.grid import Planner, Selection
 from rrm.config.identity import Hasher, run_directory
 from rrm.config.run import RunConfig
-from rrm.pipeline.claims import publish_staged, train_missing
+from rrm.config.tuning import sweeps
+from rrm.pipeline.exclusive import train_missing, unstage_run
 from rrm.pipeline.failures import describe, exit_on_errors
-from rrm.records.run import MANIFEST
-from rrm.records.study import write_study
+from rrm.records.run import MANIFEST, read_run
+from rrm.records.study import STUDY_MANIFEST, write_study
 from rrm.records.work import Job, Work
 from rrm.training import runtime
 
@@ -57,8 +59,8 @@ def stage(config_json: str, hashes_json: str, gpus: str) -> None:
     train_missing(staged, Path.cwd(), _device(gpus))
 
 
-def publish(config_json: str, run_hash: str) -> None:
-    publish_staged(_job(RunConfig.model_validate_json(config_json), run_hash))
+def unstage(config_json: str, run_hash: str) -> None:
+    unstage_run(_job(RunConfig.model_validate_json(config_json), run_hash))
 
 
 def compute(name: str, options_json: str, manifest: str) -> None:
@@ -81,12 +83,34 @@ def derive(selection_json: str, stamp: str) -> None:
     build(Path.cwd(), json.loads(selection_json), Path(stamp))
 
 
+def choose(scale: str, digest: str, first_manifest: str) -> None:
+    from rrm.pipeline import choose
+
+    config = read_run(Path(first_manifest).parent).config
+    cell = Selection(scale=scale, envs=[config.task], methods=[config.method])
+    (sweep,) = sweeps(Planner(params.load(Path("params.yaml")), cell))
+    refuse_stale(digest, sweep.digest)
+    choose.choose(Path.cwd(), scale, sweep)
+
+
+def store(manifest: str, *sources: str) -> None:
+    from rrm.pipeline import publishing
+
+    folder, directories = Path(manifest).parent, [Path(source).parent for source in sources]
+    if Path(manifest).name == STUDY_MANIFEST:
+        publishing.store_computation(folder, *directories)
+    else:
+        publishing.store_cell(folder, directories)
+
+
 JOBS: dict[str, Callable[..., None]] = {
     "train": train,
     "stage": stage,
-    "publish": publish,
+    "unstage": unstage,
     "compute": compute,
     "derive": derive,
+    "choose": choose,
+    "store": store,
 }
 
 if __name__ == "__main__":

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from rrm.config.computations import STUDIES_DIR
 from rrm.config.currency import Currency
 from rrm.config.identity import RUNS
 from rrm.config.params import Params
+from rrm.config.plan import STUDIES_DIR
 from rrm.config.run import RunConfig
 from rrm.records.files import DamagedError
 from rrm.records.run import read_run, run_directories

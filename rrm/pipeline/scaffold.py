@@ -8,13 +8,13 @@ from ruamel.yaml import YAML
 from rrm.config.errors import UserError
 from rrm.config.params import template_dir
 
-FILES = ("Snakefile", "params.yaml", "dvc.yaml", ".gitignore", ".dvcignore", ".dvc/config")
-FOLDERS = ("workflow", "profiles")
+FILES = ("Snakefile", "params.yaml", "claims.yaml", "dvc.yaml", ".gitignore", ".dvcignore")
+FOLDERS = ("workflow", "profiles", "tuning")
 
 
 def create_study(folder: Path) -> None:
     source = template_dir()
-    names = [Path(name) for name in (*FILES, ".dvc/.gitignore")]
+    names = [Path(name) for name in (*FILES, ".dvc/config", ".dvc/.gitignore")]
     for part in FOLDERS:
         names += [p.relative_to(source) for p in (source / part).rglob("*") if p.is_file()]
     if folder.exists() and not folder.is_dir():

@@ -13,8 +13,8 @@ from rrm.config.grid import chosen_scale
 from rrm.config.identity import Hasher, run_directory
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, from_command_line
-from rrm.pipeline.claims import train_missing
 from rrm.pipeline.damage import set_aside
+from rrm.pipeline.exclusive import train_missing
 from rrm.records.files import DamagedError
 from rrm.records.run import MANIFEST, Run, read_run
 from rrm.records.work import Job, Work

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from rrm.config.grid import Plan, PlannedRun
+from rrm.config.plan import Plan, PlannedRun
 from rrm.records.files import DamagedError
 from rrm.records.run import MANIFEST, read_run
 from rrm.records.work import INVOCATION, Work
@@ -27,11 +27,12 @@ class RunStatus:
     note: str = ""
 
 
-def last_selection(root: Path) -> dict[str, Any]:
-    """The `--config` of the latest invocation."""
+def last_invocation(root: Path) -> tuple[str, dict[str, Any]]:
+    """Its target and its `--config`."""
     with suppress(OSError, ValueError, KeyError):
-        return json.loads((root / INVOCATION).read_bytes())["config"]
-    return {}
+        asked = json.loads((root / INVOCATION).read_bytes())
+        return asked["target"], asked["config"]
+    return "all", {}
 
 
 def status_of(root: Path, planned: PlannedRun) -> RunStatus:

@@ -49,9 +49,10 @@ def _without_nan(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_json(path: Path, value: Any, compact: bool = False) -> None:
     """Standard JSON: what is not a finite number becomes null."""
-    write_bytes(path, (json.dumps(_without_nan(value), indent=1) + "\n").encode())
+    text = json.dumps(_without_nan(value), indent=None if compact else 1)
+    write_bytes(path, f"{text}\n".encode())
 
 
 def checksum(path: Path) -> str:
@@ -66,10 +67,12 @@ def check_format(found: Any, path: Path) -> None:
         raise DamagedError(f"{path} has no known format")
 
 
-def write_manifest(path: Path, fields: Mapping[str, Any], files: list[str]) -> None:
+def write_manifest(
+    path: Path, fields: Mapping[str, Any], files: list[str], compact: bool = False
+) -> None:
     """A folder is finished once its manifest exists, so this is written last."""
     checksums = {name: checksum(path.with_name(name)) for name in files}
-    write_json(path, {"format": FORMAT, **fields, "files": checksums})
+    write_json(path, {"format": FORMAT, **fields, "files": checksums}, compact)
 
 
 def read_manifest(path: Path, folder: Path | None = None) -> dict[str, Any]:

@@ -9,13 +9,23 @@ from typing import Any
 
 from rrm.config.identity import package_versions
 
+# What the workflow writes into git changes no run.
+_GENERATED = (":!results", ":!report", ":!tuning", ":!dvc.lock")
 
-def processor(field: str = "model name") -> str:
+
+def cpu_fact(field: str) -> str | None:
     with suppress(OSError):
         for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith(field):
-                return line.partition(":")[2].strip()
-    return platform.machine()
+            name, _, value = line.partition(":")
+            if name.strip() == field:
+                return value.strip()
+    return None
+
+
+def processor() -> str:
+    """Virtual machines give one name to several generations, so this adds their numbers."""
+    name, family = cpu_fact("model name") or platform.machine(), cpu_fact("cpu family")
+    return f"{name}, family {family}, model {cpu_fact('model')}" if family else name
 
 
 def _git(root: Path, *arguments: str) -> str | None:
@@ -28,7 +38,8 @@ def _git(root: Path, *arguments: str) -> str | None:
 
 def provenance(root: Path, device: str) -> dict[str, Any]:
     commit = _git(root, "rev-parse", "HEAD")
-    changed = bool(_git(root, "status", "--porcelain", "--untracked-files=no")) if commit else None
+    status = ("status", "--porcelain", "--untracked-files=no", "--", ".", *_GENERATED)
+    changed = bool(_git(root, *status)) if commit else None
     return {
         "commit": commit,
         "uncommitted_changes": changed,

@@ -44,12 +44,16 @@ class Run:
         }
 
     def curve(self) -> Curve:
-        with (self.directory / CURVE).open(newline="") as file:
-            rows = csv.DictReader(file)
-            return [{name: float(cell or "nan") for name, cell in row.items()} for row in rows]
+        return read_curve(self.directory / CURVE)
 
     def weights(self) -> dict[str, np.ndarray]:
         return files.read_arrays(self.directory / WEIGHTS)
+
+
+def read_curve(path: Path) -> Curve:
+    with path.open(newline="") as file:
+        rows = csv.DictReader(file)
+        return [{name: float(cell or "nan") for name, cell in row.items()} for row in rows]
 
 
 def write_run(

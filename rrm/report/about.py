@@ -4,10 +4,36 @@ from collections import Counter
 
 import pandas as pd
 
+from rrm.analysis.published import Published
 from rrm.analysis.results import Results
 from rrm.config import registry
 from rrm.config.computations import TASK
 from rrm.report.document import Chapter
+
+
+def notes(results: Results) -> list[str]:
+    """What a reader should know before any result."""
+    seeds = " or ".join(map(str, sorted({cell.planned for cell in results.cells})))
+    planned = len(results.plan.distinct_runs)
+    finished = f"{len(results.runs):,} of {planned:,} runs are finished. Seeds a setting: {seeds}."
+    lines = [finished] if planned else []
+    if not results.plan.verdicts:
+        lines.append("This scale is too small to judge any claim about learning.")
+    if cells := results.of_study("exploration"):
+        lines.append(
+            "The paper's own numbers and hyperparameters were not available. The departures, "
+            "below, say how this scale differs from it."
+        )
+        if untuned := sum(results.plan.choices.of(c.task, c.method) is None for c in cells):
+            lines.append(f"{untuned} of Figure 4's {len(cells)} cells are untuned.")
+    if isinstance(results, Published) and results.runs:
+        outdated = len(results.outdated_runs())
+        lines.append(
+            f"The code has changed since {outdated:,} of the runs were made."
+            if outdated
+            else "Today's code gives every run the same hash."
+        )
+    return lines
 
 
 def tasks(chapter: Chapter, results: Results) -> None:
@@ -34,9 +60,10 @@ def departures(chapter: Chapter, results: Results) -> None:
         [
             "The paper's own numbers and hyperparameters were not available, so nothing here is "
             "compared with them. docs/method.md lists the choices made in their place.",
-            "The paper sweeps each method's bonus scale and loss coefficients. Here every "
-            "method is untuned: all bonuses on a task share the settings in params.yaml.",
-            "The paper reports 5 seeds. The table gives this run's sizes.",
+            "The paper sweeps each method's bonus scale and loss coefficients. The chapter on "
+            "tuning says what was swept here.",
+            "The paper reports 5 seeds, on full-size tasks. The table gives this scale's sizes. A "
+            "verdict is about these tasks at these sizes, and may not hold at the paper's.",
         ]
     )
     rows = {

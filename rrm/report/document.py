@@ -1,6 +1,6 @@
 """The parts of a report. Adding a figure or a table also writes its files."""
 
-import base64
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+
+from rrm.config.identity import folder_name
 
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -22,6 +24,11 @@ _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "−": "$-$",
     "–": "--",
     "†": r"\dag{}",
+    "‖": r"$\|$",
+    "≤": r"$\le$",
+    "√": r"$\surd$",
+    "²": "$^2$",
+    "³": "$^3$",
 }
 
 
@@ -65,16 +72,27 @@ class Chapter:
         inches = figure.get_figwidth()
         pyplot.close(figure)
         block = {"kind": "figure", "name": name, "caption": caption, "width": round(100 * inches)}
-        self.blocks.append(block | {"data": _inline(Path(f"{stem}.png"))})
+        self.blocks.append(block)
 
     def pictures(self, pictures: dict[str, Path]) -> None:
-        inlined = {caption: _inline(path) for caption, path in pictures.items()}
-        self.blocks.append({"kind": "pictures", "pictures": inlined})
+        names = {caption: f"picture-{folder_name(caption)}" for caption in pictures}
+        (self.folder / "figures").mkdir(parents=True, exist_ok=True)
+        for caption, path in pictures.items():
+            shutil.copyfile(path, self.folder / "figures" / f"{names[caption]}.png")
+        self.blocks.append({"kind": "pictures", "pictures": names})
 
     def table(
-        self, shown: pd.DataFrame, name: str, caption: str, data: pd.DataFrame | None = None
+        self,
+        shown: pd.DataFrame,
+        name: str,
+        caption: str,
+        data: pd.DataFrame | None = None,
+        folded: bool = False,
     ) -> None:
-        """`data` is what the CSV holds, where that differs from the page and the LaTeX."""
+        """`data` is what the CSV holds, where that differs from the page and the LaTeX.
+
+        A `folded` table is only linked from the page.
+        """
         stem = self.folder / "tables" / name
         stem.parent.mkdir(parents=True, exist_ok=True)
         numbers = (shown if data is None else data).map(_spreadsheet_safe)
@@ -85,8 +103,5 @@ class Chapter:
         )
         Path(f"{stem}.tex").write_text(latex, encoding="utf-8")
         block = {"kind": "table", "name": name, "caption": caption}
-        self.blocks.append(block | {"header": list(text.columns), "rows": text.to_numpy().tolist()})
-
-
-def _inline(path: Path) -> str:
-    return base64.b64encode(path.read_bytes()).decode()
+        rows = [] if folded else text.to_numpy().tolist()
+        self.blocks.append(block | {"header": list(text.columns), "rows": rows})

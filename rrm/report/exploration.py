@@ -19,42 +19,48 @@ TITLES = {
 }
 
 
-def curves_figure(results: Results, cells: list[Cell], metric: str, label: str) -> Figure:
+def curves_figure(
+    results: Results, cells: list[Cell], metric: str, label: str, log: bool = False
+) -> Figure:
     """A row for each agent, and a column for each task."""
     agents, tasks = (
         list(dict.fromkeys(getattr(c, key) for c in cells)) for key in ("agent", "task")
     )
-    colours = plots.colours(cell.method for cell in cells)
+    colours = plots.colours(cell.label for cell in cells)
     figure, axes = plots.grid(len(agents), len(tasks), sharey="col")
     for row, agent in zip(axes, agents, strict=True):
         for panel, task in zip(row, tasks, strict=True):
             here = [cell for cell in cells if (cell.agent, cell.task) == (agent, task)]
             for cell in here:
                 plots.plot_seeds(
-                    panel, across_seeds(cell.runs, metric), cell.method, colours[cell.method]
+                    panel, across_seeds(cell.runs, metric), cell.label, colours[cell.label]
                 )
             if here and metric == "discounted_return":
                 plots.reference_line(panel, optimum(here[0].config.env, metric), "optimal")
                 plots.reference_line(panel, results.random_score(task, metric), "random")
             panel.set_title(f"{TITLES.get(task, task)}, {agent.upper()}")
             plots.count_axis(panel)
+            if log and panel.lines:
+                panel.set_yscale("log")
         row[0].set_ylabel(label)
         plots.legend_beside(row)
     return figure
 
 
-def _table(chapter: Chapter, results: Results, cells: list[Cell], metric: str, about: str) -> None:
-    table = pd.DataFrame(scores.score(cell, partial(final_score, metric=metric)) for cell in cells)
+def final_table(
+    chapter: Chapter, results: Results, cells: list[Cell], metric: str, name: str, about: str
+) -> None:
+    measure = partial(final_score, metric=metric)
+    table = pd.DataFrame(scores.score(cell, measure) | {"method": cell.label} for cell in cells)
     shown = scores.widen(table, ["method"], "task")
-    envs = {cell.task: cell.config.env for cell in cells}
-    for name, values in (
-        ("random policy", {task: results.random_score(task, metric) for task in envs}),
-        ("optimum", {task: optimum(env, metric) for task, env in envs.items()}),
-    ):
-        shown.loc[len(shown)] = pd.Series(
-            {"method": name} | {t: number(x) for t, x in values.items()}
-        )
-    name = f"final-{metric.replace('_', '-')}"
+    if metric.endswith("return"):
+        envs = {cell.task: cell.config.env for cell in cells}
+        for label, values in (
+            ("random policy", {task: results.random_score(task, metric) for task in envs}),
+            ("optimum", {task: optimum(env, metric) for task, env in envs.items()}),
+        ):
+            row = {"method": label} | {task: number(x) for task, x in values.items()}
+            shown.loc[len(shown)] = pd.Series(row)
     chapter.table(shown, name, f"{about} {scores.LEGEND}", table.drop(columns="text"))
 
 
@@ -73,14 +79,9 @@ def write(chapter: Chapter, results: Results) -> None:
         "Figure 4. Discounted return while training. Thick lines are means over seeds, bands their "
         "95% Student-t intervals (cut off at the axes), and thin lines single seeds.",
     )
-    _table(
-        chapter,
-        results,
-        cells,
-        "discounted_return",
-        "Discounted return in the last tenth of training.",
-    )
-    _table(chapter, results, cells, "return", "Undiscounted return in the last tenth of training.")
+    for metric, kind in (("discounted_return", "Discounted"), ("return", "Undiscounted")):
+        name, about = f"final-{metric.replace('_', '-')}", "return in the last tenth of training."
+        final_table(chapter, results, cells, metric, name, f"{kind} {about}")
 
     covered = [cell for cell in cells if any("coverage" in run.final for run in cell.runs)]
     if covered:

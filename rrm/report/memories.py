@@ -11,13 +11,12 @@ COLOURS = (plots.RED, plots.ORANGE, plots.PINK, plots.BLUE, plots.SKY, plots.GRE
 CONVERGED = 1e-3
 
 
-def _pull_figure(pulls: pd.DataFrame, lengths: pd.DataFrame) -> Figure:
+def _pull_figure(pulls: pd.DataFrame, inputs: pd.DataFrame) -> Figure:
     figure, ((left, right),) = plots.grid(1, 2, legend_inches=2.2)
     for axes, column in ((left, "distance"), (right, "step")):
-        typical = lengths["typical"].agg(["min", "max"])
-        axes.axvspan(
-            *typical, color=plots.GREY, alpha=0.25, linewidth=0, label="‖z‖ of unit inputs"
-        )
+        for kind, colour in (("random", plots.GREY), ("worst", plots.ORANGE)):
+            span = inputs["pull"][inputs["input"] == kind].agg(["min", "max"])
+            axes.axvspan(*span, color=colour, alpha=0.25, linewidth=0, label=f"{kind} unit inputs")
         axes.plot(pulls["pull"], pulls[column], color=plots.RED)
     left.set(title="Theorem 1", xlabel="‖z‖", ylabel="distance left to z / ‖z‖")
     right.set(title="The step bound", xlabel="‖z‖, at right angles to h", ylabel="‖h′ − h‖")
@@ -47,12 +46,13 @@ def _limit(pulls: pd.DataFrame, holds: pd.Series) -> str:
 def write(chapter: Chapter, results: Results) -> None:
     if (folder := results.computed("memories")) is None:
         return
-    pulls, lengths, curves, summary = (
-        pd.read_csv(folder / f"{name}.csv") for name in ("pulls", "lengths", "curves", "summary")
+    pulls, inputs, curves, summary = (
+        pd.read_csv(folder / f"{name}.csv") for name in ("pulls", "inputs", "curves", "summary")
     )
     steps, at_three = curves["lag"].max() + 1, pulls.set_index("pull")["distance"][3.0]
+    random, worst = (inputs["pull"][inputs["input"] == kind] for kind in ("random", "worst"))
     chapter.text(
-        f"Over {len(lengths)} random memories, with ‖z‖ in steps of {pulls['pull'].iloc[0]:g}:"
+        f"Over {len(random)} random memories, with ‖z‖ in steps of {pulls['pull'].iloc[0]:g}:"
     )
     chapter.bullets(
         [
@@ -63,13 +63,13 @@ def write(chapter: Chapter, results: Results) -> None:
             f"at ‖z‖ = 3 it stays {number(at_three)} away.",
             f"The bound ‖h′ − h‖ ≤ 1 held for ‖z⊥‖ up to {_limit(pulls, pulls['step'] <= 1)} (in "
             f"theory √3). The largest step was {number(pulls['step'].max())}; none can pass √2.",
-            f"Random unit inputs gave ‖z‖ from {number(lengths['typical'].min())} to "
-            f"{number(lengths['typical'].max())}. The worst input for these matrices would give "
-            f"{number(lengths['largest_possible'].max())}.",
+            "With inputs as long as PointMaze's image, random unit inputs gave ‖z‖ from "
+            f"{number(random.min())} to {number(random.max())}. Each matrix's worst unit input "
+            f"gave from {number(worst.min())} to {number(worst.max())}.",
         ]
     )
     chapter.figure(
-        _pull_figure(pulls, lengths),
+        _pull_figure(pulls, inputs),
         "memories-conditions",
         "Where the paper's two statements about the TRU hold. Lines are the worst case over draws.",
     )

@@ -1,27 +1,55 @@
 """Assembles the report: one page that works offline, with its figures and tables as files."""
 
+import base64
+import re
 import shutil
 from pathlib import Path
+from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from rrm.analysis.published import Published
 from rrm.analysis.results import Results
+from rrm.analysis.rules import OUTCOMES
+from rrm.config.identity import run_directory
 from rrm.records import files
-from rrm.report import about, counts, exploration, memories, stacking
+from rrm.report import (
+    ablations,
+    about,
+    across_tasks,
+    bonuses,
+    counts,
+    exploration,
+    memories,
+    stacking,
+    tuning,
+    verdicts,
+)
 from rrm.report.document import Chapter
 
 CHAPTERS = (
+    ("verdicts", "Verdicts", verdicts.write),
     ("exploration", "Exploration: the paper's Figure 4", exploration.write),
-    ("counts", "What to count: its section 3", counts.write),
+    ("across-tasks", "Across tasks", across_tasks.write),
+    ("bonuses", "What the bonuses do", bonuses.write),
+    ("ablations", "Ablations", ablations.write),
+    ("tuning", "Tuning", tuning.write),
+    ("counts", "What to count: the paper's section 3", counts.write),
     ("memories", "Random memories: its section 4", memories.write),
     ("stacking", "Adaptive Stacking: the poster", stacking.write),
+    ("comparisons", "Every comparison", verdicts.write_comparisons),
     ("tasks", "The tasks", about.tasks),
     ("departures", "Departures from the paper", about.departures),
     ("provenance", "Cost and provenance", about.provenance),
 )
 
 
+def _escape_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", text)
+
+
 def write_report(results: Results, folder: Path) -> None:
+    """A published report also gets a Markdown page, and links its images to stay small in git."""
     for old in ("figures", "tables"):
         shutil.rmtree(folder / old, ignore_errors=True)
     chapters = []
@@ -30,23 +58,34 @@ def write_report(results: Results, folder: Path) -> None:
         write(chapter, results)
         if chapter.blocks:
             chapters.append(chapter)
+    published = isinstance(results, Published)
+
+    def image(name: str) -> str:
+        path = f"figures/{name}.png"
+        if published:
+            return quote(path)
+        return f"data:image/png;base64,{base64.b64encode((folder / path).read_bytes()).decode()}"
+
     templates = Environment(
         loader=PackageLoader("rrm.report"),
-        autoescape=True,
+        autoescape=select_autoescape(),
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    page = templates.get_template("page.html").render(
-        scale=results.plan.scale,
-        chapters=chapters,
-        finished=len(results.runs),
-        planned=len(results.plan.distinct_runs),
-        seeds=sorted({cell.planned for cell in results.cells}),
-        missing=results.missing,
-        diverged=[
-            (run.directory.relative_to(results.root), run.record["steps"])
+    templates.filters["md"] = _escape_markdown
+    contents = {
+        "scale": results.plan.scale,
+        "notes": about.notes(results),
+        "chapters": chapters,
+        "image": image,
+        "outcomes": OUTCOMES,
+        "missing": results.missing,
+        "diverged": [
+            (run_directory(run.config, run.hash), run.record["steps"])
             for run in results.runs.values()
             if run.diverged
         ],
-    )
-    files.write_bytes(folder / "index.html", page.encode())
+    }
+    pages = {"page.html": "index.html"} | ({"page.md": "README.md"} if published else {})
+    for template, name in pages.items():
+        files.write_bytes(folder / name, templates.get_template(template).render(contents).encode())

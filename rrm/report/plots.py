@@ -24,9 +24,12 @@ _COLOURS = {
     RED: ("rnd-tru", "sac-tru", "adaptive-rnd-tru"),
     GREEN: ("ppo-icm", "sac-icm", "q-adaptive", "ppo-adaptive"),
     PINK: ("q-frame", "ppo-frame"),
+    SKY: ("rnd-tru-0.25", "sac-tru-input"),
+    "#332288": ("rnd-tru-0.1",),
+    "#999933": ("rnd-trace",),
     GREY: ("ppo-oracle", "sac-oracle"),
 }
-_SPARE = ("#882255", SKY, "#999933", "#332288", "#44AA99", "#AA4499")  # mostly Paul Tol's
+_SPARE = ("#882255", "#44AA99", "#AA4499", "#117733", "#DDCC77", "#88CCEE")  # mostly Paul Tol's
 
 
 def colours(methods: Iterable[str]) -> dict[str, str]:

@@ -6,8 +6,8 @@ import pandas as pd
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from rrm.analysis.results import Cell, Results
-from rrm.analysis.statistics import growth_exponent
+from rrm.analysis.results import Results
+from rrm.config.computations import STACK_CONTENTS
 from rrm.report import plots
 from rrm.report.document import Chapter, number
 
@@ -18,30 +18,21 @@ LOOKS = {
     "cue down": plots.PINK,
 }
 READERS = {"mlp": plots.ORANGE, "lstm": plots.BLUE, "transformer": plots.GREEN}
-SHOWN_STEPS = 24
 
 
-def _contents(chapter: Chapter, cells: list[Cell]) -> None:
-    mazes = [c for c in cells if c.config.env["name"] == "tmaze" and c.config.stack and c.runs]
-    if not mazes:
+def _contents(chapter: Chapter, results: Results) -> None:
+    found = results.all_computed(STACK_CONTENTS)
+    shown = {about["method"]: pd.read_csv(folder / "looks.csv").T for about, folder in found}
+    if not shown:
         return
-    from rrm.pictures.episode import play  # only here does the report need JAX
-
-    def setting(cell: Cell) -> tuple[str, str]:
-        return cell.panel, repr(cell.point)
-
-    chosen = min(mazes, key=lambda cell: abs(cell.config.env["length"] - 6))
-    shown = [cell for cell in mazes if setting(cell) == setting(chosen)]
-    sizes = [cell.config.stack["size"] + 1 for cell in shown if cell.config.stack]
+    chosen = next(run for run in results.plan.runs if str(run.directory) == found[0][0]["run"])
+    sizes = [len(looks) + 1 for looks in shown.values()]
     figure, axes = plots.grid(len(shown), 1, 5.5, sharex=True, height_ratios=sizes)
     figure.set_figheight(0.7 + 0.3 * min(sum(sizes), 25))
-    for (panel,), cell in zip(axes, shown, strict=True):
-        looks = play(cell.runs[0], 0, SHOWN_STEPS, greedy=True).steps.obs.argmax(-1).T
+    for (panel,), (method, looks) in zip(axes, shown.items(), strict=True):
         colours = ListedColormap(list(LOOKS.values()))
         panel.pcolormesh(looks, cmap=colours, vmin=0, vmax=3, edgecolors="white", linewidth=1)
-        panel.set(
-            title=cell.method, yticks=[0.5, len(looks) - 0.5], yticklabels=["oldest", "newest"]
-        )
+        panel.set(title=method, yticks=[0.5, len(looks) - 0.5], yticklabels=["oldest", "newest"])
         panel.invert_yaxis()
     axes[-1, 0].set_xlabel("step")
     patches = [Patch(color=colour, label=name) for name, colour in LOOKS.items()]
@@ -56,7 +47,7 @@ def _contents(chapter: Chapter, cells: list[Cell]) -> None:
 
 
 def _cost(chapter: Chapter, folder: Path) -> None:
-    cost, rows = pd.read_csv(folder / "cost.csv"), []
+    cost, powers = (pd.read_csv(folder / f"{name}.csv") for name in ("cost", "exponents"))
     figure, (axes,) = plots.grid(1, 4)
     kinds = [(unit, phase) for unit in ("flops", "bytes") for phase in ("acting", "learning")]
     for panel, (unit, phase) in zip(axes, kinds, strict=True):
@@ -66,18 +57,6 @@ def _cost(chapter: Chapter, folder: Path) -> None:
                 unit
             ]
             panel.loglog(here, "o-", color=colour, label=reader, markersize=3)
-            rows.append(
-                {
-                    "reader": reader,
-                    "cost": name,
-                    f"k = {here.index[0]}": here.iloc[0],
-                    f"k = {here.index[-1]}": here.iloc[-1],
-                    "measured exponent": growth_exponent(here.index, here),
-                    "poster's lower bound": 2
-                    if (reader, phase) == ("transformer", "acting")
-                    else 1,
-                }
-            )
         panel.set(title=name, xlabel="stack size k")
     plots.legend_beside(axes)
     chapter.heading("Compute and memory against stack size")
@@ -89,41 +68,39 @@ def _cost(chapter: Chapter, folder: Path) -> None:
         "gradient.",
     )
     chapter.table(
-        pd.DataFrame(rows).sort_values("reader", kind="stable"),
-        "stacking-cost",
+        powers.drop(columns=["from_size", "excess"]).rename(columns={"bound": "poster's bound"}),
+        "stacking-exponents",
         "The exponent p of cost ∝ k^p between the two largest sizes. Fixed costs pull it below the "
         "limit that it approaches. A frame stack pays for the full length, an adaptive one for κ.",
-        cost,
     )
+    chapter.table(cost, "stacking-cost", "FLOPs and bytes at each size.", folded=True)
 
 
 def _theory(chapter: Chapter, folder: Path) -> None:
-    mazes, values = pd.read_csv(folder / "mazes.csv"), pd.read_csv(folder / "values.csv")
+    mazes, example = pd.read_csv(folder / "mazes.csv"), pd.read_csv(folder / "example.csv").iloc[0]
     kappas = " or ".join(map(str, sorted(set(mazes["kappa"]))))
-    gamma = values["true_value"].iloc[-2]
-    blurred = values[(values["stack_value"] - values["true_value"]).abs() > 1e-9].iloc[0]
     chapter.heading("The poster's statements, by exact computation")
     chapter.bullets(
         [
             f"κ, the smallest adaptive stack with an optimal policy, is {kappas} on these "
             f"{len(mazes)} mazes, by exhaustive search.",
             "An optimal policy can have wrong values (Remark 1). On the passive maze of length 5 "
-            f"the stack ({blurred['stack']}) is worth {blurred['stack_value']:.6f}, and "
-            f"(γ + γ² + γ³) / 3 is {(gamma + gamma**2 + gamma**3) / 3:.6f} at γ = {number(gamma)}.",
-            "Soft policy iteration on exact Monte Carlo values, with κ slots, reached an optimal "
-            f"policy from {mazes['starts_reaching_optimum'].sum()} of {mazes['starts'].sum()} "
-            "random starts (Theorem 1).",
+            f"the stack (cue, corridor) is worth {example['value']:.6f}, and (γ + γ² + γ³) / 3 is "
+            f"{example['stated']:.6f} at γ = {number(example['gamma'])}.",
+            "Soft policy iteration on exact Monte Carlo values reached an optimal policy from "
+            f"{mazes['optimal_with_kappa'].mean():.0%} of random starts with κ adaptive slots, "
+            f"and from {mazes['optimal_with_frames'].mean():.0%} with full frames (Theorem 1).",
         ]
     )
     chapter.table(
-        mazes.rename(columns=lambda name: "κ" if name == "kappa" else name.replace("_", " ")),
+        mazes.rename(columns=lambda name: name.replace("kappa", "κ").replace("_", " ")),
         "stacking-exact",
         "Episodic T-mazes. The value error is between a step's true value and that of its stack.",
     )
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    _contents(chapter, results.of_study("stacking"))
+    _contents(chapter, results)
     if folder := results.computed("stack-cost"):
         _cost(chapter, folder)
     if folder := results.computed("stack-theory"):

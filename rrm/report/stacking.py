@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rrm.analysis.curves import across_seeds, final_score
+from rrm.analysis.measures import greedy, greedy_shares
 from rrm.analysis.optima import main_metric, optimum, regret
 from rrm.analysis.results import Cell, Results
 from rrm.config.identity import folder_name
@@ -23,8 +24,7 @@ PLOTTED = ("final score", "regret", "cue missing", "distinct stacks")
 
 def _where(cell: Cell, leave_out: str = "") -> str:
     """`tmaze, length 6, reader mlp`."""
-    varied = (f"{key.rpartition('.')[2]} {x}" for key, x in cell.point.items() if key != leave_out)
-    return ", ".join([cell.task, *varied])
+    return ", ".join(filter(None, [cell.task, cell.varied_except(leave_out)]))
 
 
 def _grouped(cells: Iterable[Cell], key: Callable[[Cell], str]) -> dict[str, list[Cell]]:
@@ -59,17 +59,6 @@ def _draw_training(colours: dict[str, str], axes: Axes, cells: list[Cell]) -> st
     return metric.replace("_", " ")
 
 
-def greedy_shares(run: Run) -> dict[int, float]:
-    """By maze length: the greedy policy's score as a share of the optimum."""
-    shares = {}
-    for row in run.record["evaluation"]:
-        env = run.config.env | row["env"]
-        metric = main_metric(env)
-        if "length" in env and row[metric] is not None:
-            shares[env["length"]] = row[metric] / optimum(env, metric)
-    return dict(sorted(shares.items()))
-
-
 def _draw_longer(colours: dict[str, str], axes: Axes, cells: list[Cell]) -> str:
     for cell in cells:
         seeds = pd.DataFrame(map(greedy_shares, cell.runs))
@@ -84,16 +73,10 @@ def _draw_longer(colours: dict[str, str], axes: Axes, cells: list[Cell]) -> str:
     return "greedy score / optimum"
 
 
-def _greedy(run: Run) -> float:
-    as_trained = (row for row in run.record["evaluation"] if not row["env"])
-    score = next((row[main_metric(run.config.env)] for row in as_trained), None)
-    return math.nan if score is None else score
-
-
 def _measures(cells: list[Cell]) -> dict[str, Callable[[Run], float]]:
     measures: dict[str, Callable[[Run], float]] = {
         "final score": lambda run: final_score(run, main_metric(run.config.env)),
-        "greedy score": _greedy,
+        "greedy score": greedy,
     }
     if all(cell.config.env["name"] == "tmaze" for cell in cells):
         measures |= {"regret": regret, "cue missing": partial(final_score, metric="cue_missing")}
@@ -177,5 +160,6 @@ def write(chapter: Chapter, results: Results) -> None:
             "stack. A policy can be optimal and miss it half the time, by keeping only one cue."
         )
     for name, here in _grouped(cells, lambda cell: cell.panel).items():
-        _panel(chapter, name, here)
+        if any(cell.runs for cell in here):
+            _panel(chapter, name, here)
     stack_facts.write(chapter, results)

@@ -22,6 +22,7 @@ from rrm.training.experiment import seed_key
 
 SETTLED = 1e-4  # a step smaller than this counts as none
 PULLS = np.arange(1, 41) / 10  # the ‖z‖ that are tried
+IMAGE_SIZE = 10 * 10 * 3
 
 
 class AmplifiedGRU(FrozenGRU):
@@ -47,25 +48,41 @@ def _over_draws(function: Any, options: MemoriesStudyOptions) -> list[np.ndarray
     return [np.asarray(x) for x in run(keys)]
 
 
-def pull_tables(options: MemoriesStudyOptions) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The TRU under a repeated z of each length; and the lengths that B̃x really has."""
+def pull_table(options: MemoriesStudyOptions) -> pd.DataFrame:
+    """The TRU under a repeated z of each length: the worst case over draws."""
 
     def draw(key: Array) -> tuple[Array, ...]:
-        start_key, input_key, matrix_key = jax.random.split(key, 3)
-        x = unit_norm(jax.random.normal(input_key, (options.input_size,)))
-        matrix = unit_columns(matrix_key, options.input_size, options.size)
-        target = unit_norm(x @ matrix)
-        start = unit_norm(jax.random.normal(start_key, (options.size,)))
+        start, target = unit_norm(jax.random.normal(key, (2, options.size)))
         z, h = jnp.outer(PULLS, target), jnp.tile(start, (len(PULLS), 1))
         h = jax.lax.fori_loop(0, options.steps, lambda _, h: tru_step(h, z), h)
         square_on = unit_norm(start - target * (start @ target))  # here ‖z⊥‖ = ‖z‖
         step = jnp.linalg.norm(tru_step(square_on, z) - square_on, axis=1)
-        distance = jnp.linalg.norm(h - target, axis=1)
-        return distance, step, jnp.linalg.norm(x @ matrix), jnp.linalg.norm(matrix, 2)
+        return jnp.linalg.norm(h - target, axis=1), step
 
-    distance, step, length, largest = _over_draws(draw, options)
-    pulls = pd.DataFrame({"pull": PULLS, "distance": distance.max(0), "step": step.max(0)})
-    return pulls, pd.DataFrame({"typical": length, "largest_possible": largest})
+    distance, step = _over_draws(draw, options)
+    return pd.DataFrame({"pull": PULLS, "distance": distance.max(0), "step": step.max(0)})
+
+
+def input_table(options: MemoriesStudyOptions) -> pd.DataFrame:
+    """The paper's two statements as written: for unit inputs, through unit columns.
+
+    Each matrix is as wide as PointMaze's image, and gets a random input and its worst one.
+    """
+
+    def draw(key: Array) -> tuple[Array, ...]:
+        start_key, input_key, matrix_key = jax.random.split(key, 3)
+        matrix = unit_columns(matrix_key, IMAGE_SIZE, options.size)
+        random = unit_norm(jax.random.normal(input_key, (IMAGE_SIZE,)))
+        worst = jnp.linalg.svd(matrix, full_matrices=False)[0][:, 0]
+        z = jnp.stack([random, worst]) @ matrix
+        start = jnp.tile(unit_norm(jax.random.normal(start_key, (options.size,))), (2, 1))
+        h = jax.lax.fori_loop(0, options.steps, lambda _, h: tru_step(h, z), start)
+        moves = (z, h - unit_norm(z), tru_step(start, z) - start)
+        return tuple(jnp.linalg.norm(move, axis=1) for move in moves)
+
+    pull, distance, step = (x.ravel() for x in _over_draws(draw, options))
+    kinds = ["random", "worst"] * options.draws
+    return pd.DataFrame({"input": kinds, "pull": pull, "distance": distance, "step": step})
 
 
 def dynamics(
@@ -102,11 +119,10 @@ def dynamics(
 
 def compute(given: dict[str, Any]) -> dict[str, Any]:
     options = MemoriesStudyOptions.model_validate(given)
-    pulls, lengths = pull_tables(options)
     found = {name: dynamics(memory, options) for name, memory in _memories(options.size).items()}
     return {
-        "pulls": pulls,
-        "lengths": lengths,
+        "pulls": pull_table(options),
+        "inputs": input_table(options),
         "curves": pd.concat(curves.assign(memory=name) for name, (curves, _) in found.items()),
         "summary": pd.DataFrame({"memory": name} | row for name, (_, row) in found.items()),
     }

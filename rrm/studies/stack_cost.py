@@ -1,5 +1,6 @@
 """The poster's table of compute and memory, measured for one stack of T-maze observations."""
 
+import math
 from typing import Any
 
 import jax
@@ -34,8 +35,21 @@ def measure(reader: str, size: int, width: int) -> list[dict[str, Any]]:
     return rows
 
 
+def exponents(cost: pd.DataFrame) -> pd.DataFrame:
+    """p in cost ∝ size^p between the two largest sizes, beside the poster's lower bound."""
+    rows = []
+    for (reader, phase), here in cost.groupby(["reader", "phase"], sort=False):
+        before, last = (here.sort_values("size").iloc[place] for place in (-2, -1))
+        bound = 2 if (reader, phase) == ("transformer", "acting") else 1
+        for unit in ("flops", "bytes"):
+            power = math.log(last[unit] / before[unit], last["size"] / before["size"])
+            about = {"reader": reader, "phase": phase, "unit": unit, "from_size": before["size"]}
+            rows.append(about | {"exponent": power, "bound": bound, "excess": power - bound})
+    return pd.DataFrame(rows)
+
+
 def compute(given: dict[str, Any]) -> dict[str, Any]:
     options = StackCostOptions.model_validate(given)
     sizes = sorted(set(options.sizes))
     rows = [row for name in READERS for size in sizes for row in measure(name, size, options.width)]
-    return {"cost": pd.DataFrame(rows)}
+    return {"cost": pd.DataFrame(rows), "exponents": exponents(pd.DataFrame(rows))}

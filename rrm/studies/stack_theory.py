@@ -94,67 +94,87 @@ def aliased_values(maze: Maze, gamma: float) -> pd.DataFrame:
 
 
 class ExactLearner:
-    """Soft policy iteration on exact Monte Carlo values: what unbiased returns average to."""
+    """Soft policy iteration on exact Monte Carlo values: what unbiased returns average to.
 
-    def __init__(self, maze: Maze, size: int, gamma: float) -> None:
+    A node is a state together with a stack that can be held in it.
+    """
+
+    def __init__(self, maze: Maze, size: int, gamma: float, adaptive: bool = True) -> None:
         self.maze, self.gamma = maze, gamma
-        stacks = {s: i for i, s in enumerate(itertools.product(range(len(NAMES)), repeat=size))}
-        choices = list(itertools.product(range(4), range(size)))
-        self.shape = (len(maze.seen), len(stacks), len(choices))
-        self.successor = np.zeros(self.shape, int)
-        for state, stack, (choice, (action, slot)) in itertools.product(
-            range(len(maze.seen)), stacks, enumerate(choices)
-        ):
-            moved = maze.next[state, action]
-            pushed = stacks[maze.push(stack, slot, moved)]
-            self.successor[state, stacks[stack], choice] = moved * len(stacks) + pushed
-        actions = [action for action, _ in choices]
-        self.reward, self.goes_on = maze.reward[:, None, actions], ~maze.ends[:, None, actions]
-        self.start = np.zeros(self.shape[:2])
-        for state in maze.starts:
-            self.start[state, stacks[maze.first_stack(state, size)]] = 0.5
+        choices = list(itertools.product(range(4), range(size if adaptive else 1)))
+        queue = [(state, maze.first_stack(state, size)) for state in maze.starts]
+        nodes, successors = {node: place for place, node in enumerate(queue)}, []
+        for state, stack in queue:
+            for action, slot in choices:
+                moved = int(maze.next[state, action])
+                node = (moved, maze.push(stack, slot, moved))
+                if node not in nodes:
+                    nodes[node] = len(queue)
+                    queue.append(node)
+                successors.append(nodes[node])
+        self.successor = np.reshape(successors, (len(queue), -1))
+        self.stack_of = np.unique([stack for _, stack in queue], axis=0, return_inverse=True)[1]
+        self.shape = (self.stack_of.max() + 1, len(choices))  # of a policy
+        moves = np.ix_([state for state, _ in queue], [action for action, _ in choices])
+        self.reward, self.goes_on = maze.reward[moves], ~maze.ends[moves]
+        self.start = (np.arange(len(queue)) < len(maze.starts)) / len(maze.starts)
 
     def evaluate(self, policy: np.ndarray) -> tuple[float, np.ndarray]:
         """The policy's discounted return, and the mean return after each (stack, choice)."""
-        values, by_time = np.zeros(self.shape[:2]), []
+        chances, values, by_time = policy[self.stack_of], np.zeros(len(self.start)), []
         for _ in range(self.maze.most_steps):
-            by_time.append(self.reward + self.gamma * self.goes_on * values.ravel()[self.successor])
-            values = np.sum(policy * by_time[-1], -1)
-        here, returns, visits = self.start, np.zeros(policy.shape), np.zeros(len(policy))
+            by_time.append(self.reward + self.gamma * self.goes_on * values[self.successor])
+            values = np.sum(chances * by_time[-1], -1)
+        here, returns, visits = self.start, np.zeros(chances.shape), np.zeros(len(chances))
         for true_values in reversed(by_time):
-            returns += np.sum(here[..., None] * true_values, 0)
-            visits += here.sum(0)
-            flow = here[..., None] * policy * self.goes_on
-            here = np.bincount(self.successor.ravel(), flow.ravel(), here.size).reshape(here.shape)
-        return float(np.sum(self.start * values)), returns / np.maximum(visits, 1e-300)[:, None]
+            returns += here[:, None] * true_values
+            visits += here
+            flow, here = here[:, None] * chances * self.goes_on, np.zeros(len(here))
+            np.add.at(here, self.successor, flow)
+        by_stack = np.zeros(self.shape)
+        np.add.at(by_stack, self.stack_of, returns)
+        seen = np.maximum(np.bincount(self.stack_of, visits), 1e-300)
+        return float(self.start @ values), by_stack / seen[:, None]
 
     def learn(self, seed: int) -> float:
         """The greedy policy's discounted return after learning from a random start."""
-        logits = np.random.RandomState(seed).normal(size=self.shape[1:])
+        logits = np.random.RandomState(seed).normal(size=self.shape)
         for _ in range(LEARNING_STEPS):
             weights = np.exp(logits - logits.max(1, keepdims=True))
             logits += LEARNING_RATE * self.evaluate(weights / weights.sum(1, keepdims=True))[1]
-        return self.evaluate(np.eye(self.shape[2])[logits.argmax(1)])[0]
+        return self.evaluate(np.eye(self.shape[1])[logits.argmax(1)])[0]
+
+    def share_optimal(self, starts: int) -> float:
+        optimum = self.gamma ** (self.maze.fewest_steps - 1)
+        return float(np.mean([self.learn(seed) > optimum - 1e-6 for seed in range(starts)]))
+
+
+def posters_example(gamma: float) -> pd.DataFrame:
+    """At length 5, three corridor cells look the same."""
+    values = aliased_values(Maze(5, False), gamma).set_index("stack")["stack_value"]
+    found, stated = values["cue up, corridor"].iloc[0], (gamma + gamma**2 + gamma**3) / 3
+    row = {"gamma": gamma, "value": found, "stated": stated, "error": abs(found - stated)}
+    return pd.DataFrame([row])
 
 
 def compute(given: dict[str, Any]) -> dict[str, Any]:
     options, rows = StackTheoryOptions.model_validate(given), []
     for active, length in itertools.product((False, True), options.lengths):
         maze = Maze(length, active)
-        kappa, optimum = smallest_stack(maze, True), options.gamma ** (maze.fewest_steps - 1)
-        learner = ExactLearner(maze, kappa, options.gamma)
-        learned = np.array([learner.learn(seed) for seed in range(options.starts)])
+        kappa, frames = smallest_stack(maze, True), smallest_stack(maze, False)
         values = aliased_values(maze, options.gamma)
+        framed = ExactLearner(maze, frames, options.gamma, adaptive=False)
+        adaptive = ExactLearner(maze, kappa, options.gamma)
         rows.append(
             {
                 "maze": "active" if active else "passive",
                 "length": length,
-                "frames_needed": smallest_stack(maze, False),
+                "frames_needed": frames,
                 "kappa": kappa,
                 "largest_value_error": (values.stack_value - values.true_value).abs().max(),
-                "starts_reaching_optimum": int(np.sum(learned > optimum - 1e-6)),
                 "starts": options.starts,
+                "optimal_with_frames": framed.share_optimal(options.starts),
+                "optimal_with_kappa": adaptive.share_optimal(options.starts),
             }
         )
-    # Length 5 is the poster's example: three corridor cells that look the same.
-    return {"mazes": pd.DataFrame(rows), "values": aliased_values(Maze(5, False), options.gamma)}
+    return {"mazes": pd.DataFrame(rows), "example": posters_example(options.gamma)}

@@ -19,7 +19,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from rrm.config.errors import UserError
 from rrm.config.identity import digest
 from rrm.config.inspector import cache_dir
-from rrm.records.provenance import processor
+from rrm.records.provenance import cpu_fact, processor
 
 DEVICES = ("cpu", "gpu")
 _claimed: list[BaseFileLock] = []  # held until the process ends
@@ -95,7 +95,7 @@ def prepare(device: str = "cpu") -> Any:
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     if jax.config.values["jax_compilation_cache_dir"] is None:
         # Machines of a cluster may share a home but not an instruction set.
-        folder = cache_dir() / "xla" / digest([processor(), processor("flags")])
+        folder = cache_dir() / "xla" / digest([processor(), cpu_fact("flags")])
         jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_compilation_cache_max_size", 2 * 2**30)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)

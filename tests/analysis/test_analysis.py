@@ -6,7 +6,7 @@ from scipy import stats
 
 from rrm.analysis.curves import binned, final_score
 from rrm.analysis.optima import optimum, regret
-from rrm.analysis.statistics import estimate, growth_exponent
+from rrm.analysis.statistics import estimate
 from tests.builders import make_config, section
 from tests.records_on_disk import write_example
 
@@ -18,10 +18,6 @@ def test_the_interval_is_students():
     assert found.mean[0] + np.array([-1, 1]) * found.half_width[0] == pytest.approx([low, high])
     assert (found.mean[1], found.count.tolist()) == (5, [4, 1])
     assert math.isnan(found.half_width[1])
-
-
-def test_growth_exponent():
-    assert growth_exponent([8, 1, 4], [64, 7, 16]) == pytest.approx(2)
 
 
 def test_bins_weigh_episodes_equally_and_hold_a_diverged_runs_last_score(tmp_path):

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import sqlite3
-import subprocess
 from contextlib import closing
 
 import pytest
@@ -13,12 +12,7 @@ from PIL import Image
 import rrm
 from tests.studies_on_disk import Study
 
-SMOKE_RUNS = 5
-
-
-def git(study, *arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-    subprocess.run(["git", *identity, *arguments], cwd=study.root, check=True, capture_output=True)
+SMOKE_RUNS = 6
 
 
 def query(study, sql):
@@ -34,10 +28,10 @@ def times(study):
 def done(tmp_path_factory):
     study = Study.create(tmp_path_factory.mktemp("workflow") / "mon étude")
     study.env["DVC_SITE_CACHE_DIR"] = str(study.root.parent / "dvc-site")
-    git(study, "init")
+    study.git("init")
     study.output = study.run("dvc", "repro")
-    git(study, "add", ".")
-    git(study, "commit", "-m", "First results")
+    study.git("add", ".")
+    study.git("commit", "-m", "First results")
     return study
 
 
@@ -51,6 +45,8 @@ def test_the_report_is_written_and_named(done):
         "memories-conditions",
         "stacking-contents",
         "stacking-cost",
+        "bonus-by-step",
+        "ablation-reward-off-coverage",
     ):
         assert (page.parent / "figures" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     assert "rnd-tru" in (page.parent / "tables/final-discounted-return.tex").read_text()
@@ -112,8 +108,8 @@ def test_dvc_shows_metrics_and_a_clone_pulls_instead_of_training(done, tmp_path)
     assert "clock.rnd-tru" in done.run("dvc", "metrics", "show", "--md")
     done.run("dvc", "remote", "add", "--default", "folder", tmp_path / "remote")
     done.run("dvc", "push")
-    git(done, "commit", "-am", "Add a remote")
-    git(done, "clone", ".", tmp_path / "clone")
+    done.git("commit", "-am", "Add a remote")
+    done.git("clone", ".", tmp_path / "clone")
     clone = Study(tmp_path / "clone")
     clone.env = done.env
     clone.run("dvc", "pull")
@@ -127,7 +123,7 @@ def test_dvc_shows_metrics_and_a_clone_pulls_instead_of_training(done, tmp_path)
 def test_results_load_as_a_table(done):
     runs, curves = rrm.load_results(done.root), rrm.load_results(done.root, curves=True)
     assert list(runs["scales"]) == ["smoke"] * SMOKE_RUNS
-    assert list(runs["method"][runs["task"] == "clock"]) == ["ppo", "rnd-tru", "sac-tru"]
+    assert list(runs["method"][runs["task"] == "clock"]) == ["ppo", "rnd-tru", "rnd-tru", "sac-tru"]
     assert list(curves["step"][curves["method"] == "ppo"]) == list(range(256, 4097, 256))
 
 
@@ -154,7 +150,7 @@ def test_prune_lists_stale_runs_and_deletes_only_when_told(done, tmp_path):
     shutil.copytree(done.root, copy.root)
     assert "Nothing is stale" in copy.run("rrm", "prune")
     copy.replace("memory: {size: 8}", "memory: {size: 9}")
-    assert copy.run("rrm", "prune").count("no scale has its settings") == 2
+    assert copy.run("rrm", "prune").count("no scale has its settings") == 3
     assert len(copy.runs()) == SMOKE_RUNS
     copy.run("rrm", "prune", "--delete")
     assert [run.parent.name for run in copy.runs()] == ["ppo", "q-adaptive", "q-adaptive"]

@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 import pytest
 
 import rrm
@@ -8,7 +9,7 @@ from rrm.config.schemas.clock import ClockOptions
 from rrm.config.schemas.counts_study import CountsStudyOptions
 from rrm.config.schemas.memories_study import MemoriesStudyOptions
 from rrm.envs.batch import EnvBatch
-from rrm.studies import counts, memories, stack_cost, stack_theory, task
+from rrm.studies import bonus_map, counts, memories, stack_cost, stack_theory, task
 from rrm.studies.flops import matrix_flops
 
 
@@ -29,11 +30,32 @@ def test_the_tabular_learner_reaches_the_exact_optimum():
 
 
 def test_theorem_one_and_the_step_bound_hold_where_theory_says():
-    pulls = memories.pull_tables(MemoriesStudyOptions(draws=8))[0].set_index("pull")
+    pulls = memories.pull_table(MemoriesStudyOptions(draws=8)).set_index("pull")
     assert pulls.loc[:1.9, "distance"].max() < 1e-3
     assert pulls.loc[2.1:, "distance"].min() > 0.1
     assert pulls.loc[3.0, "distance"] == pytest.approx(0.46, abs=0.005)
     np.testing.assert_allclose(pulls["step"], 2 * np.sin(np.arctan(pulls.index) / 2), atol=1e-5)
+
+
+def test_the_worst_unit_input_pulls_as_hard_as_a_random_matrix_allows():
+    pulls = memories.input_table(MemoriesStudyOptions(draws=8)).groupby("input")["pull"].mean()
+    # Marchenko and Pastur: the largest singular value tends to 1 + √(k / d).
+    assert pulls.tolist() == pytest.approx([1, 1 + (300 / 64) ** 0.5], rel=0.07)
+
+
+def test_exponents_come_from_the_two_largest_sizes():
+    cost = {"size": [8, 1, 4], "flops": [64, 7, 16], "bytes": [6, 1, 3]}
+    table = stack_cost.exponents(pd.DataFrame(cost).assign(reader="transformer", phase="acting"))
+    assert table["excess"].tolist() == pytest.approx([0, -1])
+
+
+def test_a_bonus_map_averages_by_place_and_by_step_of_the_episode():
+    starts, hidden = np.array([1, 0, 0, 1, 0], bool), np.array([0, 0, 1, 0, 0])
+    columns = (x[:, None] for x in (np.array([9.0, 1, 5, 9, 3]), hidden, starts))
+    tables = bonus_map.tabulate(*columns, np.array([[-1, 1], [0, 2]]))
+    assert tables["steps"].to_numpy().tolist() == [[1, 2, 2], [2, 5, 1]]
+    assert tables["places"].dropna().to_numpy().tolist() == [[5, 1, 1, 0], [2, 2, 0, 1]]
+    assert tables["summary"]["rank_correlation"][0] == pytest.approx(-1)
 
 
 def test_a_trace_fades_at_its_decay():
@@ -67,7 +89,7 @@ def test_the_posters_example_of_a_blurred_value():
 
 def test_exact_evaluation_of_a_random_policy_is_zero_and_learning_reaches_the_optimum():
     learner = stack_theory.ExactLearner(stack_theory.Maze(4, False), 2, 0.9)
-    assert learner.evaluate(np.full((16, 8), 1 / 8))[0] == pytest.approx(0)
+    assert learner.evaluate(np.full(learner.shape, 1 / 8))[0] == pytest.approx(0)
     assert learner.learn(0) == pytest.approx(0.9**3)
 
 

@@ -1,4 +1,6 @@
 rule compute:
+    input:
+        invocation.computation_input,
     output:
         "results/studies/{name}/{hash}/study.json",
     log:

@@ -35,7 +35,7 @@ else:
         shell:
             "{invocation.job:q} stage {params.batch:q} {params.gpus} > {log:q} 2>&1"
 
-    rule publish:
+    rule unstage:
         input:
             invocation.batch_marker,
         output:
@@ -47,6 +47,6 @@ else:
         params:
             config=invocation.run_config,
         message:
-            "Publishing {wildcards.method} on {wildcards.env}, seed {wildcards.seed}"
+            "Filing {wildcards.method} on {wildcards.env}, seed {wildcards.seed}"
         shell:
-            "{invocation.job:q} publish {params.config:q} {wildcards.hash} > {log:q} 2>&1"
+            "{invocation.job:q} unstage {params.config:q} {wildcards.hash} > {log:q} 2>&1"

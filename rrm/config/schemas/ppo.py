@@ -28,6 +28,8 @@ class PPOOptions(AgentOptions):
     """Gradients are scaled down to this norm."""
     normalise_reward: bool = False
     """Divide the task's reward by the running deviation of its return."""
+    reward_scale: Weight = 1.0
+    """Multiplies the task's reward, after any normalising. At 0 only a bonus drives the agent."""
     standardise_obs: bool = False
     """Standardise observations with frozen statistics from a random policy."""
 

@@ -2,7 +2,16 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from rrm.config.schemas.base import TRACED, AgentOptions, Count, Natural, Positive, Rate, Share
+from rrm.config.schemas.base import (
+    TRACED,
+    AgentOptions,
+    Count,
+    Natural,
+    Positive,
+    Rate,
+    Share,
+    Weight,
+)
 
 
 class SACOptions(AgentOptions):
@@ -42,8 +51,8 @@ class SACOptions(AgentOptions):
     """Target entropy for continuous actions in [-1, 1], per dimension."""
     centre_entropy: bool = True
     """Pay only for entropy above its target, or staying alive can be worth more than a goal."""
-    reward_scale: Rate = 1.0
-    """Multiplies the task's reward."""
+    reward_scale: Weight = 1.0
+    """Multiplies the task's reward. At 0 only a bonus drives the agent."""
     max_grad_norm: Positive = 10.0
     """Gradients are scaled down to this norm."""
     standardise_obs: bool = False

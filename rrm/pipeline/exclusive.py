@@ -29,7 +29,7 @@ def _finished_meanwhile(job: Job, root: Path) -> bool:
     return False
 
 
-def publish_staged(job: Job) -> None:
+def unstage_run(job: Job) -> None:
     """Move a staged run into its directory, the manifest last."""
     read_run(job.work.staged)
     job.directory.mkdir(parents=True, exist_ok=True)
@@ -48,7 +48,7 @@ def _is_done(job: Job, root: Path) -> bool:
             shutil.rmtree(job.work.staged)
         else:
             if job.directory != job.work.staged:
-                publish_staged(job)
+                unstage_run(job)
     return (job.directory / MANIFEST).exists() or _finished_meanwhile(job, root)
 
 

@@ -1,0 +1,305 @@
+# The claims of the paper and the poster, and the rules that judge them. docs/evidence.md explains
+# the rules. Changing this file rebuilds the report and trains nothing.
+format: 1
+alpha: 0.05 # the chance of any wrong interval among one claim's comparisons
+margin: 0.1 # normalised scores that differ by less than this match
+least_seeds: 5
+
+# A score is normalised to 0 at `low`, a random policy's, and to 1 at `high`. That is the optimum on
+# Clock, and elsewhere a round figure near the best plain agent or oracle of the calibration.
+# A task without an entry runs from 0 to its exact optimum.
+bounds:
+  clock: {low: 0, high: 0.529}
+  rocksample: {low: -3, high: 15}
+  pointmaze: {low: 0, high: 0.2}
+  my-way-home: {low: -0.05, high: 0.3}
+  pocket-cube: {low: 0, high: 1}
+
+claims:
+  ppo-history-beats-observations: &figure-4
+    source: paper
+    section: Figure 4
+    wording: Under PPO, history bonuses beat the observation bonus
+    compare: &area
+      panels: figure-4
+      measure: area
+      envs: [clock, pointmaze, my-way-home]
+      methods: [rnd-gru, rnd-tru]
+      relation: beats
+      other: rnd-fc
+  ppo-history-matches-observations:
+    <<: *figure-4
+    wording: Under PPO, history bonuses match the observation bonus
+    compare:
+      <<: *area
+      envs: rocksample
+      methods: [rnd-gru, rnd-tru]
+      relation: matches
+      other: rnd-fc
+  ppo-history-beats-none:
+    <<: *figure-4
+    wording: Under PPO, history bonuses beat no bonus
+    compare:
+      <<: *area
+      envs: [clock, rocksample, pointmaze, my-way-home]
+      methods: [rnd-gru, rnd-tru]
+      relation: beats
+      other: ppo
+  ppo-history-beats-icm:
+    <<: *figure-4
+    wording: Under PPO, history bonuses beat recurrent ICM
+    compare:
+      <<: *area
+      envs: [clock, rocksample, pointmaze, my-way-home]
+      methods: [rnd-gru, rnd-tru]
+      relation: beats
+      other: ppo-icm
+  ppo-tru-beats-gru:
+    <<: *figure-4
+    wording: Under PPO, the TRU beats the GRU
+    compare:
+      <<: *area
+      envs: [clock, my-way-home]
+      methods: rnd-tru
+      relation: beats
+      other: rnd-gru
+  ppo-tru-matches-gru:
+    <<: *figure-4
+    wording: Under PPO, the TRU matches the GRU
+    compare:
+      <<: *area
+      envs: pointmaze
+      methods: rnd-tru
+      relation: matches
+      other: rnd-gru
+  sac-history-beats-observations:
+    <<: *figure-4
+    wording: Under SAC, history bonuses beat the observation bonus
+    compare:
+      <<: *area
+      envs: [clock, pointmaze, my-way-home]
+      methods: [sac-gru, sac-tru]
+      relation: beats
+      other: cfn-fc
+  sac-history-matches-observations:
+    <<: *figure-4
+    wording: Under SAC, history bonuses match the observation bonus
+    compare:
+      <<: *area
+      envs: rocksample
+      methods: [sac-gru, sac-tru]
+      relation: matches
+      other: cfn-fc
+  sac-history-beats-none:
+    <<: *figure-4
+    wording: Under SAC, history bonuses beat no bonus
+    compare:
+      <<: *area
+      envs: [clock, rocksample, pointmaze, my-way-home]
+      methods: [sac-gru, sac-tru]
+      relation: beats
+      other: sac
+  sac-history-beats-icm:
+    <<: *figure-4
+    wording: Under SAC, history bonuses beat recurrent ICM
+    compare:
+      <<: *area
+      envs: [clock, rocksample, pointmaze, my-way-home]
+      methods: [sac-gru, sac-tru]
+      relation: beats
+      other: sac-icm
+  sac-tru-beats-gru:
+    <<: *figure-4
+    wording: Under SAC, the TRU beats the GRU
+    compare:
+      <<: *area
+      envs: [clock, my-way-home]
+      methods: sac-tru
+      relation: beats
+      other: sac-gru
+  sac-tru-matches-gru:
+    <<: *figure-4
+    wording: Under SAC, the TRU matches the GRU
+    compare:
+      <<: *area
+      envs: pointmaze
+      methods: sac-tru
+      relation: matches
+      other: sac-gru
+
+  observations-too-coarse: &section-3
+    source: paper
+    section: Section 3
+    wording: "Observation counts are too coarse: they cover fewer states than state counts do"
+    compare: &coverage
+      panels: counts
+      measure: coverage
+      envs: clock
+      methods: observations
+      relation: trails
+      other: states
+  trajectories-too-fine:
+    <<: *section-3
+    wording: "Trajectory counts are too fine: they cover fewer states than state counts do"
+    compare: {<<: *coverage, methods: trajectories}
+
+  theorem-1: &section-4
+    source: paper
+    section: Section 4
+    wording: "Theorem 1: under any repeated unit input, a TRU reaches z / ‖z‖"
+    fact: {table: memories/inputs, column: distance, at_most: 0.001}
+  theorem-1-for-short-pulls:
+    <<: *section-4
+    wording: Theorem 1, with the added condition ‖z‖ < 2
+    fact: {table: memories/pulls, column: distance, at_most: 0.001, where: {pull: {at_most: 1.95}}}
+  step-bound:
+    <<: *section-4
+    wording: "The step bound: a unit input moves a TRU's state by at most 1"
+    fact: {table: memories/inputs, column: step, at_most: 1}
+  step-bound-for-short-pulls:
+    <<: *section-4
+    wording: The step bound, with the added condition ‖z‖ ≤ √3
+    fact: {table: memories/pulls, column: step, at_most: 1, where: {pull: {at_most: 1.732}}}
+  order-matters:
+    <<: *section-4
+    wording: The order of its inputs matters to a TRU
+    fact: {table: memories/summary, column: order_effect, at_least: 0.01, where: {memory: "TRU, gain 1"}}
+  gru-need-not-converge:
+    <<: *section-4
+    wording: A fresh GRU need not converge under a repeated input
+    fact: {table: memories/summary, column: settled, at_most: 0.999, rows: some, where: {memory: GRU}}
+
+  q-passive-adaptive-matches-full: &t-maze
+    source: poster
+    section: T-mazes
+    wording: "Q-learning, passive maze: an adaptive stack of 2 matches a frame stack of full length"
+    compare: &q-passive
+      panels: q-passive
+      measure: greedy
+      envs: tmaze
+      methods: q-adaptive
+      relation: matches
+      other: q-frame-full
+  q-passive-short-frames-fail:
+    <<: *t-maze
+    wording: "Q-learning, passive maze: a frame stack of 2 fails, with under half of the optimum"
+    compare: {<<: *q-passive, methods: q-frame, relation: trails, other: 0.5}
+  q-active-adaptive-matches-full:
+    <<: *t-maze
+    wording: "Q-learning, active maze: an adaptive stack of 2 matches a frame stack of full length"
+    compare: &q-active {<<: *q-passive, panels: q-active}
+  q-active-short-frames-fail:
+    <<: *t-maze
+    wording: "Q-learning, active maze: a frame stack of 2 fails, with under half of the optimum"
+    compare: {<<: *q-active, methods: q-frame, relation: trails, other: 0.5}
+  mlp-adaptive-matches-full:
+    <<: *t-maze
+    wording: "PPO with an MLP: an adaptive stack of 2 matches a frame stack of full length"
+    compare: &mlp
+      <<: *q-passive
+      panels: ppo-passive
+      where: {stack.reader: mlp}
+      methods: ppo-adaptive
+      other: ppo-frame-full
+  mlp-short-frames-fail:
+    <<: *t-maze
+    wording: "PPO with an MLP: a frame stack of 2 fails, with under half of the optimum"
+    compare: {<<: *mlp, methods: ppo-frame, relation: trails, other: 0.5}
+  lstm-adaptive-matches-full:
+    <<: *t-maze
+    wording: "PPO with an LSTM: an adaptive stack of 2 matches a frame stack of full length"
+    compare: &lstm
+      <<: *q-passive
+      panels: ppo-passive
+      where: {stack.reader: lstm}
+      methods: ppo-adaptive
+      other: ppo-frame-full
+  lstm-short-frames-fail:
+    <<: *t-maze
+    wording: "PPO with an LSTM: a frame stack of 2 fails, with under half of the optimum"
+    compare: {<<: *lstm, methods: ppo-frame, relation: trails, other: 0.5}
+  transformer-adaptive-matches-full:
+    <<: *t-maze
+    wording: "PPO with a Transformer: an adaptive stack of 2 matches a frame stack of full length"
+    compare: &transformer
+      <<: *q-passive
+      panels: ppo-passive
+      where: {stack.reader: transformer}
+      methods: ppo-adaptive
+      other: ppo-frame-full
+  transformer-short-frames-fail:
+    <<: *t-maze
+    wording: "PPO with a Transformer: a frame stack of 2 fails, with under half of the optimum"
+    compare: {<<: *transformer, methods: ppo-frame, relation: trails, other: 0.5}
+  fixed-adaptive-matches-full:
+    <<: *t-maze
+    wording: "PPO on fixed lengths: an adaptive stack of 2 matches a frame stack of full length"
+    compare: &fixed
+      <<: *q-passive
+      panels: ppo-fixed
+      methods: ppo-adaptive
+      other: ppo-frame-full
+  fixed-short-frames-fail:
+    <<: *t-maze
+    wording: "PPO on fixed lengths: a frame stack of 2 fails, with under half of the optimum"
+    compare: {<<: *fixed, methods: ppo-frame, relation: trails, other: 0.5}
+  q-carries-over:
+    <<: *t-maze
+    wording: "Q-learning: an adaptive stack stays optimal on mazes 8 times as long as it trained on"
+    compare: &longer {<<: *q-passive, panels: q-longer, measure: longest, relation: at-least, other: 1}
+  ppo-carries-over:
+    <<: *t-maze
+    wording: "PPO: an adaptive stack stays optimal on mazes 8 times as long as it trained on"
+    compare: {<<: *longer, panels: ppo-longer, methods: ppo-adaptive}
+  equal-sizes:
+    source: poster
+    section: CartPole and cube
+    wording: At equal size, an adaptive stack is at least as good as a frame stack
+    compare:
+      panels: [cartpoles, cube]
+      measure: final
+      envs: [cartpole-position, cartpole-velocity, pocket-cube]
+      methods: ppo-adaptive
+      relation: at-least
+      other: ppo-frame
+
+  compute-grows: &cost
+    source: poster
+    section: Table
+    wording: Compute grows with the stack at least by the table's power, to the nearest whole one
+    fact: &powers
+      table: stack-cost/exponents
+      column: excess
+      at_least: -0.5
+      where: {unit: flops, from_size: {at_least: 1000}}
+  memory-grows:
+    <<: *cost
+    wording: Memory grows with the stack at least by the table's power, to the nearest whole one
+    fact: {<<: *powers, where: {unit: bytes, from_size: {at_least: 1000}}}
+  kappa-is-2: &exact
+    source: poster
+    section: Theory
+    wording: On T-mazes, κ is 2
+    fact: {table: stack-theory/mazes, column: kappa, at_least: 2, at_most: 2}
+  remark-1:
+    <<: *exact
+    wording: "Remark 1: an optimal adaptive policy's values can differ from the true ones"
+    fact: {table: stack-theory/mazes, column: largest_value_error, at_least: 1e-6, rows: some}
+  blurred-value:
+    <<: *exact
+    wording: Three corridor cells that share a stack are worth (γ + γ² + γ³) / 3
+    fact: {table: stack-theory/example, column: error, at_most: 1e-6}
+  converges-passive:
+    <<: *exact
+    wording: "Theorem 1, passive maze: a learner on unbiased returns that always finds the optimum
+      with full frames also does with κ slots"
+    fact: &converges
+      table: stack-theory/mazes
+      column: optimal_with_kappa
+      at_least: 1
+      where: {maze: passive, optimal_with_frames: {at_least: 1}}
+  converges-active:
+    <<: *exact
+    wording: "Theorem 1, active maze: a learner on unbiased returns that always finds the optimum
+      with full frames also does with κ slots"
+    fact: {<<: *converges, where: {maze: active, optimal_with_frames: {at_least: 1}}}

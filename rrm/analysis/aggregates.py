@@ -1,0 +1,59 @@
+"""Scores across tasks, with a stratified bootstrap (Agarwal et al., 2021).
+
+A method's scores are a list with an array of seeds for each task. Each is resampled on its own.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+RESAMPLES, SEED = 2000, 0
+Scores = list[np.ndarray]
+
+
+@dataclass(frozen=True)
+class Band:
+    value: np.ndarray
+    low: np.ndarray  # of the 95% percentile interval; NaN where a task has one seed
+    high: np.ndarray
+
+
+def _bootstrap(statistic: Callable[[Scores], np.ndarray], scores: Scores) -> Band:
+    """`statistic` finds the seeds on the last axis."""
+    value = np.asarray(statistic(scores))
+    if min(map(len, scores)) < 2:
+        return Band(value, value * np.nan, value * np.nan)
+    found = stats.bootstrap(
+        scores,
+        lambda *resampled, axis: statistic(list(resampled)),
+        n_resamples=RESAMPLES,
+        method="percentile",
+        rng=np.random.default_rng(SEED),
+    )
+    return Band(value, *map(np.asarray, found.confidence_interval))
+
+
+def interquartile_mean(scores: Scores) -> Band:
+    return _bootstrap(lambda tasks: stats.trim_mean(np.concatenate(tasks, -1), 0.25, -1), scores)
+
+
+def probability_of_improvement(first: Scores, second: Scores) -> Band:
+    """That a run of `first` beats one of `second` on a random task. A tie counts half."""
+
+    def statistic(both: Scores) -> np.ndarray:
+        pairs = zip(both[: len(first)], both[len(first) :], strict=True)
+        signs = [np.sign(x[..., :, None] - y[..., None, :]).mean((-2, -1)) for x, y in pairs]
+        return (np.mean(signs, 0) + 1) / 2
+
+    return _bootstrap(statistic, first + second)
+
+
+def performance_profile(scores: Scores, thresholds: np.ndarray) -> Band:
+    """The share of runs above each threshold, with tasks counting equally."""
+
+    def statistic(tasks: Scores) -> np.ndarray:
+        return np.mean([np.less.outer(thresholds, x).mean(-1) for x in tasks], 0)
+
+    return _bootstrap(statistic, scores)

@@ -1,0 +1,129 @@
+"""Applies the rules of claims.yaml to a set of results."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from rrm.analysis.measures import normalised
+from rrm.analysis.results import Results
+from rrm.analysis.rules import (
+    CONTRADICTED,
+    INCONCLUSIVE,
+    NOT_JUDGED,
+    SUPPORTED,
+    Finding,
+    compare,
+    deciding,
+)
+from rrm.analysis.statistics import Interval
+from rrm.config.claims import Claim, Claims, Comparison, Fact
+from rrm.config.errors import UserError, suggestion
+
+NO_DATA = Finding(NOT_JUDGED, Interval(math.nan), 0, "no results")
+Samples = dict[str, dict[str, np.ndarray]]  # by setting, then by method
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    claim: Claim
+    task: str  # empty for a fact
+    finding: Finding  # of a fact: the mean and range of its rows, and their number
+    comparisons: dict[str, Finding] = field(default_factory=dict)
+
+
+def _coverage(results: Results) -> Samples:
+    """From the `counts` study: the mean share of states visited, over training."""
+    if (folder := results.computed("counts")) is None:
+        return {}
+    curves = pd.read_csv(folder / "curves.csv").query("scale > 0")
+    return {
+        f"{clock}, scale {scale:g}": {
+            str(kind): runs.groupby("seed")["coverage"].mean().to_numpy()
+            for kind, runs in here.groupby("counts")
+        }
+        for (clock, scale), here in curves.groupby(["clock", "scale"], sort=False)
+    }
+
+
+def _samples(results: Results, rule: Comparison, task: str, claims: Claims) -> Samples:
+    if rule.measure == "coverage":
+        return _coverage(results)
+    found: Samples = {}
+    for cell in results.cells:
+        wanted = cell.panel in rule.panels and rule.where.items() <= cell.point.items()
+        if wanted and cell.task == task:
+            setting = ", ".join(filter(None, [cell.panel * (len(rule.panels) > 1), cell.varied]))
+            scores = found.setdefault(setting, {})
+            if cell.method in (*rule.methods, rule.other):
+                scores[cell.method] = normalised(cell.runs, rule.measure, claims)
+    return found
+
+
+def _compared(
+    results: Results, name: str, claim: Claim, rule: Comparison, claims: Claims
+) -> Iterator[Verdict]:
+    samples = {task: _samples(results, rule, task, claims) for task in rule.envs}
+    # A task that was left out still counts, so that running fewer can't narrow an interval.
+    family = len(rule.methods) * sum(max(len(settings), 1) for settings in samples.values())
+    for task, settings in samples.items():
+        findings, empty = {}, np.zeros(0)
+        for setting, scores in settings.items():
+            other = rule.other if isinstance(rule.other, float) else scores.get(rule.other, empty)
+            for method in rule.methods:
+                label = ", ".join(filter(None, [f"{method} − {rule.other}", setting]))
+                first = scores.get(method, empty)
+                findings[label] = compare(first, other, rule.relation, family, claims)
+        if not any(finding.seeds for finding in findings.values()):
+            yield Verdict(name, claim, task, NO_DATA)
+            continue
+        if not results.plan.verdicts:
+            findings = {
+                label: replace(finding, outcome=NOT_JUDGED, note="this scale is too small")
+                for label, finding in findings.items()
+            }
+        yield Verdict(name, claim, task, deciding([*findings.values()], rule.relation), findings)
+
+
+def check_fact(fact: Fact, table: pd.DataFrame) -> Finding:
+    for column in (fact.column, *fact.where):
+        if column not in table:
+            known = suggestion(column, table.columns)
+            raise UserError(f"claims.yaml: {fact.table} has no column '{column}'. {known}")
+    for column, wanted in fact.where.items():
+        if isinstance(wanted, str):
+            table = table[table[column] == wanted]
+        else:
+            table = table[table[column].between(wanted.at_least, wanted.at_most)]
+    if (values := table[fact.column]).empty:
+        return replace(NO_DATA, note="no case meets its conditions")
+    within = values.between(fact.at_least, fact.at_most)
+    if fact.rows == "all":
+        outcome = SUPPORTED if within.all() else CONTRADICTED
+    else:  # finding no example refutes nothing
+        outcome = SUPPORTED if within.any() else INCONCLUSIVE
+    spread = Interval(float(values.mean()), float(values.min()), float(values.max()))
+    return Finding(outcome, spread, len(values), f"holds in {within.sum()} of {len(values)} cases")
+
+
+def _fact(results: Results, fact: Fact) -> Finding:
+    computation, table = fact.table.split("/")
+    if (folder := results.computed(computation)) is None:
+        return NO_DATA
+    if not (folder / f"{table}.csv").exists():
+        known = suggestion(table, (path.stem for path in sorted(folder.glob("*.csv"))))
+        raise UserError(f"claims.yaml: {computation} has no table '{table}'. {known}")
+    return check_fact(fact, pd.read_csv(folder / f"{table}.csv"))
+
+
+def judge(results: Results) -> list[Verdict]:
+    verdicts: list[Verdict] = []
+    for name, claim in results.claims.claims.items():
+        if claim.compare is not None:
+            verdicts += _compared(results, name, claim, claim.compare, results.claims)
+        elif claim.fact is not None:
+            verdicts.append(Verdict(name, claim, "", _fact(results, claim.fact)))
+    return verdicts

@@ -1,0 +1,89 @@
+"""The shape of claims.yaml: each claim's wording, and the rule that judges it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from rrm.config import yaml_file
+from rrm.config.errors import first_problem
+from rrm.config.params import Block, Label, Names, template_dir
+
+CLAIMS = "claims.yaml"
+Relation = Literal["beats", "trails", "matches", "at-least"]
+
+
+class Comparison(Block):
+    """Each of `methods` against `other`, at every setting of the panels. A verdict per task."""
+
+    panels: Names = Field(min_length=1)
+    envs: Names = Field(min_length=1)
+    measure: Literal["area", "final", "greedy", "longest", "coverage"]
+    methods: Names = Field(min_length=1)
+    relation: Relation
+    where: dict[str, Any] = Field(default_factory=dict)  # only settings with these varied values
+    other: float | Label  # a method, or a normalised score
+
+
+class Limits(Block):
+    at_least: float = -1e300
+    at_most: float = 1e300
+
+
+class Fact(Limits):
+    """A column of a computation's table must lie within the limits, in all rows or in some."""
+
+    table: Annotated[str, Field(pattern=r"^[\w-]+/[\w-]+$")]
+    column: str
+    where: dict[str, str | Limits] = Field(default_factory=dict)
+    rows: Literal["all", "some"] = "all"
+
+
+class Claim(Block):
+    source: str
+    section: str
+    wording: str
+    compare: Comparison | None = None
+    fact: Fact | None = None
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        if (self.compare is None) == (self.fact is None):
+            raise ValueError("needs one rule: compare or fact")
+        return self
+
+
+class Bounds(Block):
+    low: float
+    high: float
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.low >= self.high:
+            raise ValueError("low must be less than high")
+        return self
+
+    def normalise(self, scores: Any) -> Any:
+        return (scores - self.low) / (self.high - self.low)
+
+
+class Claims(Block):
+    format: Literal[1] = 1
+    alpha: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
+    margin: Annotated[float, Field(gt=0)] = 0.1
+    least_seeds: Annotated[int, Field(ge=2)] = 5
+    bounds: dict[Label, Bounds] = Field(default_factory=dict)
+    claims: dict[Label, Claim] = Field(default_factory=dict)
+
+
+def claims_file(root: Path) -> Path:
+    return root / CLAIMS if (root / CLAIMS).exists() else template_dir() / CLAIMS
+
+
+def load_claims(root: Path) -> Claims:
+    file = yaml_file.load(claims_file(root))
+    try:
+        return Claims.model_validate(file.data)
+    except ValidationError as error:
+        location, problem = first_problem(error, Claims)
+        raise file.error(tuple(part for part in location if part != "[key]"), problem) from None

@@ -1,0 +1,75 @@
+"""Retrains a published run, to see whether it gives the same curve."""
+
+import io
+import os
+import subprocess
+import sys
+import tarfile
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from rrm.analysis.published import Published
+from rrm.config.currency import code_changed
+from rrm.config.errors import UserError
+from rrm.config.identity import Hasher, run_directory
+from rrm.config.registry import normal_name
+from rrm.pipeline.exclusive import train_missing
+from rrm.records.run import CURVE, Run, read_run
+from rrm.records.work import Job, Work
+
+
+@dataclass(frozen=True)
+class Verification:
+    published: Run
+    again: Run  # its directory is gone
+
+    @property
+    def same(self) -> bool:
+        return self.published.record["files"][CURVE] == self.again.record["files"][CURVE]
+
+
+def find(root: Path, name: str) -> Run:
+    """`name` is task/method/seed, or a hash."""
+    found: dict[str, tuple[Run, str]] = {}
+    wanted = normal_name(name)
+    for cell in Published(root).cells:
+        for run in cell.runs:
+            if wanted in (f"{cell.task}/{cell.method}/{run.config.seed}", run.hash):
+                found.setdefault(run.hash, (run, f"{cell.panel} {cell.varied}".strip()))
+    if not found:
+        raise UserError(f"No published run is '{name}'. Give task/method/seed, or a hash.")
+    if len(found) > 1:
+        choices = "".join(f"\n  {run.hash}: {about}" for run, about in found.values())
+        raise UserError(f"Several published runs are '{name}'. Give one's hash:{choices}")
+    return next(iter(found.values()))[0]
+
+
+def _at_its_commit(root: Path, run: Run, scratch: Path) -> Path:
+    made = run.record["provenance"]
+    archive = subprocess.run(["git", "archive", str(made["commit"])], cwd=root, capture_output=True)
+    if archive.returncode:
+        raise UserError(
+            f"The code has changed since this run, and git can't find its commit, "
+            f"{made['commit']}. In a shallow clone, run `git fetch --unshallow`."
+        )
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tree:
+        tree.extractall(scratch, filter="data")
+    print(f"The code has changed, so this uses commit {made['commit'][:10]}.", file=sys.stderr)
+    job = ["-m", "rrm.pipeline.jobs", "train", run.config.model_dump_json(), run.hash, "0"]
+    environment = os.environ | {"PYTHONPATH": str(scratch)}
+    if subprocess.run([sys.executable, *job], cwd=scratch, env=environment).returncode:
+        packages = ", ".join(f"{name} {version}" for name, version in made["packages"].items())
+        raise UserError(f"The run could not be made again. It was made with {packages}.")
+    return scratch / run_directory(run.config, run.hash)
+
+
+def verify(root: Path, name: str) -> Verification:
+    run = find(root, name)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        if code_changed(Hasher(root), run.config, run.hash):
+            return Verification(run, read_run(_at_its_commit(root, run, scratch)))
+        job = Job(run.config, run.hash, scratch / "run", Work(scratch / "work"))
+        train_missing([job], root, "cpu")
+        return Verification(run, read_run(job.directory))

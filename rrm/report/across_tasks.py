@@ -1,0 +1,111 @@
+"""Figure 4's methods across all of its tasks, and whether each task can tell methods apart."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from rrm.analysis import aggregates
+from rrm.analysis.aggregates import Band, Scores
+from rrm.analysis.measures import normalised
+from rrm.analysis.results import Cell, Results
+from rrm.analysis.statistics import difference
+from rrm.report import plots
+from rrm.report.document import Chapter, number
+
+THRESHOLDS = np.linspace(0, 1, 51)
+
+
+def _scores(results: Results, cells: list[Cell], measure: str) -> dict[str, Scores]:
+    """By method, on the tasks where every method has a score."""
+    found = {(c.method, c.task): normalised(c.runs, measure, results.claims) for c in cells}
+    methods = dict.fromkeys(cell.method for cell in cells)
+    tasks = dict.fromkeys(cell.task for cell in cells)
+    whole = [task for task in tasks if all(len(found[method, task]) for method in methods)]
+    return {method: [found[method, task] for task in whole] for method in methods} if whole else {}
+
+
+def _dots(axes: Axes, bands: dict[str, Band], colours: dict[str, str], title: str) -> None:
+    for row, (method, band) in enumerate(bands.items()):
+        axes.hlines(row, band.low, band.high, color=colours[method], linewidth=5, alpha=0.35)
+        axes.plot(band.value, row, "o", color=colours[method], markersize=4)
+    axes.set_yticks(range(len(bands)), list(bands))
+    axes.set(title=title, ylim=(len(bands) - 0.5, -0.5))
+
+
+def _aggregates(chapter: Chapter, results: Results, by_agent: dict[str, list[Cell]]) -> None:
+    areas = {agent: _scores(results, cells, "area") for agent, cells in by_agent.items()}
+    if not (areas := {agent: scores for agent, scores in areas.items() if len(scores) > 1}):
+        return
+    figure, axes = plots.grid(len(areas), 4, legend_inches=2.0)
+    rows = []
+    for row, (agent, scores) in zip(axes, areas.items(), strict=True):
+        colours, first = plots.colours(scores), next(iter(scores))
+        finals = _scores(results, by_agent[agent], "final")
+        statistics = {
+            "IQM of area": {m: aggregates.interquartile_mean(x) for m, x in scores.items()},
+            "IQM of final score": {m: aggregates.interquartile_mean(x) for m, x in finals.items()},
+            f"P(area > {first}'s)": {
+                method: aggregates.probability_of_improvement(x, scores[first])
+                for method, x in scores.items()
+                if method != first
+            },
+        }
+        for panel, (title, bands) in zip(row, statistics.items(), strict=False):
+            _dots(panel, bands, colours, title)
+            about = {"agent": agent, "statistic": title, "tasks": len(scores[first])}
+            rows += [
+                about | {"method": method} | {k: float(x) for k, x in vars(band).items()}
+                for method, band in bands.items()
+            ]
+        row[2].axvline(0.5, color=plots.GREY, linewidth=0.8)
+        for method, x in scores.items():
+            band, colour = aggregates.performance_profile(x, THRESHOLDS), colours[method]
+            row[3].plot(THRESHOLDS, band.value, color=colour, label=method)
+            row[3].fill_between(THRESHOLDS, band.low, band.high, color=colour, alpha=0.1, lw=0)
+        row[3].set(title="Performance profile", xlabel="area τ", ylabel="share of runs above τ")
+        plots.legend_beside(row)
+    tasks = " or ".join(sorted({str(row["tasks"]) for row in rows}))
+    chapter.figure(
+        figure,
+        "across-tasks",
+        f"Over {tasks} tasks: interquartile means (IQM), probabilities of improvement and "
+        "performance profiles, with 95% stratified bootstrap intervals (Agarwal et al., 2021). "
+        "Area is the mean discounted return over training. Scores are normalised by the fixed "
+        "bounds in claims.yaml.",
+    )
+    chapter.table(pd.DataFrame(rows), "across-tasks", "The same as numbers.", folded=True)
+
+
+def _controls(chapter: Chapter, results: Results, cells: list[Cell]) -> None:
+    plain = {(c.task, c.agent): c for c in cells if c.config.bonus["name"] == "none"}
+    rows = []
+    for oracle in cells:
+        other = plain.get((oracle.task, oracle.agent))
+        if oracle.config.bonus.get("over") == "states" and other and oracle.runs and other.runs:
+            pair = (normalised(cell.runs, "area", results.claims) for cell in (oracle, other))
+            found = difference(next(pair), next(pair), 0.05)
+            rows.append(
+                {
+                    "task": oracle.task,
+                    "agent": oracle.agent,
+                    "oracle − plain": found.value,
+                    "95% interval": f"{number(found.low)} to {number(found.high)}",
+                    "tells methods apart": "yes" if found.low > 0 else "no",
+                }
+            )
+    if rows and results.plan.verdicts:
+        chapter.heading("Can a cell tell methods apart?")
+        chapter.table(
+            pd.DataFrame(rows),
+            "controls",
+            "In normalised area. Where even counts of the true state don't clearly help, a "
+            "bonus that fails to help is weak evidence against it.",
+        )
+
+
+def write(chapter: Chapter, results: Results) -> None:
+    cells, by_agent = results.of_study("exploration"), dict[str, list[Cell]]()
+    for cell in cells:
+        by_agent.setdefault(cell.agent, []).append(cell)
+    _aggregates(chapter, results, by_agent)
+    _controls(chapter, results, cells)

@@ -1,0 +1,83 @@
+"""What tuning tried and chose, and how much the choice matters."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from rrm.analysis.results import Cell, Results
+from rrm.config import params as params_file
+from rrm.config.choices import Choice
+from rrm.config.tuning import outdated
+from rrm.report import plots
+from rrm.report.document import Chapter
+from rrm.report.exploration import TITLES
+
+
+def _sensitivity(tuned: list[tuple[Cell, Choice]]) -> Figure:
+    agents = list(dict.fromkeys(cell.agent for cell, _ in tuned))
+    tasks = list(dict.fromkeys(cell.task for cell, _ in tuned))
+    colours = plots.colours(cell.method for cell, _ in tuned)
+    figure, axes = plots.grid(len(agents), len(tasks), sharey="col")
+    for cell, choice in tuned:
+        panel = axes[agents.index(cell.agent), tasks.index(cell.task)]
+        key = next(iter(choice.chosen))
+        x = [trial.values[key] for trial in choice.trials]
+        scores = pd.DataFrame([trial.scores for trial in choice.trials], dtype=float)
+        colour, means = colours[cell.method], scores.mean(axis=1)
+        panel.plot(x, scores, ".", color=colour, markersize=2, alpha=0.5)
+        panel.plot(x, means, color=colour, label=cell.method)
+        best = [trial.values for trial in choice.trials].index(choice.chosen)
+        panel.plot(x[best], means[best], "*", color=colour, markersize=9)
+        panel.set(title=f"{TITLES.get(cell.task, cell.task)}, {cell.agent.upper()}", xlabel=key)
+        if np.issubdtype(np.asarray(x).dtype, np.number) and 0 < 10 * min(x) < max(x):
+            panel.set_xscale("log")
+    for row in axes:
+        row[0].set_ylabel("area under the curve")
+        plots.legend_beside(row)
+    return figure
+
+
+def write(chapter: Chapter, results: Results) -> None:
+    cells, choices = results.of_study("exploration"), results.plan.choices
+    if not cells:
+        return
+    tuned = [(cell, choice) for cell in cells if (choice := choices.of(cell.task, cell.method))]
+    old = outdated(params_file.load(results.root / "params.yaml"), choices)
+    names = {f"{cell.task}/{cell.method}": cell for cell in cells}
+    untuned = [name for name in names if name not in choices.cells]
+    if not tuned:
+        chapter.text("No method is tuned: each has its settings from params.yaml.")
+        return
+    runs = sum(len(trial.scores) for _, choice in tuned for trial in choice.trials)
+    hours = sum(choice.seconds for _, choice in tuned) / 3600
+    chapter.text(
+        f"{len(tuned)} cells were tuned, in {runs:,} runs and {hours:.1f} core-hours. Each "
+        "method has the same number of trials, on seeds that no other study uses. The trial with "
+        "the largest mean area under its curve is chosen."
+    )
+    for problem, which in (
+        ("Untuned, so with the settings in params.yaml", untuned),
+        ("Tuned on older code or settings", [name for name in names if name in old]),
+    ):
+        if which:
+            chapter.text(f"{problem}: {', '.join(which)}.")
+    for name, plain, about in (("bonuses", False, "Bonuses"), ("agents", True, "Plain agents")):
+        if shown := [pair for pair in tuned if (pair[1].bonus == "none") == plain]:
+            chapter.figure(
+                _sensitivity(shown),
+                f"tuning-{name}",
+                f"{about}: each trial's mean, with its seeds as dots and a star on the choice."
+                + " A second coefficient alternates between the trials." * (not plain),
+            )
+    table = pd.DataFrame(
+        {
+            "task": cell.task,
+            "method": cell.method,
+            "chosen": ", ".join(f"{key} {value}" for key, value in choice.chosen.items()),
+            "trials": len(choice.trials),
+            "seeds": len(choice.trials[0].scores),
+            "steps": choice.steps,
+        }
+        for cell, choice in tuned
+    )
+    chapter.table(table, "tuning", "The choices.", folded=True)

@@ -1,0 +1,116 @@
+"""The verdict on each claim, and every comparison behind them."""
+
+from collections import Counter
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from rrm.analysis import rules
+from rrm.analysis.results import Results
+from rrm.analysis.verdicts import Verdict, judge
+from rrm.config.identity import folder_name
+from rrm.report import plots
+from rrm.report.document import Chapter, number
+
+COLOURS = {
+    rules.SUPPORTED: plots.GREEN,
+    rules.CONTRADICTED: plots.RED,
+    rules.INCONCLUSIVE: plots.BLACK,
+    rules.NOT_JUDGED: plots.GREY,
+}
+
+
+def _numbers(finding: rules.Finding) -> dict[str, object]:
+    found = finding.interval
+    return {
+        "verdict": finding.outcome,
+        "effect": found.value,
+        "low": found.low,
+        "high": found.high,
+        "n": finding.seeds,
+        "note": finding.note,
+    }
+
+
+def _table(chapter: Chapter, source: str, verdicts: list[Verdict]) -> None:
+    data = pd.DataFrame(
+        {"name": v.name, "claim": v.claim.wording, "section": v.claim.section, "task": v.task}
+        | _numbers(v.finding)
+        for v in verdicts
+    )
+    learned = data["task"] != ""
+    # Normalised scores need no more than two decimals.
+    shown = data[["effect", "low", "high"]].mask(learned, lambda x: x.round(2) + 0).map(number)
+    table = data[["claim", "task", "verdict"]].assign(
+        effect=shown["effect"],
+        interval=(shown["low"] + " to " + shown["high"]).where(data["low"].notna(), "–"),
+        n=data["n"],
+        note=data["note"],
+    )
+    caption = "For a claim about learning, n counts seeds. For the others it counts cases."
+    chapter.table(table, f"verdicts-{folder_name(source)}", caption, data)
+
+
+def _by_source(verdicts: list[Verdict]) -> dict[str, list[Verdict]]:
+    sources = dict.fromkeys(verdict.claim.source for verdict in verdicts)
+    return {name: [v for v in verdicts if v.claim.source == name] for name in sources}
+
+
+def write(chapter: Chapter, results: Results) -> None:
+    verdicts, claims = judge(results), results.claims
+    judged = [v for v in verdicts if v.finding.outcome != rules.NOT_JUDGED]
+    tally = Counter(verdict.finding.outcome for verdict in verdicts)
+    if not verdicts:
+        return
+    chapter.text(
+        f"Of {len(verdicts)} claims, "
+        + ", ".join(f"{tally[outcome]} {outcome}" for outcome in COLOURS if tally[outcome])
+        + ". The rules are in claims.yaml. A claim about learning is supported if all of its "
+        "comparisons support it, and contradicted if one contradicts it. Its row shows the least "
+        "favourable one: a difference in normalised score, with an interval that is corrected to "
+        f"hold {1 - claims.alpha:.0%} of the time over the claim's comparisons. To match is to "
+        f"differ by less than {claims.margin:g}. A computed claim shows its mean and its range."
+    )
+    for source, here in _by_source(verdicts if results.plan.verdicts else judged).items():
+        chapter.heading(f"The {source}")
+        _table(chapter, source, here)
+
+
+def _forest(table: pd.DataFrame, margin: float) -> Figure:
+    figure, ((axes,),) = plots.grid(1, 1, legend_inches=5.8)
+    figure.set_figheight(0.9 + 0.15 * len(table))
+    axes.axvspan(-margin, margin, color=plots.GREY, alpha=0.15, linewidth=0, label="margin")
+    axes.axvline(0, color=plots.GREY, linewidth=0.8)
+    for outcome, here in table.groupby("verdict"):
+        colour = COLOURS[str(outcome)]
+        axes.hlines(here.index, here["low"], here["high"], color=colour, linewidth=1)
+        axes.plot(here["effect"], here.index, "o", color=colour, markersize=3, label=outcome)
+    for row in table.index[table["name"] != table["name"].shift()][1:]:
+        axes.axhline(row - 0.5, color="#DDDDDD", linewidth=0.6)
+    axes.set_yticks(table.index, table["task"] + ": " + table["comparison"], fontsize=7)
+    axes.set(xlim=(-1.2, 1.2), ylim=(len(table) - 0.5, -0.5), xlabel="normalised difference")
+    plots.legend_beside([axes])
+    return figure
+
+
+def write_comparisons(chapter: Chapter, results: Results) -> None:
+    if not results.plan.verdicts:
+        return
+    for source, verdicts in _by_source(judge(results)).items():
+        table = pd.DataFrame(
+            {"name": verdict.name, "task": verdict.task, "comparison": label} | _numbers(finding)
+            for verdict in verdicts
+            for label, finding in verdict.comparisons.items()
+            if finding.seeds
+        )
+        if table.empty:
+            continue
+        name = f"comparisons-{folder_name(source)}"
+        chapter.heading(f"The {source}")
+        chapter.figure(
+            _forest(table, results.claims.margin),
+            name,
+            "Differences with their corrected Welch intervals, cut off at the axes. Lines separate "
+            "the claims, in the order of the verdicts.",
+        )
+        chapter.table(table, name, "The same as numbers.", folded=True)

@@ -1,0 +1,17 @@
+"""What a trained agent keeps in its stack on a T-maze, step by step."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rrm.pictures.episode import play
+from rrm.records.run import read_run
+
+STEPS = 24
+
+
+def compute(options: dict[str, Any]) -> dict[str, Any]:
+    """A row for each step, and a column for each slot, the oldest first."""
+    episode = play(read_run(Path(options["run"])), 0, STEPS, greedy=True)
+    return {"looks": pd.DataFrame(episode.steps.obs.argmax(-1))}

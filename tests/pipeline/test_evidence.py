@@ -1,0 +1,101 @@
+"""Tuning, publishing and verifying, at smoke scale. The tests share one study, in order."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+from rrm.analysis.curves import binned
+from rrm.analysis.measures import area
+from rrm.analysis.published import Published
+from rrm.config.choices import Trial
+from rrm.config.errors import UserError
+from rrm.pipeline.choose import best
+from rrm.pipeline.goals import goal_of
+from rrm.records.run import read_run
+from tests.studies_on_disk import Study
+
+ONE_CELL = ("--cores", "2", "--config", "studies=exploration", "methods=rnd-tru")
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    made = Study.create(tmp_path_factory.mktemp("evidence") / "une étude").with_own_source()
+    made.set("scales/smoke/seeds", 2)
+    made.set("scales/smoke/verdicts", True)
+    made.set("scales/smoke/computations/bonus-map", {"envs": []})
+    made.git("init")
+    made.git("add", ".")
+    made.git("commit", "-m", "Settings")
+    made.run("snakemake", "tune", *ONE_CELL)
+    return made
+
+
+def test_the_best_trial_is_chosen_on_separate_seeds_and_then_used(study):
+    trials = [read_run(directory) for directory in study.runs()]
+    assert [(run.config.seed, run.config.steps) for run in trials] == [(1_000_000, 2048)] * 2
+    assert sorted(run.config.bonus["scale"] for run in trials) == [0.001, 1]
+    chosen = json.loads((study.root / "tuning/smoke.json").read_text())["cells"]["clock/rnd-tru"]
+    used = study.plan(studies="exploration", methods="rnd-tru").runs[0].config.bonus
+    assert chosen["chosen"] == {f"bonus.{key}": used[key] for key in ("scale", "learning_rate")}
+    assert max(map(area, trials)) == area(next(r for r in trials if r.config.bonus == used))
+
+
+def test_a_broken_trial_loses_to_any_whole_one():
+    trials = [Trial(values={}, scores=[9, None]), Trial(values={}, scores=[9, 9], diverged=1)]
+    trials += [Trial(values={}, scores=[1, 1]), Trial(values={}, scores=[0, 3])]
+    assert best(trials) is trials[-1]
+
+
+def test_a_tuned_cell_needs_no_runs_until_its_space_changes(study, tmp_path):
+    copy = Study(tmp_path / "copy")
+    shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns("results"))
+    assert goal_of("tune", copy.params(), {"methods": "rnd-tru"}).plan.runs == []
+    copy.set("tuning/rnd", {"bonus.scale": [0.1, 0.2]})
+    assert len(goal_of("tune", copy.params(), {"methods": "rnd-tru"}).plan.runs) == 2
+
+
+def test_published_curves_give_the_same_figure_and_the_rest_is_named_missing(study):
+    study.run("snakemake", "publish", *ONE_CELL)
+    (cell,) = (cell for cell in Published(study.root).cells if cell.runs)
+    planned = study.plan(studies="exploration", methods="rnd-tru").runs
+    for short, run in zip(cell.runs, planned, strict=True):
+        for metric in ("discounted_return", "coverage", "bonus"):
+            whole = binned(read_run(study.root / run.directory), metric)
+            pd.testing.assert_series_equal(binned(short, metric), whole, rtol=1e-5)
+    assert "not published yet" in (study.root / "report/published/index.html").read_text()
+
+
+def test_only_the_whole_published_scale_is_accepted(study):
+    for selection, message in (({"scale": "quick"}, "holds the smoke"), ({"seeds": 3}, "no part")):
+        with pytest.raises(UserError, match=message):
+            goal_of("publish", study.params(), selection)
+
+
+def test_the_report_rebuilds_without_runs_and_notices_new_code(study):
+    page = study.root / "report/published/README.md"
+    assert "Today's code gives every run the same hash" in page.read_text()
+    shutil.rmtree(study.root / "results/runs")
+    assert (
+        goal_of(
+            "publish", study.params(), {"methods": "rnd-tru", "studies": "exploration"}
+        ).products
+        == {}
+    )
+    study.replace("HEAD_VARIANCE = 4.0", "HEAD_VARIANCE = 1.0", "rrm/agents/ppo.py")
+    study.run("rrm", "report")
+    assert "The code has changed since 2 of the runs" in page.read_text()
+    assert "Tuned on older code or settings: clock/rnd-tru" in page.read_text()
+
+
+def test_verify_retrains_at_the_runs_commit_and_can_fail(study):
+    output = study.run("rrm", "verify", "clock/rnd-tru/1")
+    assert "this uses commit" in output
+    assert "The curves are the same" in output
+    study.git("checkout", "rrm")
+    (manifest,) = study.root.glob("results/published/exploration/**/cell.json")
+    cell = json.loads(manifest.read_text())
+    cell["runs"][0]["files"]["curve.csv"] = "another"
+    manifest.write_text(json.dumps(cell))
+    assert "The curves differ" in study.run("rrm", "verify", "clock/rnd-tru/0", status=1)
