@@ -43,7 +43,9 @@ def train(
 ) -> None:
     """Train one run, or resume it."""
     from rrm.pipeline import single
+    from rrm.training import runtime
 
+    runtime.collect_less_garbage()
     views.show_run(single.train(env, method, seed, steps, scale, changes or [], out, device))
 
 

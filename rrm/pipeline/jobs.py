@@ -114,5 +114,6 @@ JOBS: dict[str, Callable[..., None]] = {
 }
 
 if __name__ == "__main__":
+    runtime.collect_less_garbage()
     with exit_on_errors():
         JOBS[sys.argv[1]](*sys.argv[2:])

@@ -3,6 +3,8 @@
 Call `prepare` before anything uses JAX. Later calls leave JAX's backend as it is.
 """
 
+import atexit
+import gc
 import importlib
 import os
 import subprocess
@@ -10,7 +12,8 @@ import sys
 import tempfile
 import time
 import types
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -59,25 +62,33 @@ def claim_gpu() -> str:
         time.sleep(0.5)
 
 
-def _import_gymnax_quickly() -> None:
-    """gymnax imports seaborn only to draw, and that costs every job over a second."""
-    if "seaborn" in sys.modules:
-        return
+@contextmanager
+def _loaded_on_use(module: str) -> Iterator[None]:
+    """Whoever imports `module` meanwhile gets a stand-in, which imports it when first used."""
 
-    def load_on_use(name: str) -> Any:
+    def withdraw() -> None:
+        if sys.modules.get(module) is stand_in:
+            del sys.modules[module]
+
+    def load(name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        if sys.modules.get("seaborn") is stand_in:
-            del sys.modules["seaborn"]
-        return getattr(importlib.import_module("seaborn"), name)
+        withdraw()
+        return getattr(importlib.import_module(module), name)
 
-    stand_in = sys.modules["seaborn"] = types.ModuleType("seaborn")
-    stand_in.__dict__["__getattr__"] = load_on_use
+    stand_in = types.ModuleType(module)
+    stand_in.__dict__["__getattr__"] = load
+    sys.modules.setdefault(module, stand_in)
     try:
-        importlib.import_module("gymnax")
+        yield
     finally:
-        if sys.modules.get("seaborn") is stand_in:
-            del sys.modules["seaborn"]
+        withdraw()
+
+
+def collect_less_garbage() -> None:
+    """For a process that only trains. Tracing makes many objects, and scanning them costs 1 s."""
+    gc.set_threshold(200_000, 50, 100)
+    atexit.register(gc.freeze)
 
 
 def prepare(device: str = "cpu") -> Any:
@@ -99,7 +110,9 @@ def prepare(device: str = "cpu") -> Any:
         jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_compilation_cache_max_size", 2 * 2**30)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
-    _import_gymnax_quickly()
+    # gymnax imports these only to draw, and they cost every job two seconds.
+    with _loaded_on_use("seaborn"), _loaded_on_use("matplotlib.pyplot"):
+        importlib.import_module("gymnax")
     try:
         return jax.devices(device)[0]
     except (RuntimeError, AssertionError):
