@@ -57,7 +57,7 @@ envs:
   clock: {}
   rocksample:
     # Without normalised rewards and much entropy, PPO only learns to walk to the exit.
-    ppo: {agent: {normalise_reward: true, gae_lambda: 0.7, entropy: 0.2}}
+    ppo: {agent: {normalise_reward: true, gae_lambda: 0.7, entropy: 0.2, layer_norm: true}}
     # With a learned temperature SAC stalls, fills its replay with that, and forgets the exit.
     sac:
       agent: {reward_scale: 0.1, learn_temperature: false, temperature: 0.02, entropy_share: 0.9}

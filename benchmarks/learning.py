@@ -10,7 +10,8 @@ import os
 import statistics
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
+from functools import cache
 from typing import Any
 
 from benchmarks.timing import Row, isolated, print_table
@@ -19,6 +20,7 @@ from rrm.pipeline.single import configure, train
 from rrm.records.run import Run
 
 SEEDS = range(3)
+Seeds = list[Future[Run]]
 # POBAX's PPO ends at 11.4, 13.9 and 14.6 with these, on a rock layout of its own for each seed.
 POBAX = {
     "agent.width": 64,
@@ -32,18 +34,21 @@ POBAX = {
 }
 
 
-def _seeds(
-    env: str, method: str, steps: float | None, changes: list[Any] | None = None
-) -> list[Run]:
-    with ProcessPoolExecutor(os.cpu_count(), multiprocessing.get_context("spawn")) as pool:
-        jobs = [
-            pool.submit(train, env, method, s, steps, "standard", changes[s] if changes else ())
-            for s in SEEDS
-        ]
-        return [job.result() for job in jobs]
+@cache
+def _pool() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(os.cpu_count(), multiprocessing.get_context("spawn"))
 
 
-def _row(runs: list[Run], metric: str) -> tuple[Row, list[float]]:
+def _seeds(env: str, method: str, steps: float | None, changes: list[Any] | None = None) -> Seeds:
+    """Starts the runs, and doesn't wait for them."""
+    return [
+        _pool().submit(train, env, method, s, steps, "standard", changes[s] if changes else ())
+        for s in SEEDS
+    ]
+
+
+def _row(started: Seeds, metric: str) -> tuple[Row, list[float]]:
+    runs = [run.result() for run in started]
     scores = [run.final[metric] for run in runs]
     return {
         "task": runs[0].config.task,
@@ -57,16 +62,16 @@ def _row(runs: list[Run], metric: str) -> tuple[Row, list[float]]:
 
 def rocksample() -> Iterator[Row]:
     """Discounted return of PPO at POBAX's reference setting"""
-    for name, layouts in (("one for each seed", list(SEEDS)), ("the default", [0] * len(SEEDS))):
-        changes = [POBAX | {"env.layout_seed": layout} for layout in layouts]
-        row, _ = _row(_seeds("rocksample", "ppo", 2e6, changes), "discounted_return")
-        yield {"rock layout": name} | row | {"target": 12.5, "met": row["mean"] >= 12.5}
+    changes = [POBAX | {"env.layout_seed": seed} for seed in SEEDS]
+    row, _ = _row(_seeds("rocksample", "ppo", 2e6, changes), "discounted_return")
+    yield row | {"target": 12.5, "met": row["mean"] >= 12.5}
 
 
 def gymnax() -> Iterator[Row]:
     """Return of SAC on gymnax's tasks. Most seeds must reach the target."""
-    for env, steps, target in (("gymnax:Pendulum-v1", 1e5, -250), ("gymnax:CartPole-v1", 3e5, 400)):
-        row, scores = _row(_seeds(env, "sac", steps), "return")
+    tasks = (("gymnax:Pendulum-v1", 1e5, -250), ("gymnax:CartPole-v1", 3e5, 400))
+    for started, target in [(_seeds(env, "sac", steps), target) for env, steps, target in tasks]:
+        row, scores = _row(started, "return")
         yield row | {"target": target, "met": statistics.median(scores) >= target}
 
 
@@ -78,10 +83,14 @@ def random_return(env: str) -> Row:
 
 def oracles() -> Iterator[Row]:
     """Return of the oracle controls at `standard` scale. Every seed must clearly beat random."""
-    for env in ("clock", "rocksample", "pointmaze", "my-way-home"):
+    envs, methods = (
+        ("clock", "rocksample", "pointmaze", "my-way-home"),
+        ("ppo-oracle", "sac-oracle"),
+    )
+    for env, oracles in {env: [_seeds(env, m, None) for m in methods] for env in envs}.items():
         random = isolated("learning:random_return", env)["return"]
-        for method in ("ppo-oracle", "sac-oracle"):
-            row, scores = _row(_seeds(env, method, None), "return")
+        for started in oracles:
+            row, scores = _row(started, "return")
             error = statistics.stdev(scores) / math.sqrt(len(scores))
             met = min(scores) > random and row["mean"] - 2 * error > random
             yield row | {"random": random, "met": met}

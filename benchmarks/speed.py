@@ -7,6 +7,7 @@ CPU-second over the matmul rate that the same run measures.
 import itertools
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
@@ -18,6 +19,7 @@ from rrm.config.errors import suggestion
 from rrm.records.provenance import processor
 
 SIZES = ((64, 32), (128, 32), (256, 8))  # (width, environments)
+AS_THE_BASELINE = {"agent.layer_norm": False}
 
 
 @cache
@@ -38,7 +40,7 @@ def ppo() -> Iterator[Row]:
     """PPO on RockSample(11, 11): rollout 128, 4 epochs × 4 minibatches"""
     for width, num_envs in SIZES:
         size = {"width": width, "envs": num_envs}
-        changes = {"agent.width": width, "agent.num_envs": num_envs}
+        changes = {"agent.width": width, "agent.num_envs": num_envs} | AS_THE_BASELINE
         yield {"trainer": "rrm"} | size | ours("rocksample", "ppo", changes)
         yield (
             {"trainer": "plain Flax"}
@@ -106,10 +108,12 @@ def _figure_4(entries: dict[str, Any]) -> list[str]:
 
 
 def methods() -> Iterator[Row]:
-    """Every method on every task, at `standard` scale"""
+    """Every method on every task, at `standard` scale, two at a time"""
     values = params.nearest().values
-    for task, method in itertools.product(_figure_4(values.envs), _figure_4(values.methods)):
-        yield {"task": task, "method": method} | ours(task, method)
+    cells = list(itertools.product(_figure_4(values.envs), _figure_4(values.methods)))
+    with ThreadPoolExecutor(2) as pool:
+        for (task, method), row in zip(cells, pool.map(lambda c: ours(*c), cells), strict=True):
+            yield {"task": task, "method": method} | row
 
 
 def paper() -> Iterator[Row]:

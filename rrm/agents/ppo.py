@@ -35,6 +35,7 @@ class ActorCritic(Network):
     actions: Actions
     streams: int
     reader: str | None
+    layer_norm: bool
 
     @nn.compact
     def __call__(self, carry: Array, steps: TimeStep) -> tuple[Array, Any, Array]:
@@ -42,7 +43,8 @@ class ActorCritic(Network):
         hidden: tuple[int, ...] = (self.width,)
         if self.reader is None:
             previous = self.actions.encode_previous(steps)
-            carry, summary = History()(carry, steps.obs, previous, steps.start)
+            history = History(layer_norm=self.layer_norm)
+            carry, summary = history(carry, steps.obs, previous, steps.start)
         else:
             summary, hidden = READERS[self.reader](self.width)(merge_time(steps.obs)), ()
 
@@ -84,8 +86,11 @@ class PPO(Agent):
 
     @property
     def network(self) -> ActorCritic:
-        streams = 1 if self.context.intrinsic is None else 2
-        return ActorCritic(self.options.width, self.context.actions, streams, self.context.reader)
+        options, context = self.options, self.context
+        streams = 1 if context.intrinsic is None else 2
+        return ActorCritic(
+            options.width, context.actions, streams, context.reader, options.layer_norm
+        )
 
     def init(self, key: Array, sample: Sequence) -> PPOState:
         standardise, columns = self.standardiser(sample), sample.shape[1]

@@ -73,6 +73,7 @@ class History(nn.Module):
     """Summarises an episode's observations and actions so far."""
 
     shortcut: bool = False  # add the latest input's embedding to the summary
+    layer_norm: bool = False
 
     @nn.compact
     def __call__(
@@ -80,5 +81,7 @@ class History(nn.Module):
     ) -> tuple[Array, Array]:
         """[B, H], [T, B, ...], [T, B, A], [T, B] -> the next carry, and summaries [T·B, H]."""
         embedded = Encoder(carry.shape[-1])(merge_time(obs), merge_time(actions))
+        if self.layer_norm:
+            embedded = nn.LayerNorm()(embedded)
         carry, states = GRU()(carry, embedded, starts)
         return carry, states + embedded if self.shortcut else states

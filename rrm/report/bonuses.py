@@ -25,9 +25,13 @@ def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
             steps = pd.read_csv(folder / "steps.csv").query(f"visits >= {LEAST_VISITS}")
             panel = column[rows.index(agents[method])]
             relative = steps["bonus"] / steps["bonus"].mean()
-            panel.semilogx(steps["step"], relative, color=colours[method], label=method, lw=1)
+            panel.plot(steps["step"], relative, color=colours[method], label=method, lw=1)
             title = f"{TITLES.get(task, task)}, {agents[method].upper()}"
-            panel.set(title=title, xlabel="step of the episode", yscale="log")
+            panel.set(title=title, xlabel="step of the episode")
+    for panel in axes.flat:
+        if panel.lines:
+            plots.log_axis(panel, "x")
+            plots.log_axis(panel, "y")
     for row in axes:
         row[0].set_ylabel("bonus / its mean")
         plots.legend_beside(row)

@@ -27,7 +27,7 @@ def curves_figure(
         list(dict.fromkeys(getattr(c, key) for c in cells)) for key in ("agent", "task")
     )
     colours = plots.colours(cell.label for cell in cells)
-    figure, axes = plots.grid(len(agents), len(tasks), sharey="col")
+    figure, axes = plots.grid(len(agents), len(tasks), sharey=False if log else "col")
     for row, agent in zip(axes, agents, strict=True):
         for panel, task in zip(row, tasks, strict=True):
             here = [cell for cell in cells if (cell.agent, cell.task) == (agent, task)]
@@ -41,7 +41,7 @@ def curves_figure(
             panel.set_title(f"{TITLES.get(task, task)}, {agent.upper()}")
             plots.count_axis(panel)
             if log and panel.lines:
-                panel.set_yscale("log")
+                plots.log_axis(panel, "y")
         row[0].set_ylabel(label)
         plots.legend_beside(row)
     return figure

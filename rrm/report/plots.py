@@ -10,7 +10,7 @@ import seaborn
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from rrm.analysis.statistics import estimate
 
@@ -88,6 +88,16 @@ def reference_line(axes: Axes, value: float, label: str) -> None:
     if np.isfinite(value):
         dashes = "--" if label == "optimal" else ":"
         axes.axhline(value, color="#555555", linestyle=dashes, linewidth=0.9, label=label)
+
+
+def log_axis(axes: Axes, name: str) -> None:
+    """Plain numbers at 1, 2 and 5 where the range is short, and else at powers of ten."""
+    axes.set(**{f"{name}scale": "log"})
+    axis = axes.xaxis if name == "x" else axes.yaxis
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
 
 
 def count_axis(axes: Axes, label: str = "steps") -> None:

@@ -30,7 +30,7 @@ def _sensitivity(tuned: list[tuple[Cell, Choice]]) -> Figure:
         panel.plot(x[best], means[best], "*", color=colour, markersize=9)
         panel.set(title=f"{TITLES.get(cell.task, cell.task)}, {cell.agent.upper()}", xlabel=key)
         if np.issubdtype(np.asarray(x).dtype, np.number) and 0 < 10 * min(x) < max(x):
-            panel.set_xscale("log")
+            plots.log_axis(panel, "x")
     for row in axes:
         row[0].set_ylabel("area under the curve")
         plots.legend_beside(row)

@@ -47,6 +47,7 @@ def _table(chapter: Chapter, source: str, verdicts: list[Verdict]) -> None:
         n=data["n"],
         note=data["note"],
     )
+    table = table if learned.any() else table.drop(columns="task")
     caption = "For a claim about learning, n counts seeds. For the others it counts cases."
     chapter.table(table, f"verdicts-{folder_name(source)}", caption, data)
 
@@ -63,7 +64,7 @@ def write(chapter: Chapter, results: Results) -> None:
     if not verdicts:
         return
     chapter.text(
-        f"Of {len(verdicts)} claims, "
+        f"{len(verdicts)} claims: "
         + ", ".join(f"{tally[outcome]} {outcome}" for outcome in COLOURS if tally[outcome])
         + ". The rules are in claims.yaml. A claim about learning is supported if all of its "
         "comparisons support it, and contradicted if one contradicts it. Its row shows the least "

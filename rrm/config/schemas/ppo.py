@@ -8,6 +8,8 @@ from rrm.config.schemas.base import AgentOptions, Count, Positive, Rate, Share, 
 class PPOOptions(AgentOptions):
     width: Count = 128
     """Width of every layer."""
+    layer_norm: bool = False
+    """Normalise the GRU's input. A sparse observation's is otherwise faint, and learned late."""
     epochs: Count = 4
     """Passes over each rollout."""
     minibatches: Count = 4
