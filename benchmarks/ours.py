@@ -6,7 +6,7 @@ from typing import Any
 
 import jax
 
-from benchmarks.timing import WINDOW_SECONDS, Row, best_rate, peak_megabytes
+from benchmarks.timing import WINDOW_SECONDS, Workload
 from rrm.core.types import Array, Tree, add_time_axis
 from rrm.envs.batch import EnvBatch
 from rrm.envs.factory import make
@@ -34,7 +34,7 @@ def flops_per_step(trainer: Trainer) -> float:
     return flops / trainer.steps_per_iteration
 
 
-def training(env: str, method: str, changes: dict[str, Any], fill: bool = False) -> Row:
+def training(env: str, method: str, changes: dict[str, Any], fill: bool = False) -> Workload:
     """At `standard` scale, with `changes`. With `fill`, only once the replay is full."""
     started = time.process_time()
     trainer = Trainer(configure(env, method, steps=10**11, scale="standard", set=changes))
@@ -54,13 +54,8 @@ def training(env: str, method: str, changes: dict[str, Any], fill: bool = False)
     started = time.process_time()
     work(4)
     chunk = math.ceil(4 * WINDOW_SECONDS / (time.process_time() - started))
-    rate = best_rate(lambda: work(chunk))
-    return {
-        "steps/s": rate,
-        "flops": rate * flops_per_step(trainer),
-        "compile s": compile_seconds,
-        "peak MB": peak_megabytes(),
-    }
+    facts = {"flops a step": flops_per_step(trainer), "compile s": compile_seconds}
+    return Workload(lambda: work(chunk), facts)
 
 
 def paper_flops(env: str, methods: list[str]) -> float:
@@ -69,7 +64,7 @@ def paper_flops(env: str, methods: list[str]) -> float:
     return sum(config.steps * flops_per_step(Trainer(config)) for config in configs)
 
 
-def environment(name: str) -> Row:
+def environment(name: str) -> Workload:
     """32 copies at full size under a random policy, with every observation drawn."""
     envs = EnvBatch(make(name)[0], 32)
 
@@ -87,4 +82,4 @@ def environment(name: str) -> Row:
         now[0] = jax.block_until_ready(compiled(now[0], next(keys)))[0]
         return 32 * 32
 
-    return {"frames/s": best_rate(work)}
+    return Workload(work)

@@ -5,7 +5,7 @@ from typing import Any
 
 import jax
 
-from benchmarks.timing import Row, best_rate, peak_megabytes
+from benchmarks.timing import Workload
 from rrm.envs.factory import make
 
 WIDTH, NUM_ENVS, ROLLOUT = 128, 32, 128
@@ -26,7 +26,7 @@ class OldInterface:
         return obs, state, reward, terminated | truncated, info
 
 
-def _rejax(name: str, steps: int, **options: Any) -> Row:
+def _rejax(name: str, steps: int, **options: Any) -> Workload:
     import rejax
 
     started = time.process_time()
@@ -42,22 +42,22 @@ def _rejax(name: str, steps: int, **options: Any) -> Row:
         state[0] = jax.block_until_ready(iterate(state[0]))
         return steps
 
-    return {"steps/s": best_rate(work), "compile s": compile_seconds, "peak MB": peak_megabytes()}
+    return Workload(work, {"compile s": compile_seconds})
 
 
-def rejax_ppo() -> Row:
+def rejax_ppo() -> Workload:
     network = {"hidden_layer_sizes": (WIDTH, WIDTH), "activation": "relu"}
     options = {"num_steps": ROLLOUT, "num_epochs": 4, "num_minibatches": 4}
     return _rejax("PPO", NUM_ENVS * ROLLOUT, agent_kwargs=network, **options)
 
 
-def rejax_sac() -> Row:
+def rejax_sac() -> Workload:
     """Three replayed transitions per step, as rrm's SAC trains on at `standard` scale."""
     options = {"batch_size": 3 * NUM_ENVS, "fill_buffer": 0, "buffer_size": 200_000}
     return _rejax("SAC", NUM_ENVS, hidden_layer_sizes=(WIDTH, WIDTH), **options)
 
 
-def recurrent_ppo() -> Row:
+def recurrent_ppo() -> Workload:
     import gymnasium
     import numpy as np
     import torch
@@ -94,4 +94,4 @@ def recurrent_ppo() -> Row:
         learner.learn(NUM_ENVS * ROLLOUT, reset_num_timesteps=False)
         return NUM_ENVS * ROLLOUT
 
-    return {"steps/s": best_rate(work), "peak MB": peak_megabytes()}
+    return Workload(work)

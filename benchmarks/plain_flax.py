@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import optax
 
-from benchmarks.timing import Row, best_rate, peak_megabytes
+from benchmarks.timing import Workload
 from rrm.core.types import Array, Tree
 from rrm.envs.factory import make
 
@@ -34,7 +34,7 @@ class Model(nn.Module):
         return h, nn.log_softmax(logits), nn.Dense(1)(nn.relu(nn.Dense(width)(states)))[..., 0]
 
 
-def training(width: int, num_envs: int) -> Row:
+def training(width: int, num_envs: int) -> Workload:
     started = time.process_time()
     env, env_params = make("rocksample")
     model: Any = Model()
@@ -106,12 +106,7 @@ def training(width: int, num_envs: int) -> Row:
         state[0] = jax.block_until_ready(iterate(*state[0]))
         return ROLLOUT * num_envs
 
-    rate = best_rate(work)
     forward = 2 * width * (x.shape[1] + 6 * width + 2 * width + ACTIONS + 1)
-    flops = rate * forward * (1 + 3 * EPOCHS)
-    return {
-        "steps/s": rate,
-        "flops": flops,
-        "compile s": compile_seconds,
-        "peak MB": peak_megabytes(),
-    }
+    return Workload(
+        work, {"flops a step": forward * (1 + 3 * EPOCHS), "compile s": compile_seconds}
+    )

@@ -13,27 +13,35 @@ from importlib.util import find_spec
 from typing import Any
 
 from benchmarks import jobs
-from benchmarks.timing import Row, isolated, print_table
+from benchmarks.timing import Call, Row, isolated, print_table, race
 from rrm.config import params, registry
 from rrm.config.errors import suggestion
 from rrm.records.provenance import processor
 
 SIZES = ((64, 32), (128, 32), (256, 8))  # (width, environments)
 AS_THE_BASELINE = {"agent.layer_norm": False}
+MATMUL = ("timing:matmul",)
+WINDOWS = 16
 
 
 @cache
 def peak() -> float:
-    return isolated("timing:matmul_rate")
+    return race([MATMUL], WINDOWS)[0]["rate"]
 
 
-def rated(row: Row) -> Row:
-    flops = row.pop("flops", 0)
-    return {"steps/s": row["steps/s"], "efficiency": flops / peak() if flops else ""} | row
+def _rated(row: Row, matmul_rate: float) -> Row:
+    rate, flops = row.pop("rate"), row.pop("flops a step", 0)
+    return {"steps/s": rate, "efficiency": rate * flops / matmul_rate if flops else ""} | row
 
 
-def ours(env: str, method: str, changes: dict[str, Any] | None = None, fill: bool = False) -> Row:
-    return rated(isolated("ours:training", env, method, changes or {}, fill))
+def compared(calls: list[Call]) -> list[Row]:
+    """Trainers that take turns with each other, and with the matmul."""
+    yardstick, *rows = race([MATMUL, *calls], WINDOWS)
+    return [_rated(row, max(yardstick["rate"], peak())) for row in rows]
+
+
+def ours(env: str, method: str, changes: dict[str, Any] | None = None, fill: bool = False) -> Call:
+    return "ours:training", env, method, changes or {}, fill
 
 
 def ppo() -> Iterator[Row]:
@@ -41,50 +49,44 @@ def ppo() -> Iterator[Row]:
     for width, num_envs in SIZES:
         size = {"width": width, "envs": num_envs}
         changes = {"agent.width": width, "agent.num_envs": num_envs} | AS_THE_BASELINE
-        yield {"trainer": "rrm"} | size | ours("rocksample", "ppo", changes)
-        yield (
-            {"trainer": "plain Flax"}
-            | size
-            | rated(isolated("plain_flax:training", width, num_envs))
-        )
+        calls = [ours("rocksample", "ppo", changes), ("plain_flax:training", width, num_envs)]
+        for name, row in zip(("rrm", "plain Flax"), compared(calls), strict=True):
+            yield {"trainer": name} | size | row
 
 
 def bonuses() -> Iterator[Row]:
     """Bonuses under PPO on RockSample, with predictor and memory as wide as the policy (128)"""
-    plain = ours("rocksample", "ppo", {"agent.width": 128})
-    for method in ("rnd-tru", "rnd-gru"):
-        row = ours(
-            "rocksample", method, dict.fromkeys(("agent.width", "bonus.width", "memory.size"), 128)
-        )
-        yield {"method": method} | row | {"of ppo's rate": row["steps/s"] / plain["steps/s"]}
+    wide = dict.fromkeys(("agent.width", "bonus.width", "memory.size"), 128)
+    changes = {"ppo": {"agent.width": 128}, "rnd-tru": wide, "rnd-gru": wide}
+    rows = compared([ours("rocksample", *method) for method in changes.items()])
+    for method, row in zip(changes, rows, strict=True):
+        yield {"method": method} | row | {"of ppo's rate": row["steps/s"] / rows[0]["steps/s"]}
 
 
 def sac() -> Iterator[Row]:
     """SAC's update on RockSample, at 16 updates a rollout so that acting hardly counts"""
     changes = {"agent.width": 128, "agent.updates": 16, "agent.num_envs": 16, "optimise": "full"}
-    row = ours("rocksample", "sac", changes)
+    (row,) = compared([ours("rocksample", "sac", changes)])
     yield {"width": 128, "ms/update": 1000 * 8 / row.pop("steps/s")} | row
 
 
 def replay() -> Iterator[Row]:
     """sac-tru on My Way Home with a full replay, at the usual capacity and ten times it"""
-    for capacity in (200_000, 2_000_000):
-        yield {"capacity": f"{capacity:,}"} | ours(
-            "my-way-home", "sac-tru", {"agent.capacity": capacity}, True
-        )
+    sizes = (200_000, 2_000_000)
+    rows = compared([ours("my-way-home", "sac-tru", {"agent.capacity": n}, True) for n in sizes])
+    return ({"capacity": f"{size:,}"} | row for size, row in zip(sizes, rows, strict=True))
 
 
 def tabular() -> Iterator[Row]:
     """Q-learning on the continual passive T-maze of length 6"""
-    yield {"method": "q-adaptive"} | ours(
-        "tmaze", "q-adaptive", {"env.length": 6, "env.continual": True}
-    )
+    (row,) = race([ours("tmaze", "q-adaptive", {"env.length": 6, "env.continual": True})], 6)
+    yield {"method": "q-adaptive", "steps/s": row["rate"], "compile s": row["compile s"]}
 
 
 def environments() -> Iterator[Row]:
     """Environments at full size, 32 at a time"""
     for name in registry.BUILT_IN["env"]:
-        yield {"task": name} | isolated("ours:environment", name)
+        yield {"task": name, "frames/s": race([("ours:environment", name)], 4)[0]["rate"]}
 
 
 def peers() -> Iterator[Row]:
@@ -92,10 +94,15 @@ def peers() -> Iterator[Row]:
     if not (find_spec("rejax") and find_spec("sb3_contrib")):
         yield {"trainer": "not installed: run with `uv run --group peers`"}
         return
-    yield {"trainer": "sb3-contrib RecurrentPPO"} | isolated("peers:recurrent_ppo")
-    yield {"trainer": "Rejax PPO"} | isolated("peers:rejax_ppo")
-    yield {"trainer": "Rejax SAC"} | isolated("peers:rejax_sac")
-    yield {"trainer": "rrm sac"} | ours("rocksample", "sac", {"agent.width": 128})
+    calls = {
+        "rrm ppo": ours("rocksample", "ppo", {"agent.width": 128} | AS_THE_BASELINE),
+        "sb3-contrib RecurrentPPO": ("peers:recurrent_ppo",),
+        "Rejax PPO": ("peers:rejax_ppo",),
+        "rrm sac": ours("rocksample", "sac", {"agent.width": 128}),
+        "Rejax SAC": ("peers:rejax_sac",),
+    }
+    for name, row in zip(calls, compared(list(calls.values())), strict=True):
+        yield {"trainer": name} | row
 
 
 def commands() -> Iterator[Row]:
@@ -112,8 +119,9 @@ def methods() -> Iterator[Row]:
     values = params.nearest().values
     cells = list(itertools.product(_figure_4(values.envs), _figure_4(values.methods)))
     with ThreadPoolExecutor(2) as pool:
-        for (task, method), row in zip(cells, pool.map(lambda c: ours(*c), cells), strict=True):
-            yield {"task": task, "method": method} | row
+        rows = pool.map(lambda cell: race([ours(*cell)], 4)[0], cells)
+        for (task, method), row in zip(cells, rows, strict=True):
+            yield {"task": task, "method": method} | _rated(row, peak())
 
 
 def paper() -> Iterator[Row]:

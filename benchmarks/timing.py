@@ -1,57 +1,90 @@
-"""How every benchmark measures: one fresh process, one thread, CPU time, the best window."""
+"""How every benchmark measures: fresh processes, one thread, CPU time, and the best window.
+
+A shared machine's speed drifts, so whatever is compared takes turns, a window at a time.
+"""
 
 import multiprocessing
 import os
 import resource
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
 from rrm.training import runtime
 
-WINDOWS, WINDOW_SECONDS = 6, 0.5
+WINDOW_SECONDS = 0.5
 Row = dict[str, Any]
+Call = tuple[Any, ...]  # `module:function`, and its arguments
 
 
-def best_rate(work: Callable[[], float]) -> float:
-    """Units per CPU-second, where each call returns the units that it did. Noise only slows."""
-    work()
-    rates = []
-    for _ in range(WINDOWS):
-        done, started = 0.0, time.process_time()
-        while (spent := time.process_time() - started) < WINDOW_SECONDS:
-            done += work()
-        rates.append(done / spent)
-    return max(rates)
+@dataclass(frozen=True)
+class Workload:
+    work: Callable[[], float]  # returns the units that it did
+    facts: Row = field(default_factory=dict)
 
 
-def matmul_rate() -> float:
-    """FLOPs per CPU-second of a float32 product of two 1024 × 1024 matrices."""
+_held: list[Workload] = []  # by a worker, between its windows
+
+
+def matmul() -> Workload:
+    """FLOPs of a float32 product of two 1024 × 1024 matrices."""
     import jax
 
     matrix, multiply = jax.numpy.ones((1024, 1024)), jax.jit(jax.numpy.matmul)
-    return best_rate(lambda: 2 * multiply(matrix, matrix).block_until_ready().size * 1024)
+    return Workload(lambda: 2 * multiply(matrix, matrix).block_until_ready().size * 1024)
 
 
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
-def _measure(function: str, arguments: tuple[Any, ...], cache: str) -> Row:
+def _prepare(cache: str) -> None:
     os.environ["RRM_CACHE"] = cache
     runtime.prepare()
+
+
+def _call(function: str, *arguments: Any) -> Any:
     module, _, name = function.partition(":")
     return getattr(import_module(f"benchmarks.{module}"), name)(*arguments)
 
 
-def isolated(function: str, *arguments: Any) -> Any:
-    """Call `module:function` in a new process with an empty compilation cache."""
+def _hold(*call: Any) -> Row:
+    _held.append(_call(*call))
+    _held[0].work()
+    return _held[0].facts | {"peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
+
+
+def _window() -> float:
+    done, started = 0.0, time.process_time()
+    while (spent := time.process_time() - started) < WINDOW_SECONDS:
+        done += _held[0].work()
+    return done / spent
+
+
+@contextmanager
+def _worker() -> Iterator[ProcessPoolExecutor]:
+    """A new process with an empty compilation cache."""
     spawn = multiprocessing.get_context("spawn")
-    with tempfile.TemporaryDirectory() as cache, ProcessPoolExecutor(1, spawn) as pool:
-        return pool.submit(_measure, function, arguments, cache).result()
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        ProcessPoolExecutor(1, spawn, _prepare, (cache,)) as pool,
+    ):
+        yield pool
+
+
+def isolated(*call: Any) -> Any:
+    with _worker() as worker:
+        return worker.submit(_call, *call).result()
+
+
+def race(calls: list[Call], windows: int) -> list[Row]:
+    """Each workload's facts, and its best `rate` per CPU-second. Noise only slows."""
+    with ExitStack() as stack:
+        workers = [stack.enter_context(_worker()) for _ in calls]
+        facts = [w.submit(_hold, *call).result() for w, call in zip(workers, calls, strict=True)]
+        rounds = [[worker.submit(_window).result() for worker in workers] for _ in range(windows)]
+    return [{"rate": max(rates)} | row for row, *rates in zip(facts, *rounds, strict=True)]
 
 
 def print_table(title: str, rows: list[Row]) -> None:

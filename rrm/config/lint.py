@@ -56,6 +56,11 @@ def lint(params: Params) -> None:
         if row.tuned_as is not None and row.tuned_as not in methods:
             problem = f"unknown method '{row.tuned_as}'. {suggestion(row.tuned_as, methods)}"
             raise params.file.error(("methods", method, "tuned_as"), problem)
+    parts = [*registry.BUILT_IN["agent"], *registry.BUILT_IN["bonus"], "bonus"]
+    for name in params.values.tuning:
+        if (part := name.rpartition("/")[2]) not in parts and ":" not in part:
+            problem = f"unknown agent or bonus '{part}'. {suggestion(part, parts)}"
+            raise params.file.error(("tuning", name), problem)
     blocks = list(_blocks(params))
     for kind in registry.BUILT_IN:
         named = (getattr(block, kind).get("name", names.get(kind)) for block, _, names in blocks)

@@ -92,6 +92,11 @@ def test_other_spellings_give_the_same_runs(plan, content):
         ("seeds: 2", "seed: 2", "16: scales.small.seed: unknown key. Did you mean 'seeds'"),
         ("seeds: 2", "seeds: 2.5", "16: scales.small.seeds: should be a valid integer"),
         ("seeds: 2", "seeds: [2", "is not valid YAML"),
+        (
+            "scales:",
+            "tuning: {rnb: {}}\nscales:",
+            "unknown agent or bonus 'rnb'. Did you mean 'rnd'",
+        ),
         ("seeds: 2", "extends: small", "scales extend each other in a circle"),
         ("0.001", ".nan", "20: scales.small.set.agent.learning_rate: should be a finite number"),
         (
