@@ -21,6 +21,7 @@ from rrm.analysis.rules import (
 from rrm.analysis.statistics import Interval
 from rrm.config.claims import Claim, Claims, Comparison, Fact
 from rrm.config.errors import UserError, suggestion
+from rrm.config.plan import FIGURE_4
 
 NO_DATA = Finding(NOT_JUDGED, Interval(math.nan), 0, "no results")
 Samples = dict[str, dict[str, np.ndarray]]  # by setting, then by method
@@ -56,7 +57,7 @@ def _samples(results: Results, rule: Comparison, task: str, claims: Claims) -> S
     for cell in results.cells:
         wanted = cell.panel in rule.panels and rule.where.items() <= cell.point.items()
         if wanted and cell.task == task:
-            setting = ", ".join(filter(None, [cell.panel * (len(rule.panels) > 1), cell.varied]))
+            setting = ", ".join(filter(None, [cell.panel * (cell.panel != FIGURE_4), cell.varied]))
             scores = found.setdefault(setting, {})
             if cell.method in (*rule.methods, rule.other):
                 scores[cell.method] = normalised(cell.runs, rule.measure, claims)

@@ -15,7 +15,7 @@ def store_cell(folder: Path, directories: list[Path]) -> None:
     runs = [read_run(directory) for directory in directories]
     curves = pd.concat(coarse_curve(run).assign(seed=run.config.seed) for run in runs)
     counts = {name: "Int64" for name in ("seed", "step", "episodes") if name in curves}
-    text = curves.astype(counts).to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    text = curves.astype(counts).to_csv(index=False, float_format="%.5g", lineterminator="\n")
     published.write_cell(folder, runs, text.encode())
 
 

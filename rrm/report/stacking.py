@@ -99,7 +99,7 @@ def _against_length(colours: dict[str, str], cells: list[Cell]) -> Figure:
                 plots.plot_seeds(panel, pd.DataFrame(seeds), method, colours[method], "o")
             panel.set(title=title, xlabel="maze length", ylabel=name)
             if name == "distinct stacks":
-                panel.set_yscale("log")
+                plots.log_axis(panel, "y")
     plots.legend_beside(axes[0])
     return figure
 

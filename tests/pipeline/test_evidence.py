@@ -63,7 +63,7 @@ def test_published_curves_give_the_same_figure_and_the_rest_is_named_missing(stu
     for short, run in zip(cell.runs, planned, strict=True):
         for metric in ("discounted_return", "coverage", "bonus"):
             whole = binned(read_run(study.root / run.directory), metric)
-            pd.testing.assert_series_equal(binned(short, metric), whole, rtol=1e-5)
+            pd.testing.assert_series_equal(binned(short, metric), whole, rtol=1e-4)
     assert "not published yet" in (study.root / "report/published/index.html").read_text()
 
 

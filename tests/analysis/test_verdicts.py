@@ -1,0 +1,51 @@
+"""From records on the disk, through claims.yaml, to verdicts."""
+
+import pytest
+
+from rrm.analysis.results import Results
+from rrm.analysis.verdicts import judge
+from rrm.config.claims import load_claims
+from rrm.config.errors import UserError
+from tests.records_on_disk import write_example
+
+GAINS = {"ppo": 0.0, "rnd-fc": 0.4, "rnd-gru": 0.2, "rnd-tru": 0.2, "ppo-icm": 0.2}
+
+
+def findings(study, scale):
+    plan = study.plan(scale=scale, studies="exploration", envs="clock", methods=[*GAINS], seeds=5)
+    for run in plan.runs:
+        score = 0.529 * (0.3 + GAINS[run.config.method] + 0.01 * run.config.seed)
+        curve = [{"step": 1, "episodes": 1, "discounted_return": score}]
+        write_example(study.root / run.directory, curve, {}, run.config)
+    return {(v.name, v.task): v.finding for v in judge(Results(study.root, plan))}
+
+
+def test_the_papers_claims_get_the_verdicts_of_planted_scores(study):
+    found = findings(study, "standard")
+    outcomes = [
+        found[f"ppo-history-beats-{x}", "clock"].outcome for x in ("none", "icm", "observations")
+    ]
+    assert outcomes == ["supported", "inconclusive", "contradicted"]
+    assert found["ppo-history-beats-none", "pointmaze"].outcome == "not judged"
+    won = found["ppo-history-beats-none", "clock"]
+    # The standard error is 0.01, and t(8) is 3.677 at 0.05 / (2 sides × 2 methods × 4 tasks).
+    assert (won.seeds, won.interval.low) == (5, pytest.approx(0.2 - 0.03677, abs=1e-4))
+
+
+def test_quick_judges_nothing_about_learning(study):
+    assert {finding.outcome for finding in findings(study, "quick").values()} == {"not judged"}
+
+
+def test_every_comparison_has_runs_at_the_published_scale(study):
+    planned = {(r.panel, r.config.task, r.config.method) for r in study.plan(scale="standard").runs}
+    for name, claim in load_claims(study.root).claims.items():
+        if (rule := claim.compare) and rule.measure != "coverage":
+            for method in filter(lambda x: isinstance(x, str), [*rule.methods, rule.other]):
+                for task in rule.envs:
+                    assert any((panel, task, method) in planned for panel in rule.panels), name
+
+
+def test_a_mistake_in_a_rule_names_its_line(study):
+    study.replace("relation: beats", "relaton: beats", "claims.yaml")
+    with pytest.raises(UserError, match=r"claims.yaml:\d+: .*Did you mean 'relation'"):
+        load_claims(study.root)
