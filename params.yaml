@@ -191,11 +191,11 @@ scales:
     seeds: 2
     verdicts: false
     set:
-      ppo: {steps: 6e5}
-      sac: {steps: 3e5}
+      ppo: {steps: 4e5}
+      sac: {steps: 2e5}
       q: {steps: 2e6}
     envs:
-      clock: {ppo: {steps: 1e6}}
+      clock: {ppo: {steps: 8e5}}
       tmaze: {ppo: {steps: 1e5}}
     stacking:
       q-passive: &short-q

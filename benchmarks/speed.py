@@ -12,6 +12,8 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
+
 from benchmarks import jobs
 from benchmarks.timing import Call, Row, isolated, print_table, race
 from rrm.config import params, registry
@@ -21,23 +23,34 @@ from rrm.records.provenance import processor
 SIZES = ((64, 32), (128, 32), (256, 8))  # (width, environments)
 AS_THE_BASELINE = {"agent.layer_norm": False}
 MATMUL = ("timing:matmul",)
-WINDOWS = 16
+WINDOWS = 12
+
+
+def _median(values: Any) -> float:
+    return float(np.median(values))
 
 
 @cache
 def peak() -> float:
-    return race([MATMUL], WINDOWS)[0]["rate"]
+    return race([MATMUL], WINDOWS)[0]["rates"].max()
 
 
-def _rated(row: Row, matmul_rate: float) -> Row:
-    rate, flops = row.pop("rate"), row.pop("flops a step", 0)
-    return {"steps/s": rate, "efficiency": rate * flops / matmul_rate if flops else ""} | row
+def _rated(row: Row, matmul_rates: Any) -> Row:
+    """The matmul has a rate for each turn, or else one best rate, to go with the best window."""
+    rates, flops = row.pop("rates"), row.pop("flops a step", 0)
+    shares = rates / matmul_rates if np.ndim(matmul_rates) else rates.max() / matmul_rates
+    efficiency = _median(shares * flops) if flops else ""
+    return {"steps/s": rates.max(), "efficiency": efficiency} | row
 
 
 def compared(calls: list[Call]) -> list[Row]:
-    """Trainers that take turns with each other, and with the matmul."""
+    """Trainers that take turns with each other and with the matmul. Ratios are within a turn."""
     yardstick, *rows = race([MATMUL, *calls], WINDOWS)
-    return [_rated(row, max(yardstick["rate"], peak())) for row in rows]
+    shares = [{"of the first": _median(row["rates"] / rows[0]["rates"])} for row in rows]
+    return [
+        _rated(row, yardstick["rates"]) | (share if len(rows) > 1 else {})
+        for row, share in zip(rows, shares, strict=True)
+    ]
 
 
 def ours(env: str, method: str, changes: dict[str, Any] | None = None, fill: bool = False) -> Call:
@@ -60,7 +73,7 @@ def bonuses() -> Iterator[Row]:
     changes = {"ppo": {"agent.width": 128}, "rnd-tru": wide, "rnd-gru": wide}
     rows = compared([ours("rocksample", *method) for method in changes.items()])
     for method, row in zip(changes, rows, strict=True):
-        yield {"method": method} | row | {"of ppo's rate": row["steps/s"] / rows[0]["steps/s"]}
+        yield {"method": method} | row
 
 
 def sac() -> Iterator[Row]:
@@ -80,13 +93,13 @@ def replay() -> Iterator[Row]:
 def tabular() -> Iterator[Row]:
     """Q-learning on the continual passive T-maze of length 6"""
     (row,) = race([ours("tmaze", "q-adaptive", {"env.length": 6, "env.continual": True})], 6)
-    yield {"method": "q-adaptive", "steps/s": row["rate"], "compile s": row["compile s"]}
+    yield {"method": "q-adaptive", "steps/s": row["rates"].max(), "compile s": row["compile s"]}
 
 
 def environments() -> Iterator[Row]:
     """Environments at full size, 32 at a time"""
     for name in registry.BUILT_IN["env"]:
-        yield {"task": name, "frames/s": race([("ours:environment", name)], 4)[0]["rate"]}
+        yield {"task": name, "frames/s": race([("ours:environment", name)], 4)[0]["rates"].max()}
 
 
 def peers() -> Iterator[Row]:

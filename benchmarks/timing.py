@@ -1,4 +1,4 @@
-"""How every benchmark measures: fresh processes, one thread, CPU time, and the best window.
+"""How every benchmark measures: fresh processes, one thread, and CPU time in short windows.
 
 A shared machine's speed drifts, so whatever is compared takes turns, a window at a time.
 """
@@ -14,6 +14,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
+
+import numpy as np
 
 from rrm.training import runtime
 
@@ -79,12 +81,12 @@ def isolated(*call: Any) -> Any:
 
 
 def race(calls: list[Call], windows: int) -> list[Row]:
-    """Each workload's facts, and its best `rate` per CPU-second. Noise only slows."""
+    """Each workload's facts, and its `rates` per CPU-second, one for each window."""
     with ExitStack() as stack:
         workers = [stack.enter_context(_worker()) for _ in calls]
         facts = [w.submit(_hold, *call).result() for w, call in zip(workers, calls, strict=True)]
         rounds = [[worker.submit(_window).result() for worker in workers] for _ in range(windows)]
-    return [{"rate": max(rates)} | row for row, *rates in zip(facts, *rounds, strict=True)]
+    return [{"rates": np.array(rates)} | row for row, *rates in zip(facts, *rounds, strict=True)]
 
 
 def print_table(title: str, rows: list[Row]) -> None:
