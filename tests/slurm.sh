@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the slurm profile against a real one-node Slurm, with a time limit that the run can't meet.
-# The job must time out, resume, and end with the curve of an unbroken run. About 6 minutes.
+# The job must time out, resume, and end with the curve of an unbroken run. About 8 minutes.
 #
 #   sudo apt-get install --no-install-recommends slurmctld slurmd slurm-client munge iproute2
 #   sudo ./run --extra slurm tests/slurm.sh
@@ -54,6 +54,10 @@ rrm init "$work/study"
 cd "$work/study"
 sed -i 's/^scale: quick/scale: smoke/' params.yaml
 sed -i 's/runtime: 240/runtime: 1/' profiles/slurm/config.yaml
+
+snakemake tune --profile profiles/slurm --config methods=ppo
+grep clock/ppo tuning/smoke.json
+rm -r tuning/smoke.json results
 
 # Slurm looks at time limits twice a minute, so the run is sized for 110 seconds on this machine.
 rrm train --env clock --method ppo --steps 1e5 --out "$work/pace"
