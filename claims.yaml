@@ -6,13 +6,13 @@ margin: 0.1 # normalised scores that differ by less than this match
 least_seeds: 5
 
 # A score is normalised to 0 at `low`, a random policy's, and to 1 at `high`. That is the optimum on
-# Clock, and elsewhere a round figure near the best plain agent or oracle of the calibration.
+# Clock, and elsewhere a round figure near the best oracle's final score.
 # A task without an entry runs from 0 to its exact optimum.
 bounds:
   clock: {low: 0, high: 0.529}
-  rocksample: {low: -3, high: 15}
-  pointmaze: {low: 0, high: 0.2}
-  my-way-home: {low: -0.05, high: 0.3}
+  rocksample: {low: 0.16, high: 16}
+  pointmaze: {low: 0, high: 0.06}
+  my-way-home: {low: -0.08, high: 0.78}
   pocket-cube: {low: 0, high: 1}
 
 claims:
@@ -166,7 +166,7 @@ claims:
     fact: {table: memories/summary, column: order_effect, at_least: 0.01, where: {memory: "TRU, gain 1"}}
   gru-need-not-converge:
     <<: *section-4
-    wording: A fresh GRU need not converge under a repeated input
+    wording: A fresh GRU need not converge under a repeated input, within the study's steps
     fact: {table: memories/summary, column: settled, at_most: 0.999, rows: some, where: {memory: GRU}}
 
   q-passive-adaptive-matches-full: &t-maze
