@@ -146,7 +146,7 @@ claims:
   theorem-1: &section-4
     source: paper
     section: Section 4
-    wording: "Theorem 1: under any repeated unit input, a TRU reaches z / ‖z‖"
+    wording: "Theorem 1: under any repeated unit input, even the worst, a TRU reaches z / ‖z‖"
     fact: {table: memories/inputs, column: distance, at_most: 0.001}
   theorem-1-for-short-pulls:
     <<: *section-4
@@ -154,7 +154,7 @@ claims:
     fact: {table: memories/pulls, column: distance, at_most: 0.001, where: {pull: {at_most: 1.95}}}
   step-bound:
     <<: *section-4
-    wording: "The step bound: a unit input moves a TRU's state by at most 1"
+    wording: "The step bound: any unit input, even the worst, moves a TRU's state by at most 1"
     fact: {table: memories/inputs, column: step, at_most: 1}
   step-bound-for-short-pulls:
     <<: *section-4

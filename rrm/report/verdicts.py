@@ -41,7 +41,7 @@ def _table(chapter: Chapter, source: str, verdicts: list[Verdict]) -> None:
     learned = data["task"] != ""
     # Normalised scores need no more than two decimals.
     shown = data[["effect", "low", "high"]].mask(learned, lambda x: x.round(2) + 0).map(number)
-    table = data[["claim", "task", "verdict"]].assign(
+    table = data[["verdict", "claim", "task"]].assign(
         effect=shown["effect"],
         interval=(shown["low"] + " to " + shown["high"]).where(data["low"].notna(), "–"),
         n=data["n"],
