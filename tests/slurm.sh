@@ -59,9 +59,9 @@ snakemake tune --profile profiles/slurm --config methods=ppo
 grep clock/ppo tuning/smoke.json
 rm -r tuning/smoke.json results
 
-# Slurm looks at time limits twice a minute, so the run is sized for 110 seconds on this machine.
-rrm train --env clock --method ppo --steps 1e5 --out "$work/pace"
-steps=$(python -c "import json; r = json.load(open('$work/pace/run.json')); print(int(110 * r['steps'] / r['train_seconds']))")
+# Slurm looks at time limits twice a minute, so the run is sized for 150 seconds on this machine.
+rrm train --env clock --method ppo --steps 3e5 --out "$work/pace"
+steps=$(python -c "import json; r = json.load(open('$work/pace/run.json')); print(int(150 * r['steps'] / r['train_seconds']))")
 sed -i "s/ppo: {steps: 4096,/ppo: {steps: $steps,/" params.yaml
 
 rrm train --env clock --method ppo --out "$work/unbroken" &
