@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the slurm profile against a real one-node Slurm, with a time limit that the run can't meet.
-# The job must time out, resume, and end with the curve of an unbroken run. About 8 minutes.
+# The job must time out, resume, and end with the curve of an unbroken run. About 7 minutes.
 #
 #   sudo apt-get install --no-install-recommends slurmctld slurmd slurm-client munge iproute2
 #   sudo ./run --extra slurm tests/slurm.sh
