@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rrm.config.choices import Choices
+from rrm.config.grouping import grouped
 from rrm.config.identity import digest, folder_name, run_directory
 from rrm.config.run import RunConfig
 
@@ -65,19 +66,17 @@ class Plan:
     @property
     def cells(self) -> list[list[PlannedRun]]:
         """The seeds of each method, task and point of each panel."""
-        groups: dict[str, list[PlannedRun]] = {}
-        for run in self.runs:
-            groups.setdefault(repr((run.cell, run.point)), []).append(run)
-        return list(groups.values())
+        return list(grouped(self.runs, lambda run: repr((run.cell, run.point))).values())
 
     @property
     def batches(self) -> list[list[PlannedRun]]:
         """Runs that differ only in their seed, `seeds_per_job` at a time."""
-        groups: dict[tuple[str, int], list[PlannedRun]] = {}
-        for run in self.distinct_runs:
+
+        def batch(run: PlannedRun) -> tuple[str, int]:
             cell = run.config.model_dump_json(exclude={"seed"})
-            groups.setdefault((cell, run.config.seed // self.seeds_per_job), []).append(run)
-        return list(groups.values())
+            return cell, run.config.seed // self.seeds_per_job
+
+        return list(grouped(self.distinct_runs, batch).values())
 
     @property
     def distinct_runs(self) -> list[PlannedRun]:

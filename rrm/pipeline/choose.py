@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from rrm.analysis.measures import area
 from rrm.config.choices import Choice, Choices, Trial, choices_file, load_choices
-from rrm.config.plan import Plan
+from rrm.config.grouping import grouped
 from rrm.config.tuning import Sweep
 from rrm.records import files
 from rrm.records.run import read_run
@@ -27,7 +27,7 @@ def best(trials: list[Trial]) -> Trial:
 
 def choose(root: Path, scale: str, sweep: Sweep) -> None:
     runs, trials = {run.hash: read_run(root / run.directory) for run in sweep.runs}, []
-    for planned in Plan(scale, sweep.runs, []).cells:
+    for planned in grouped(sweep.runs, lambda run: repr(run.point)).values():
         seeds = [runs[run.hash] for run in planned]
         scores = [None if math.isnan(x) else float(f"{x:.5g}") for x in map(area, seeds)]
         diverged = sum(run.diverged for run in seeds)

@@ -9,6 +9,7 @@ from rrm.analysis.aggregates import Band, Scores
 from rrm.analysis.measures import normalised
 from rrm.analysis.results import Cell, Results
 from rrm.analysis.statistics import difference
+from rrm.config.grouping import grouped
 from rrm.report import plots
 from rrm.report.document import Chapter, number
 
@@ -104,8 +105,6 @@ def _controls(chapter: Chapter, results: Results, cells: list[Cell]) -> None:
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells, by_agent = results.of_study("exploration"), dict[str, list[Cell]]()
-    for cell in cells:
-        by_agent.setdefault(cell.agent, []).append(cell)
-    _aggregates(chapter, results, by_agent)
+    cells = results.of_study("exploration")
+    _aggregates(chapter, results, grouped(cells, lambda cell: cell.agent))
     _controls(chapter, results, cells)

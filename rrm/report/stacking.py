@@ -1,7 +1,7 @@
 """The poster's experiments: one block for each panel of the stacking study."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -12,6 +12,7 @@ from rrm.analysis.curves import across_seeds, final_score
 from rrm.analysis.measures import greedy, greedy_shares
 from rrm.analysis.optima import main_metric, optimum, regret
 from rrm.analysis.results import Cell, Results
+from rrm.config.grouping import grouped
 from rrm.config.identity import folder_name
 from rrm.records.run import Run
 from rrm.report import plots, scores, stack_facts
@@ -27,16 +28,9 @@ def _where(cell: Cell, leave_out: str = "") -> str:
     return ", ".join(filter(None, [cell.task, cell.varied_except(leave_out)]))
 
 
-def _grouped(cells: Iterable[Cell], key: Callable[[Cell], str]) -> dict[str, list[Cell]]:
-    groups: dict[str, list[Cell]] = {}
-    for cell in cells:
-        groups.setdefault(key(cell), []).append(cell)
-    return groups
-
-
 def _facets(cells: list[Cell], draw: Callable[[Axes, list[Cell]], str]) -> Figure:
     """A plot for each task and varied value. `draw` returns the label of its y axis."""
-    groups = _grouped(cells, _where)
+    groups = grouped(cells, _where)
     lengths = len({cell.point.get(LENGTH) for cell in cells})
     columns = lengths if 1 < lengths <= MOST_COLUMNS + 1 else min(len(groups), MOST_COLUMNS)
     figure, axes = plots.grid(math.ceil(len(groups) / columns), columns, legend_inches=1.7)
@@ -88,11 +82,11 @@ def _measures(cells: list[Cell]) -> dict[str, Callable[[Run], float]]:
 
 def _against_length(colours: dict[str, str], cells: list[Cell]) -> Figure:
     measures = {name: m for name, m in _measures(cells).items() if name in PLOTTED}
-    groups = _grouped(cells, partial(_where, leave_out=LENGTH))
+    groups = grouped(cells, partial(_where, leave_out=LENGTH))
     figure, axes = plots.grid(len(groups), len(measures), legend_inches=1.7)
     for row, (title, here) in zip(axes, groups.items(), strict=True):
         for panel, (name, measure) in zip(row, measures.items(), strict=True):
-            for method, series in _grouped(here, lambda cell: cell.method).items():
+            for method, series in grouped(here, lambda cell: cell.method).items():
                 seeds = {
                     c.point[LENGTH]: pd.Series(map(measure, c.runs), dtype=float) for c in series
                 }
@@ -159,7 +153,7 @@ def write(chapter: Chapter, results: Results) -> None:
             "“Cue missing” is the share of late decisions made without the current cue in the "
             "stack. A policy can be optimal and miss it half the time, by keeping only one cue."
         )
-    for name, here in _grouped(cells, lambda cell: cell.panel).items():
+    for name, here in grouped(cells, lambda cell: cell.panel).items():
         if any(cell.runs for cell in here):
             _panel(chapter, name, here)
     stack_facts.write(chapter, results)

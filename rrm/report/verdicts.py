@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from rrm.analysis import rules
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import Verdict, judge
+from rrm.config.grouping import grouped
 from rrm.config.identity import folder_name
 from rrm.report import plots
 from rrm.report.document import Chapter, number
@@ -53,8 +54,7 @@ def _table(chapter: Chapter, source: str, verdicts: list[Verdict]) -> None:
 
 
 def _by_source(verdicts: list[Verdict]) -> dict[str, list[Verdict]]:
-    sources = dict.fromkeys(verdict.claim.source for verdict in verdicts)
-    return {name: [v for v in verdicts if v.claim.source == name] for name in sources}
+    return grouped(verdicts, lambda verdict: verdict.claim.source)
 
 
 def write(chapter: Chapter, results: Results) -> None:
