@@ -10,6 +10,7 @@ from rrm.config.identity import digest, folder_name, run_directory
 from rrm.config.run import RunConfig
 
 FIGURE_4 = "figure-4"  # the panel of the exploration study
+TUNING = "tuning"  # the study and the panel of a sweep's runs
 STUDIES_DIR = Path("results/studies")
 
 
@@ -67,6 +68,20 @@ class Plan:
     def cells(self) -> list[list[PlannedRun]]:
         """The seeds of each method, task and point of each panel."""
         return list(grouped(self.runs, lambda run: repr((run.cell, run.point))).values())
+
+    @property
+    def priorities(self) -> dict[str, int]:
+        """By hash. Cells and sweeps finish in order, so that a stopped invocation leaves whole
+        ones. Each one's first run starts early, so that the others find their program compiled."""
+
+        def unit(run: PlannedRun) -> tuple[str, ...]:
+            return (run.config.task, run.config.method) if run.study == TUNING else (run.cell,)
+
+        return {
+            run.hash: 2 * rank + 3 * (run is runs[0])
+            for rank, runs in enumerate(reversed(grouped(self.runs, unit).values()))
+            for run in runs
+        }
 
     @property
     def batches(self) -> list[list[PlannedRun]]:

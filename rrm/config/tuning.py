@@ -10,7 +10,7 @@ from rrm.config.errors import UserError
 from rrm.config.grid import Planner, Selection
 from rrm.config.identity import Hasher
 from rrm.config.params import MOST_RUNS, Budget, Params, Range
-from rrm.config.plan import Plan, PlannedRun, digest_of
+from rrm.config.plan import TUNING, Plan, PlannedRun, digest_of
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, dotted, flatten
 
@@ -79,7 +79,7 @@ def sweeps(planner: Planner) -> list[Sweep]:
             point = {setting.key: setting.value for setting in trial}
             for seed in range(FIRST_SEED, FIRST_SEED + budget.seeds):
                 seeded = config.model_copy(update={"seed": seed, "steps": steps})
-                runs.append(PlannedRun("tuning", "tuning", seeded, hasher(seeded), point))
+                runs.append(PlannedRun(TUNING, TUNING, seeded, hasher(seeded), point))
         if runs:
             found.append(Sweep(runs))
     return found

@@ -87,13 +87,7 @@ class Invocation:
         self._computations = {item.hash: item for item in plan.computations}
         self._batches = {digest_of(batch): batch for batch in plan.batches}
         self._batch_of = {run.hash: name for name, runs in self._batches.items() for run in runs}
-        # Cells finish in order, so that a stopped invocation leaves whole ones. A first seed
-        # starts one cell early, so that the others find their program compiled.
-        self._priorities = {
-            run.hash: 2 * rank + 3 * (run is runs[0])
-            for rank, runs in enumerate(reversed(plan.cells))
-            for run in runs
-        }
+        self._priorities = plan.priorities
 
     def _aim_at(self, target: str) -> None:
         if self.target is not None:
@@ -167,6 +161,10 @@ class Invocation:
 
     def priority(self, wildcards: Any) -> int:
         return self._priorities.get(wildcards.hash, 0)
+
+    def batch_priority(self, wildcards: Any) -> int:
+        batch = self._batches.get(wildcards.batch, [])
+        return max((self._priorities[run.hash] for run in batch), default=0)
 
     @staticmethod
     def gpus(wildcards: Any, resources: Any) -> int:

@@ -27,6 +27,7 @@ else:
             temp(touch(".rrm/batches/{batch}")),
         log:
             ".rrm/logs/train/{batch}.log",
+        priority: invocation.batch_priority
         params:
             batch=invocation.batch_arguments,
             gpus=invocation.gpus,
@@ -43,7 +44,7 @@ else:
         log:
             RUN_LOG,
         localrule: True
-        priority: 1
+        priority: 100_000
         params:
             config=invocation.run_config,
         message:
