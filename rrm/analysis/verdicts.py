@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from rrm.analysis.controls import Control, controls
 from rrm.analysis.measures import normalised
 from rrm.analysis.results import Results
 from rrm.analysis.rules import (
@@ -24,6 +25,7 @@ from rrm.config.errors import UserError, suggestion
 from rrm.config.plan import FIGURE_4
 
 NO_DATA = Finding(NOT_JUDGED, Interval(math.nan), 0, "no results")
+WEAK_CELL = "weak cell: even the oracle doesn't beat no bonus"
 Samples = dict[str, dict[str, np.ndarray]]  # by setting, then by method
 
 
@@ -36,7 +38,7 @@ class Verdict:
     comparisons: dict[str, Finding] = field(default_factory=dict)
 
 
-def _coverage(results: Results) -> Samples:
+def _coverage(results: Results, where: dict[str, object]) -> Samples:
     """From the `counts` study: the mean share of states visited, over training."""
     if (folder := results.computed("counts")) is None:
         return {}
@@ -47,12 +49,13 @@ def _coverage(results: Results) -> Samples:
             for kind, runs in here.groupby("counts")
         }
         for (clock, scale), here in curves.groupby(["clock", "scale"], sort=False)
+        if where.items() <= {"clock": clock, "scale": scale}.items()
     }
 
 
 def _samples(results: Results, rule: Comparison, task: str, claims: Claims) -> Samples:
     if rule.measure == "coverage":
-        return _coverage(results)
+        return _coverage(results, rule.where)
     found: Samples = {}
     for cell in results.cells:
         wanted = cell.panel in rule.panels and rule.where.items() <= cell.point.items()
@@ -120,6 +123,16 @@ def _fact(results: Results, fact: Fact) -> Finding:
     return check_fact(fact, pd.read_csv(folder / f"{table}.csv"))
 
 
+def _with_control(verdict: Verdict, failed: list[Control]) -> Verdict:
+    """A failed control changes no outcome, but a reader should know of it."""
+    rule, finding = verdict.claim.compare, verdict.finding
+    if rule is None or FIGURE_4 not in rule.panels or finding.note:
+        return verdict
+    if any(c.task == verdict.task and c.methods.issuperset(rule.methods) for c in failed):
+        return replace(verdict, finding=replace(finding, note=WEAK_CELL))
+    return verdict
+
+
 def judge(results: Results) -> list[Verdict]:
     verdicts: list[Verdict] = []
     for name, claim in results.claims.claims.items():
@@ -127,4 +140,5 @@ def judge(results: Results) -> list[Verdict]:
             verdicts += _compared(results, name, claim, claim.compare, results.claims)
         elif claim.fact is not None:
             verdicts.append(Verdict(name, claim, "", _fact(results, claim.fact)))
-    return verdicts
+    failed = [control for control in controls(results) if not control.passed]
+    return [_with_control(verdict, failed) for verdict in verdicts]

@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 from matplotlib.figure import Figure
 
+from rrm.analysis.controls import controls
 from rrm.analysis.curves import across_seeds, final_score
 from rrm.analysis.optima import optimum
 from rrm.analysis.results import Cell, Results
@@ -64,6 +65,29 @@ def final_table(
     chapter.table(shown, name, f"{about} {scores.LEGEND}", table.drop(columns="text"))
 
 
+def _controls(chapter: Chapter, results: Results) -> None:
+    if not (found := controls(results)):
+        return
+    chapter.heading("Which cells can tell methods apart?")
+    chapter.text(
+        "The oracle counts true hidden states, which the other bonuses can only approximate. Where "
+        "it doesn't beat the plain agent, exploring has not been shown to pay at this budget, and "
+        "the cell can't be relied on to tell methods apart. The verdicts call such a cell weak."
+    )
+    data = pd.DataFrame(
+        {"task": c.task, "agent": c.agent, "cell": "informative" if c.passed else "weak"}
+        | scores.of_finding(c.finding)
+        for c in found
+    )
+    chapter.table(
+        data[["task", "agent", "cell"]].join(scores.with_intervals(data)),
+        "controls",
+        "The oracle's normalised area under the curve, less the plain agent's, with Welch's "
+        f"{1 - results.claims.alpha:.0%} interval.",
+        data.drop(columns=["verdict", "note"]),
+    )
+
+
 def write(chapter: Chapter, results: Results) -> None:
     cells = results.of_study("exploration")
     if not cells:
@@ -82,6 +106,7 @@ def write(chapter: Chapter, results: Results) -> None:
     for metric, kind in (("discounted_return", "Discounted"), ("return", "Undiscounted")):
         name, about = f"final-{metric.replace('_', '-')}", "return in the last tenth of training."
         final_table(chapter, results, cells, metric, name, f"{kind} {about}")
+    _controls(chapter, results)
 
     covered = [cell for cell in cells if any("coverage" in run.final for run in cell.runs)]
     if covered:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from rrm.analysis.results import Cell
+from rrm.analysis.rules import Finding
 from rrm.analysis.statistics import estimate
 from rrm.records.run import Run
 from rrm.report.document import number
@@ -37,3 +38,23 @@ def widen(scores: pd.DataFrame, rows: list[str], columns: str) -> pd.DataFrame:
     """The scores' texts, with a column for each value of `columns`, in their order."""
     table = scores.pivot_table("text", rows, columns, aggfunc="first", sort=False)
     return table.fillna("–").reset_index()
+
+
+def of_finding(finding: Finding) -> dict[str, object]:
+    found = finding.interval
+    return {
+        "verdict": finding.outcome,
+        "effect": found.value,
+        "low": found.low,
+        "high": found.high,
+        "n": finding.seeds,
+        "note": finding.note,
+    }
+
+
+def with_intervals(findings: pd.DataFrame) -> pd.DataFrame:
+    """Effect, interval and n, to show. A task's normalised scores need only two decimals."""
+    numbers = findings[["effect", "low", "high"]]
+    shown = numbers.mask(findings["task"] != "", lambda x: x.round(2) + 0).map(number)
+    interval = (shown["low"] + " to " + shown["high"]).where(findings["low"].notna(), "–")
+    return pd.DataFrame({"effect": shown["effect"], "interval": interval, "n": findings["n"]})

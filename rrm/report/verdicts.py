@@ -10,8 +10,8 @@ from rrm.analysis.results import Results
 from rrm.analysis.verdicts import Verdict, judge
 from rrm.config.grouping import grouped
 from rrm.config.identity import folder_name
-from rrm.report import plots
-from rrm.report.document import Chapter, number
+from rrm.report import plots, scores
+from rrm.report.document import Chapter
 
 COLOURS = {
     rules.SUPPORTED: plots.GREEN,
@@ -21,34 +21,14 @@ COLOURS = {
 }
 
 
-def _numbers(finding: rules.Finding) -> dict[str, object]:
-    found = finding.interval
-    return {
-        "verdict": finding.outcome,
-        "effect": found.value,
-        "low": found.low,
-        "high": found.high,
-        "n": finding.seeds,
-        "note": finding.note,
-    }
-
-
 def _table(chapter: Chapter, source: str, verdicts: list[Verdict]) -> None:
     data = pd.DataFrame(
         {"name": v.name, "claim": v.claim.wording, "section": v.claim.section, "task": v.task}
-        | _numbers(v.finding)
+        | scores.of_finding(v.finding)
         for v in verdicts
     )
-    learned = data["task"] != ""
-    # Normalised scores need no more than two decimals.
-    shown = data[["effect", "low", "high"]].mask(learned, lambda x: x.round(2) + 0).map(number)
-    table = data[["verdict", "claim", "task"]].assign(
-        effect=shown["effect"],
-        interval=(shown["low"] + " to " + shown["high"]).where(data["low"].notna(), "–"),
-        n=data["n"],
-        note=data["note"],
-    )
-    table = table if learned.any() else table.drop(columns="task")
+    table = data[["verdict", "claim", "task"]].join([scores.with_intervals(data), data["note"]])
+    table = table if any(data["task"]) else table.drop(columns="task")
     caption = "For a claim about learning, n counts seeds. For the others it counts cases."
     chapter.table(table, f"verdicts-{folder_name(source)}", caption, data)
 
@@ -100,7 +80,8 @@ def write_comparisons(chapter: Chapter, results: Results) -> None:
         return
     for source, verdicts in _by_source(judge(results)).items():
         table = pd.DataFrame(
-            {"name": verdict.name, "task": verdict.task, "comparison": label} | _numbers(finding)
+            {"name": verdict.name, "task": verdict.task, "comparison": label}
+            | scores.of_finding(finding)
             for verdict in verdicts
             for label, finding in verdict.comparisons.items()
             if finding.seeds

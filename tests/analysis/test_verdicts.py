@@ -11,10 +11,10 @@ from tests.records_on_disk import write_example
 GAINS = {"ppo": 0.0, "rnd-fc": 0.4, "rnd-gru": 0.2, "rnd-tru": 0.2, "ppo-icm": 0.2}
 
 
-def findings(study, scale):
-    plan = study.plan(scale=scale, studies="exploration", envs="clock", methods=[*GAINS], seeds=5)
+def findings(study, scale, gains=GAINS):
+    plan = study.plan(scale=scale, studies="exploration", envs="clock", methods=[*gains], seeds=5)
     for run in plan.runs:
-        score = 0.529 * (0.3 + GAINS[run.config.method] + 0.01 * run.config.seed)
+        score = 0.529 * (0.3 + gains[run.config.method] + 0.01 * run.config.seed)
         curve = [{"step": 1, "episodes": 1, "discounted_return": score}]
         write_example(study.root / run.directory, curve, {}, run.config)
     return {(v.name, v.task): v.finding for v in judge(Results(study.root, plan))}
@@ -30,6 +30,16 @@ def test_the_papers_claims_get_the_verdicts_of_planted_scores(study):
     won = found["ppo-history-beats-none", "clock"]
     # The standard error is 0.01, and t(8) is 3.677 at 0.05 / (2 sides × 2 methods × 4 tasks).
     assert (won.seeds, won.interval.low) == (5, pytest.approx(0.2 - 0.03677, abs=1e-4))
+
+
+@pytest.mark.parametrize(("oracle", "weak"), [(0.03, False), (0.02, True), (-0.2, True)])
+def test_a_cell_is_weak_unless_its_own_oracle_beats_no_bonus(study, oracle, weak):
+    # The interval reaches t(8) × 0.01 = 0.023 to each side.
+    sac = {"sac": 0.0, "sac-gru": 0.2, "sac-tru": 0.2, "sac-oracle": 0.2}
+    found = findings(study, "standard", GAINS | sac | {"ppo-oracle": oracle})
+    under_ppo, under_sac = (found[f"{x}-history-beats-none", "clock"] for x in ("ppo", "sac"))
+    assert (under_ppo.outcome, "weak" in under_ppo.note) == ("supported", weak)
+    assert (under_sac.outcome, under_sac.note) == ("supported", "")
 
 
 def test_quick_judges_nothing_about_learning(study):
