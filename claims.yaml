@@ -11,7 +11,7 @@ least_seeds: 5
 bounds:
   clock: {low: 0, high: 0.529}
   rocksample: {low: 0.16, high: 16}
-  pointmaze: {low: 0, high: 0.06}
+  pointmaze: {low: 0, high: 0.05}
   my-way-home: {low: -0.08, high: 0.78}
   pocket-cube: {low: 0, high: 1}
 
@@ -133,6 +133,7 @@ claims:
     wording: "Observation counts are too coarse: they cover fewer states than state counts do"
     compare: &coverage
       panels: counts
+      where: {clock: "horizon 30, modulus 61"}
       measure: coverage
       envs: clock
       methods: observations
@@ -142,6 +143,14 @@ claims:
     <<: *section-3
     wording: "Trajectory counts are too fine: they cover fewer states than state counts do"
     compare: {<<: *coverage, methods: trajectories}
+  observations-too-coarse-on-7:
+    <<: *section-3
+    wording: "Observation counts are too coarse on the section's small Clock, of modulus 7"
+    compare: &small-clock {<<: *coverage, where: {clock: "horizon 20, modulus 7"}}
+  trajectories-too-fine-on-7:
+    <<: *section-3
+    wording: "Trajectory counts are too fine on the section's small Clock, of modulus 7"
+    compare: {<<: *small-clock, methods: trajectories}
 
   theorem-1: &section-4
     source: paper

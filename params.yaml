@@ -80,7 +80,7 @@ tuning:
   cfn: *predictor
   icm: {<<: *any-bonus, bonus.forward_weight: [0.2, 0.8]}
   ppo: {agent.entropy: {low: 0.001, high: 0.3}}
-  sac: {agent.entropy_share: {low: 0.3, high: 0.95}}
+  sac: {agent.entropy_share: {low: 0.15, high: 0.9}}
   rocksample/sac: {agent.temperature: {low: 0.003, high: 0.1}}
   pointmaze/sac: {agent.entropy_per_dimension: {low: -1, high: 0.5}}
 
@@ -94,9 +94,9 @@ scales:
     seeds: 10
     tuning: {trials: 6, seeds: 3, length: 0.5}
     set:
-      ppo: {steps: 4e6, agent: {width: 32, rollout: 64}}
+      ppo: {steps: 1.5e6, agent: {width: 32, rollout: 64}}
       sac:
-        steps: 3e6
+        steps: 1.5e6
         optimise: light # `full` takes twice as long to compile, and SAC runs no faster
         agent: {width: 32, num_envs: 32, n_step: 8}
         bonus: {minibatches: 1}
@@ -106,17 +106,19 @@ scales:
     envs:
       clock:
         bonus: {scale: 0.01}
+        ppo: {steps: 3e6}
+        sac: {steps: 2e6, agent: {entropy_share: 0.4}}
       rocksample:
         bonus: {scale: 0.003}
-        ppo: {steps: 3e6, agent: {width: 64, rollout: 128}}
+        ppo: {steps: 2e6, agent: {width: 64, rollout: 128}}
+        sac: {steps: 1e6} # it finds the exit early, and nothing more by 3e6
       pointmaze:
-        env: {repeat: 4}
+        env: {repeat: 8}
         bonus: {scale: 0.03}
         sac: {bonus: {scale: 0.1}}
       my-way-home:
         env: {width: 16, height: 4, repeat: 4, turn: 7.5, backward: false}
         bonus: {scale: 0.1}
-        ppo: {steps: 2e6}
       tmaze: {ppo: {steps: 2e5}}
       cartpole-position: {ppo: {steps: 1e6}}
       cartpole-velocity: {ppo: {steps: 1e6}}
