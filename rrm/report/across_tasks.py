@@ -1,4 +1,4 @@
-"""Figure 4's methods across all of its tasks, and whether each task can tell methods apart."""
+"""Figure 4's methods across all of its tasks."""
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,9 @@ from rrm.analysis import aggregates
 from rrm.analysis.aggregates import Band, Scores
 from rrm.analysis.measures import normalised
 from rrm.analysis.results import Cell, Results
-from rrm.analysis.statistics import difference
 from rrm.config.grouping import grouped
 from rrm.report import plots
-from rrm.report.document import Chapter, number
+from rrm.report.document import Chapter
 
 THRESHOLDS = np.linspace(0, 1, 51)
 
@@ -33,7 +32,8 @@ def _dots(axes: Axes, bands: dict[str, Band], colours: dict[str, str], title: st
     axes.set(title=title, ylim=(len(bands) - 0.5, -0.5))
 
 
-def _aggregates(chapter: Chapter, results: Results, by_agent: dict[str, list[Cell]]) -> None:
+def write(chapter: Chapter, results: Results) -> None:
+    by_agent = grouped(results.of_study("exploration"), lambda cell: cell.agent)
     areas = {agent: _scores(results, cells, "area") for agent, cells in by_agent.items()}
     if not (areas := {agent: scores for agent, scores in areas.items() if len(scores) > 1}):
         return
@@ -75,36 +75,3 @@ def _aggregates(chapter: Chapter, results: Results, by_agent: dict[str, list[Cel
         "bounds in claims.yaml.",
     )
     chapter.table(pd.DataFrame(rows), "across-tasks", "The same as numbers.", folded=True)
-
-
-def _controls(chapter: Chapter, results: Results, cells: list[Cell]) -> None:
-    plain = {(c.task, c.agent): c for c in cells if c.config.bonus["name"] == "none"}
-    rows = []
-    for oracle in cells:
-        other = plain.get((oracle.task, oracle.agent))
-        if oracle.config.bonus.get("over") == "states" and other and oracle.runs and other.runs:
-            pair = (normalised(cell.runs, "area", results.claims) for cell in (oracle, other))
-            found = difference(next(pair), next(pair), 0.05)
-            rows.append(
-                {
-                    "task": oracle.task,
-                    "agent": oracle.agent,
-                    "oracle − plain": found.value,
-                    "95% interval": f"{number(found.low)} to {number(found.high)}",
-                    "tells methods apart": "yes" if found.low > 0 else "no",
-                }
-            )
-    if rows and results.plan.verdicts:
-        chapter.heading("Can a cell tell methods apart?")
-        chapter.table(
-            pd.DataFrame(rows),
-            "controls",
-            "In normalised area. Where even counts of the true state don't clearly help, a "
-            "bonus that fails to help is weak evidence against it.",
-        )
-
-
-def write(chapter: Chapter, results: Results) -> None:
-    cells = results.of_study("exploration")
-    _aggregates(chapter, results, grouped(cells, lambda cell: cell.agent))
-    _controls(chapter, results, cells)

@@ -7,11 +7,13 @@ from matplotlib.figure import Figure
 
 from rrm.analysis import rules
 from rrm.analysis.results import Results
-from rrm.analysis.verdicts import Verdict, judge
+from rrm.analysis.verdicts import WEAK_CELL, Verdict, judge
 from rrm.config.grouping import grouped
 from rrm.config.identity import folder_name
+from rrm.config.plan import FIGURE_4
 from rrm.report import plots, scores
 from rrm.report.document import Chapter
+from rrm.report.exploration import TITLES
 
 COLOURS = {
     rules.SUPPORTED: plots.GREEN,
@@ -33,6 +35,28 @@ def _table(chapter: Chapter, source: str, verdicts: list[Verdict]) -> None:
     chapter.table(table, f"verdicts-{folder_name(source)}", caption, data)
 
 
+def _at_a_glance(chapter: Chapter, verdicts: list[Verdict]) -> None:
+    """Figure 4's claims, with a column for each task."""
+    rows = [
+        {
+            "claim": v.claim.wording,
+            "task": TITLES.get(v.task, v.task),
+            "verdict": v.finding.outcome + " *" * (v.finding.note == WEAK_CELL),
+        }
+        for v in verdicts
+        if v.claim.compare and FIGURE_4 in v.claim.compare.panels
+    ]
+    if rows:
+        table = pd.DataFrame(rows).pivot_table("verdict", "claim", "task", "first", sort=False)
+        chapter.heading("Figure 4 at a glance")
+        chapter.table(
+            table.fillna("–").reset_index(),
+            "verdicts-at-a-glance",
+            "* marks a weak cell, where even an oracle's bonus doesn't beat no bonus. A dash marks "
+            "a claim that is not made. Effects and intervals follow.",
+        )
+
+
 def _by_source(verdicts: list[Verdict]) -> dict[str, list[Verdict]]:
     return grouped(verdicts, lambda verdict: verdict.claim.source)
 
@@ -52,6 +76,8 @@ def write(chapter: Chapter, results: Results) -> None:
         f"hold {1 - claims.alpha:.0%} of the time over the claim's comparisons. To match is to "
         f"differ by less than {claims.margin:g}. A computed claim shows its mean and its range."
     )
+    if results.plan.verdicts:
+        _at_a_glance(chapter, verdicts)
     for source, here in _by_source(verdicts if results.plan.verdicts else judged).items():
         chapter.heading(f"The {source}")
         _table(chapter, source, here)
