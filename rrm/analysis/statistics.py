@@ -46,3 +46,12 @@ def difference(first: np.ndarray, second: np.ndarray | float, alpha: float) -> I
     freedom = 1 / np.sum((shares / shares.sum()) ** 2 / [len(x) - 1 for x in samples])
     reach = float(stats.t.ppf(1 - alpha / 2, freedom) * np.sqrt(shares.sum()))
     return Interval(effect, effect - reach, effect + reach)
+
+
+def chance_of_spread(groups: list[list[float]]) -> float:
+    """One-way ANOVA's p: how often equal groups would have means this far apart. NaN if unknown."""
+    if len(groups) < 2 or min(map(len, groups)) < 2 or np.ptp(np.concatenate(groups)) == 0:
+        return math.nan
+    if not any(map(np.ptp, groups)):
+        return 0.0
+    return float(stats.f_oneway(*groups).pvalue)

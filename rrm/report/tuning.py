@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from rrm.analysis.results import Cell, Results
+from rrm.analysis.statistics import chance_of_spread
 from rrm.config import params as params_file
 from rrm.config.choices import Choice
 from rrm.config.tuning import outdated
@@ -37,6 +38,10 @@ def _sensitivity(tuned: list[tuple[Cell, Choice]]) -> Figure:
     return figure
 
 
+def _chance(choice: Choice) -> float:
+    return chance_of_spread([[x for x in t.scores if x is not None] for t in choice.trials])
+
+
 def write(chapter: Chapter, results: Results) -> None:
     cells, choices = results.of_study("exploration"), results.plan.choices
     if not cells:
@@ -55,6 +60,13 @@ def write(chapter: Chapter, results: Results) -> None:
         "method has the same number of trials, on seeds that no other study uses. The trial with "
         "the largest mean area under its curve is chosen."
     )
+    chances = pd.Series([_chance(choice) for _, choice in tuned])
+    if tested := chances.count():
+        alpha = results.claims.alpha
+        chapter.text(
+            f"The trials differ by more than their seeds do in {(chances < alpha).sum()} of "
+            f"{tested} cells (one-way ANOVA, p < {alpha:g}). Elsewhere a choice is mostly luck."
+        )
     for problem, which in (
         ("Untuned, so with the settings in params.yaml", untuned),
         ("Tuned on older code or settings", [name for name in names if name in old]),
@@ -80,4 +92,4 @@ def write(chapter: Chapter, results: Results) -> None:
         }
         for cell, choice in tuned
     )
-    chapter.table(table, "tuning", "The choices.", folded=True)
+    chapter.table(table.assign(p=chances), "tuning", "The choices.", folded=True)

@@ -6,6 +6,7 @@ from rrm.analysis.results import Results
 from rrm.analysis.verdicts import judge
 from rrm.config.claims import load_claims
 from rrm.config.errors import UserError
+from rrm.records.study import write_study
 from tests.records_on_disk import write_example
 
 GAINS = {"ppo": 0.0, "rnd-fc": 0.4, "rnd-gru": 0.2, "rnd-tru": 0.2, "ppo-icm": 0.2}
@@ -59,3 +60,20 @@ def test_a_mistake_in_a_rule_names_its_line(study):
     study.replace("relation: beats", "relaton: beats", "claims.yaml")
     with pytest.raises(UserError, match=r"claims.yaml:\d+: .*Did you mean 'relation'"):
         load_claims(study.root)
+
+
+def test_each_clock_of_section_3_is_judged_alone(study):
+    plan = study.plan(scale="standard", studies="counts")
+    (counts,) = plan.computations
+    lags = {"horizon 20, modulus 7": -0.2, "horizon 30, modulus 61": 0.2}
+    rows = [
+        f'"{clock}",0.1,{kind},{seed},{0.5 + 0.01 * seed - lag * (kind != "states")}\n'
+        for clock, lag in lags.items()
+        for kind in ("states", "observations")
+        for seed in range(5)
+    ]
+    table = "".join(["clock,scale,counts,seed,coverage\n", *rows]).encode()
+    write_study(study.root / counts.directory, "counts", counts.options, {"curves.csv": table})
+    found = {v.name: v.finding.outcome for v in judge(Results(study.root, plan))}
+    assert found["observations-too-coarse"] == "supported"
+    assert found["observations-too-coarse-on-7"] == "contradicted"

@@ -5,6 +5,7 @@ import signal
 import pandas as pd
 import pytest
 
+from rrm.pipeline.goals import goal_of
 from tests.studies_on_disk import Study, wait_for
 
 
@@ -65,3 +66,11 @@ def test_seeds_under_vmap_resume_together(study):
     study.run(*run, RRM_VMAP="1")
     assert [(record["resumed"], record["steps"]) for record in records(study)] == [(1, 60160)] * 2
     assert all(len(curve) == 100 for curve in curves(study).values())
+
+
+def test_sweeps_finish_in_order_and_each_compiles_early(study):
+    study.set("scales/smoke/tuning", {"trials": 3, "seeds": 2})
+    plan = goal_of("tune", study.params(), {"seeds_per_job": 2}).plan
+    batches = sorted(plan.batches, key=lambda runs: -max(plan.priorities[r.hash] for r in runs))
+    order = "ppo rnd-tru ppo ppo sac-tru rnd-tru rnd-tru sac-tru sac-tru"
+    assert [runs[0].config.method for runs in batches] == order.split()
