@@ -32,6 +32,9 @@ methods:
   rnd-trace: {<<: *variant, memory: trace}
   sac-tru-input:
     {study: ablations, tuned_as: sac-tru, agent: sac, bonus: {name: cfn, memory_as: input}, memory: tru}
+  # The plain agents again, at the entropy that they have under a bonus.
+  ppo-untuned: {study: ablations, agent: ppo}
+  sac-untuned: {study: ablations, agent: sac}
 
   # The poster's methods run only in the stacking panels that name them.
   q-frame: &tabular
@@ -183,6 +186,7 @@ scales:
         set: {steps: 7.5e5, agent: {reward_scale: 0}, bonus: {scale: 1}}
       memory: {seeds: 5, envs: *paper-tasks, methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]}
       cfn-reading: {seeds: 5, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
+      entropy: {envs: *paper-tasks, methods: [ppo, ppo-untuned, sac, sac-untuned]}
     computations:
       bonus-map: &maps {envs: *paper-tasks}
 

@@ -1,27 +1,61 @@
 """The ablations: one block for each panel."""
 
-from rrm.analysis.results import Results
+import numpy as np
+import pandas as pd
+
+from rrm.analysis.measures import area
+from rrm.analysis.results import Cell, Results
+from rrm.analysis.statistics import difference
+from rrm.config.grouping import grouped
 from rrm.config.identity import folder_name
-from rrm.report.document import Chapter
+from rrm.report.document import Chapter, number
 from rrm.report.exploration import curves_figure, final_table
 
 REWARDED = {"discounted_return": "discounted return"}
 UNREWARDED = {"coverage": "states ever visited", "episode_coverage": "states per episode"}
+QUESTIONS = {
+    "reward-off": "What does each bonus explore by itself? The task's reward is switched off, so "
+    "an agent without a bonus acts about at random.",
+    "memory": "Does the TRU forget too fast? A smaller gain lengthens its memory, and the trace is "
+    "a plain exponential average. All use the values that were tuned for the paper's TRU.",
+    "cfn-reading": "The paper doesn't say how a memory enters a coin-flip network. Figure 4 makes "
+    "it the prior. The other reading makes it the input, and borrows the first one's tuned values.",
+    "entropy": "Tuning sets the plain agent's entropy, while a bonus keeps the calibrated one. How "
+    "much of the plain agent's score is due to that?",
+}
+
+
+def _differences(chapter: Chapter, cells: list[Cell], name: str) -> None:
+    rows = []
+    for (task, _), (first, *others) in grouped(cells, lambda c: (c.task, c.agent)).items():
+        for cell in others:
+            ours, theirs = (np.array([area(run) for run in c.runs]) for c in (cell, first))
+            found = difference(ours[np.isfinite(ours)], theirs[np.isfinite(theirs)], 0.05)
+            rows.append({"task": task, "comparison": f"{cell.label} − {first.label}"} | vars(found))
+    if rows:
+        data = pd.DataFrame(rows).rename(columns={"value": "effect"})
+        interval = data["low"].map(number) + " to " + data["high"].map(number)
+        chapter.table(
+            data.drop(columns=["low", "high"]).assign(interval=interval),
+            name,
+            "Differences in the mean discounted return over training, with Welch's 95% intervals. "
+            "They are not corrected for their number.",
+            data,
+        )
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells = results.of_study("ablations")
-    for panel in dict.fromkeys(cell.panel for cell in cells if cell.runs):
-        here = [cell for cell in cells if cell.panel == panel]
+    cells = [cell for cell in results.of_study("ablations") if cell.runs]
+    for panel, here in grouped(cells, lambda cell: cell.panel).items():
         unrewarded = all(cell.config.agent.get("reward_scale") == 0 for cell in here)
+        stem = f"ablation-{folder_name(panel)}"
         chapter.heading(panel)
-        if unrewarded:
-            chapter.text(
-                "The task's reward is switched off, so coverage shows what each bonus alone "
-                "explores. Without a bonus the agent then acts about at random."
-            )
+        if panel in QUESTIONS:
+            chapter.text(QUESTIONS[panel])
         for metric, label in (UNREWARDED if unrewarded else REWARDED).items():
-            name = f"ablation-{folder_name(panel)}-{metric.replace('_', '-')}"
+            name = f"{stem}-{metric.replace('_', '-')}"
             caption = f"{label.capitalize()}: means over seeds, with 95% intervals."
             chapter.figure(curves_figure(results, here, metric, label), name, caption)
             final_table(chapter, results, here, metric, name, f"{label.capitalize()} at the end.")
+        if not unrewarded:
+            _differences(chapter, here, f"{stem}-differences")

@@ -100,7 +100,7 @@ def write(chapter: Chapter, results: Results) -> None:
         chapter.figure(
             curves_figure(results, shown, "bonus", "raw bonus", log=True),
             "bonus",
-            "The mean bonus over training, before it is centred and normalised.",
+            "The bonus over training, before it is centred and normalised. Means are geometric.",
         )
     if shown := [cell for cell in cells if "learning_rate" in cell.config.bonus]:
         chapter.figure(

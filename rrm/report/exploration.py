@@ -31,15 +31,17 @@ def curves_figure(
     figure, axes = plots.grid(len(agents), len(tasks), sharey=False if log else "col")
     for row, agent in zip(axes, agents, strict=True):
         for panel, task in zip(row, tasks, strict=True):
-            here = [cell for cell in cells if (cell.agent, cell.task) == (agent, task)]
+            panel.set_title(f"{TITLES.get(task, task)}, {agent.upper()}")
+            here = [c for c in cells if (c.agent, c.task) == (agent, task) and c.runs]
+            if not here:
+                plots.mark_empty(panel)
+                continue
             for cell in here:
-                plots.plot_seeds(
-                    panel, across_seeds(cell.runs, metric), cell.label, colours[cell.label]
-                )
-            if here and metric == "discounted_return":
+                seeds = across_seeds(cell.runs, metric)
+                plots.plot_seeds(panel, seeds, cell.label, colours[cell.label], log=log)
+            if metric == "discounted_return":
                 plots.reference_line(panel, optimum(here[0].config.env, metric), "optimal")
                 plots.reference_line(panel, results.random_score(task, metric), "random")
-            panel.set_title(f"{TITLES.get(task, task)}, {agent.upper()}")
             plots.count_axis(panel)
             if log and panel.lines:
                 plots.log_axis(panel, "y")
@@ -51,6 +53,8 @@ def curves_figure(
 def final_table(
     chapter: Chapter, results: Results, cells: list[Cell], metric: str, name: str, about: str
 ) -> None:
+    if not (cells := [cell for cell in cells if cell.runs]):
+        return
     measure = partial(final_score, metric=metric)
     table = pd.DataFrame(scores.score(cell, measure) | {"method": cell.label} for cell in cells)
     shown = scores.widen(table, ["method"], "task")
@@ -94,8 +98,9 @@ def write(chapter: Chapter, results: Results) -> None:
         return
     chapter.text(
         "Does a bonus over random recurrent memories of the history explore better than one over "
-        "observations? Within a row, methods differ only in their bonus. The oracle is a control, "
-        "not one of the paper's methods: it counts visits to the true hidden state."
+        "observations? Within a row, methods share their agent and its settings, except that "
+        "tuning sets the plain agent's entropy. The oracle is a control, not one of the paper's "
+        "methods: it counts visits to the true hidden state."
     )
     chapter.figure(
         curves_figure(results, cells, "discounted_return", "discounted return"),

@@ -24,7 +24,7 @@ _COLOURS = {
     RED: ("rnd-tru", "sac-tru", "adaptive-rnd-tru"),
     GREEN: ("ppo-icm", "sac-icm", "q-adaptive", "ppo-adaptive"),
     PINK: ("q-frame", "ppo-frame"),
-    SKY: ("rnd-tru-0.25", "sac-tru-input"),
+    SKY: ("rnd-tru-0.25", "sac-tru-input", "ppo-untuned", "sac-untuned"),
     "#332288": ("rnd-tru-0.1",),
     "#999933": ("rnd-trace",),
     GREY: ("ppo-oracle", "sac-oracle"),
@@ -61,27 +61,33 @@ def legend_beside(axes: Iterable[Axes]) -> None:
         )
 
 
-def plot_seeds(axes: Axes, seeds: pd.DataFrame, label: str, colour: str, marker: str = "") -> None:
-    """Rows are seeds and columns are x: the mean, its 95% interval, and each seed faintly."""
+def plot_seeds(
+    axes: Axes, seeds: pd.DataFrame, label: str, colour: str, marker: str = "", log: bool = False
+) -> None:
+    """Rows are seeds and columns are x: the mean, its 95% interval, and each seed faintly.
+
+    With `log` the mean is geometric, so that its interval stays above zero.
+    """
     if seeds.empty:
         return
-    x, found = seeds.columns.to_numpy(float), estimate(seeds)
-    axes.plot(x, seeds.T, color=colour, linewidth=0.4, alpha=0.35, marker=marker, markersize=1.5)
-    axes.plot(
-        x,
-        found.mean,
-        color=colour,
-        label=label,
-        linewidth=1.6,
-        marker=marker or "o" * (len(x) == 1),
-        markersize=4,
-    )
+    x = seeds.columns.to_numpy(float)
+    found = estimate(np.log(seeds.where(seeds > 0)) if log else seeds)
+    band = found.mean - found.half_width, found.mean, found.mean + found.half_width
+    low, mean, high = np.exp(band) if log else band
+    faint = min(0.35, 1.8 / len(seeds))
+    axes.plot(x, seeds.T, color=colour, linewidth=0.4, alpha=faint, marker=marker, markersize=1.5)
+    dot = marker or "o" * (len(x) == 1)
+    axes.plot(x, mean, color=colour, label=label, lw=1.6, marker=dot, markersize=4, zorder=3)
     # An interval from few seeds can be huge, so it doesn't get to set the axis limits.
     limits = axes.dataLim.frozen()
-    low, high = found.mean - found.half_width, found.mean + found.half_width
-    shade = 0.04 if len(seeds) < 3 else 0.13  # bands from two seeds cover most of a plot
+    shade = 0.04 if len(seeds) < 3 else 0.11  # bands from two seeds cover most of a plot
     axes.fill_between(x, low, high, color=colour, alpha=shade, linewidth=0)
     axes.dataLim.set(limits)
+
+
+def mark_empty(axes: Axes) -> None:
+    axes.set_axis_off()
+    axes.text(0.5, 0.5, "no runs", color=GREY, ha="center", transform=axes.transAxes)
 
 
 def reference_line(axes: Axes, value: float, label: str) -> None:
