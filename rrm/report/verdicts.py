@@ -48,6 +48,8 @@ def _at_a_glance(chapter: Chapter, verdicts: list[Verdict]) -> None:
     ]
     if rows:
         table = pd.DataFrame(rows).pivot_table("verdict", "claim", "task", "first", sort=False)
+        known = [task for task in TITLES.values() if task in table]
+        table = table[[*known, *table.columns.drop(known)]]
         chapter.heading("Figure 4 at a glance")
         chapter.table(
             table.fillna("–").reset_index(),
