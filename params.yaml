@@ -88,8 +88,8 @@ tuning:
   pointmaze/sac: {agent.entropy_per_dimension: {low: -1, high: 0.5}}
 
 # Later settings win: the task's entry above; then for each scale, from the one it extends down
-# to itself, `set` and `envs`; then tuned values; then the method's row; then a panel's `set` and
-# `vary`.
+# to itself, `set` and `envs`; then the values in tuning/, unless you have changed that option here
+# since; then the method's row; then a panel's `set` and `vary`.
 scales:
   # Reduced tasks and networks, for a workstation.
   standard:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from rrm.config.errors import UserError
 
@@ -26,11 +26,28 @@ class Choice(BaseModel):
     agent: str
     bonus: str
     chosen: dict[str, Any]
+    replaced: dict[str, Any] = Field(default_factory=dict)  # what params.yaml had for those keys
     digest: str  # of its runs' hashes
     steps: int
     seconds: float
     commits: list[str | None]
     trials: list[Trial]
+
+    def still_standing(self, written: dict[str, Any]) -> dict[str, Any]:
+        """The chosen values, but for those that params.yaml has been given a new value for."""
+        return {
+            key: value
+            for key, value in self.chosen.items()
+            if _comparable(written.get(key)) == _comparable(self.replaced.get(key))
+        }
+
+
+def _comparable(value: Any) -> Any:
+    """A number means the same in quotes."""
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return value
 
 
 @dataclass(frozen=True)

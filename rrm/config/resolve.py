@@ -43,14 +43,21 @@ class Resolver:
             raise UserError(f"{origin}: unknown method '{name}'. {suggestion(label, known)}")
         return label
 
-    def _tuned(self, task: str, method: str, agent: str, given: list[Setting]) -> list[Setting]:
+    def _tuned(
+        self, task: str, method: str, agent: str, given: list[Setting], written: list[Setting]
+    ) -> list[Setting]:
         """Values that were tuned for another agent or bonus don't carry over."""
         choice = self.choices.of(task, self.params.values.methods[method].tuned_as or method)
         bonus = next((s.value for s in reversed(given) if s.key == "bonus.name"), "none")
         if choice is None or (choice.agent, choice.bonus) != (agent, self._bonus_name(bonus)):
             return []
         origin = f"{choices_file(choice.scale)}: {task}/{method}"
-        return [Setting(key, x, f"{origin}: {key}") for key, x in choice.chosen.items()]
+        standing = choice.still_standing({setting.key: setting.value for setting in written})
+        return [Setting(key, x, f"{origin}: {key}") for key, x in standing.items()]
+
+    def written(self, task: str, method: str) -> dict[str, Any]:
+        """What params.yaml itself sets for this method on this task."""
+        return {key: s.value for key, s in self._choose(task, method, None, [], False).items()}
 
     @staticmethod
     def _bonus_name(written: Any) -> str:
@@ -86,7 +93,7 @@ class Resolver:
         for block, location in layers:
             settings += flatten_layer(params, block, location, agent)
         if tuned:
-            settings += self._tuned(task, method, agent, row + extra)
+            settings += self._tuned(task, method, agent, row + extra, settings)
         settings += row
         if layer is not None:
             settings += flatten_layer(params, *layer, agent)

@@ -22,6 +22,7 @@ class Sweep:
     """The trials of one method on one task. A run's `point` holds its trial's values."""
 
     runs: list[PlannedRun]
+    replaced: dict[str, object]  # params.yaml's own values of what the trials vary
 
     @property
     def config(self) -> RunConfig:
@@ -81,7 +82,8 @@ def sweeps(planner: Planner) -> list[Sweep]:
                 seeded = config.model_copy(update={"seed": seed, "steps": steps})
                 runs.append(PlannedRun(TUNING, TUNING, seeded, hasher(seeded), point))
         if runs:
-            found.append(Sweep(runs))
+            written = resolver.written(task, method)
+            found.append(Sweep(runs, {k: x for k, x in written.items() if k in runs[0].point}))
     return found
 
 

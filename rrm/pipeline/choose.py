@@ -37,6 +37,7 @@ def choose(root: Path, scale: str, sweep: Sweep) -> None:
         agent=sweep.config.agent["name"],
         bonus=sweep.config.bonus["name"],
         chosen=best(trials).values,
+        replaced=sweep.replaced,
         digest=sweep.digest,
         steps=sweep.config.steps,
         seconds=round(sum(run.record["train_seconds"] for run in runs.values())),

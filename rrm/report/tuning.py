@@ -67,8 +67,14 @@ def write(chapter: Chapter, results: Results) -> None:
             f"The trials differ by more than their seeds do in {(chances < alpha).sum()} of "
             f"{tested} cells (one-way ANOVA, p < {alpha:g}). Elsewhere a choice is mostly luck."
         )
+    overridden = [
+        f"{cell.task}/{cell.method}"
+        for cell, choice in tuned
+        if not choice.chosen.items() <= cell.config.flat().items()
+    ]
     for problem, which in (
         ("Untuned, so with the settings in params.yaml", untuned),
+        ("Run with other values than the tuned ones", overridden),
         ("Tuned on older code or settings", [name for name in names if name in old]),
     ):
         if which:

@@ -25,6 +25,7 @@ def study(tmp_path_factory):
     made.set("scales/smoke/seeds", 2)
     made.set("scales/smoke/verdicts", True)
     made.set("scales/smoke/computations/bonus-map", {"envs": []})
+    (made.root / "tuning/standard.json").unlink()
     made.git("init")
     made.git("add", ".")
     made.git("commit", "-m", "Settings")
@@ -40,6 +41,22 @@ def test_the_best_trial_is_chosen_on_separate_seeds_and_then_used(study):
     used = study.plan(studies="exploration", methods="rnd-tru").runs[0].config.bonus
     assert chosen["chosen"] == {f"bonus.{key}": used[key] for key in ("scale", "learning_rate")}
     assert max(map(area, trials)) == area(next(r for r in trials if r.config.bonus == used))
+
+
+def test_an_edit_after_tuning_wins_for_that_option_alone(study, tmp_path):
+    copy = Study(tmp_path / "copy")
+    shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns("results"))
+
+    def bonus():
+        return copy.plan(studies="exploration", methods="rnd-tru").runs[0].config.bonus
+
+    tuned = bonus()
+    copy.set("scales/standard/envs/clock/bonus/scale", "0.010")
+    assert bonus() == tuned
+    copy.set("scales/standard/envs/clock/bonus/scale", 0.02)
+    assert bonus() == tuned | {"scale": 0.02}
+    copy.set("scales/smoke/set/bonus/learning_rate", 0.05)
+    assert bonus() == tuned | {"scale": 0.02, "learning_rate": 0.05}
 
 
 def test_a_broken_trial_loses_to_any_whole_one():
