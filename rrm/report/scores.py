@@ -52,9 +52,14 @@ def of_finding(finding: Finding) -> dict[str, object]:
     }
 
 
+def _rounded(score: float) -> float:
+    """To two decimals, unless that would hide the sign on which a verdict rests."""
+    return round(score, 2) or float(f"{round(score, 6):.1g}") + 0
+
+
 def with_intervals(findings: pd.DataFrame) -> pd.DataFrame:
-    """Effect, interval and n, to show. A task's normalised scores need only two decimals."""
+    """Effect, interval and n, to show. A task's normalised scores are rounded."""
     numbers = findings[["effect", "low", "high"]]
-    shown = numbers.mask(findings["task"] != "", lambda x: x.round(2) + 0).map(number)
+    shown = numbers.mask(findings["task"] != "", numbers.map(_rounded)).map(number)
     interval = (shown["low"] + " to " + shown["high"]).where(findings["low"].notna(), "–")
     return pd.DataFrame({"effect": shown["effect"], "interval": interval, "n": findings["n"]})
