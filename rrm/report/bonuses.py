@@ -107,6 +107,7 @@ def write(chapter: Chapter, results: Results) -> None:
         chapter.figure(
             curves_figure(results, shown, "bonus_loss", "loss", log=True),
             "bonus-loss",
-            "The predictor's error. CFN's can't fall far below 1, which is its coins' variance.",
+            "The predictor's error. CFN's can't fall far below 1, which is its coins' variance. "
+            "Means are geometric.",
         )
     _trained(chapter, results)

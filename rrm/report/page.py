@@ -75,6 +75,7 @@ def write_report(results: Results, folder: Path) -> None:
     templates.filters["md"] = _escape_markdown
     contents = {
         "scale": results.plan.scale,
+        "published": published,
         "notes": about.notes(results),
         "chapters": chapters,
         "image": image,
