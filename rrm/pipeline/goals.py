@@ -56,10 +56,12 @@ def _publish(params: Params, selection: Mapping[str, Any]) -> Goal:
             f"{whole.scale} scale. To publish it, change the scale in params.yaml."
         )
     products, runs, computations = {}, [], []
+    held = published.holders(params.root, whole)
     for folder, seeds in cells.items():
         if not (params.root / folder / published.CELL_MANIFEST).exists():
-            products[str(folder / published.CELL_MANIFEST)] = manifests(seeds)
-            runs += seeds
+            new = [run for run in seeds if run.hash not in held]
+            products[str(folder / published.CELL_MANIFEST)] = manifests(new)
+            runs += new
     for item in asked.computations:
         manifest = published.computation_folder(item) / STUDY_MANIFEST
         if item in whole.computations and not (params.root / manifest).exists():

@@ -96,11 +96,11 @@ def choose(scale: str, digest: str, first_manifest: str) -> None:
 def store(manifest: str, *sources: str) -> None:
     from rrm.pipeline import publishing
 
-    folder, directories = Path(manifest).parent, [Path(source).parent for source in sources]
+    folder = Path(manifest).parent
     if Path(manifest).name == STUDY_MANIFEST:
-        publishing.store_computation(folder, *directories)
+        publishing.store_computation(folder, Path(sources[0]).parent)
     else:
-        publishing.store_cell(folder, directories)
+        publishing.store_cell(Path.cwd(), folder)
 
 
 JOBS: dict[str, Callable[..., None]] = {

@@ -56,6 +56,13 @@ def retire_others(folder: Path, manifest: str) -> None:
             shutil.rmtree(other)
 
 
+def holders(root: Path, plan: Plan) -> dict[str, Path]:
+    """By hash, a published cell that holds the run. Panels can share runs."""
+    cells = {root / cell_folder(runs): runs for runs in plan.cells}
+    finished = (folder for folder in cells if (folder / CELL_MANIFEST).exists())
+    return {run.hash: folder for folder in finished for run in cells[folder]}
+
+
 def write_index(root: Path, plan: Plan) -> None:
     cells = [
         {

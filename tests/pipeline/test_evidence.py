@@ -90,6 +90,17 @@ def test_only_the_whole_published_scale_is_accepted(study):
             goal_of("publish", study.params(), selection)
 
 
+def test_a_panel_takes_the_runs_that_another_has_published(study, tmp_path):
+    copy = Study(tmp_path / "copy")
+    shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns("runs"))
+    copy.set("scales/smoke/ablations", {"again": {"envs": "clock", "methods": "rnd-tru"}})
+    copy.run("snakemake", "publish", "--cores", "2", "--config", "studies=ablations")
+    assert not copy.runs()
+    first, again = (cell.runs for cell in Published(copy.root).cells if cell.runs)
+    assert len(again) == 2
+    assert [(r.record, r.curve()) for r in again] == [(r.record, r.curve()) for r in first]
+
+
 def test_the_report_rebuilds_without_runs_and_notices_new_code(study):
     page = study.root / "report/published/README.md"
     assert "Today's code gives every run the same hash" in page.read_text()
