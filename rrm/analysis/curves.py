@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rrm.records.run import Run
+from rrm.records.run import Curve, Run
 
 BINS = 25
 PER_EPISODE = ("return", "discounted_return", "episode_length", "episode_coverage")
@@ -17,24 +17,34 @@ def _edges(run: Run) -> np.ndarray:
     return np.arange(1, bins + 1) * iterations // bins * iteration
 
 
-def _pooled(curve: pd.DataFrame, metric: str, stretch: np.ndarray) -> pd.Series:
-    """`metric` over the rows of each stretch. Episodes count equally."""
-    values = curve[metric]
+def _column(curve: Curve, metric: str) -> np.ndarray:
+    return np.array([row.get(metric) for row in curve], float)
+
+
+def _pooled(curve: Curve, metric: str, stretch: np.ndarray, stretches: int) -> np.ndarray:
+    """`metric` over the rows of each stretch, or NaN where it has none. Episodes count equally."""
+    values, pooled = _column(curve, metric), np.full(stretches, np.nan)
+    known = ~np.isnan(values)
+    values, stretch = values[known], stretch[known]
     if metric in (*CUMULATIVE, "step"):
-        return values.groupby(stretch).last()
+        last = np.diff(stretch, append=stretches) > 0
+        pooled[stretch[last]] = values[last]
+        return pooled
     if metric == "episodes":
-        return values.groupby(stretch).sum()
-    weights = values.notna() * (curve["episodes"] if metric in PER_EPISODE else 1.0)
-    return (values * weights).groupby(stretch).sum() / weights.groupby(stretch).sum()
+        return np.bincount(stretch, values, stretches)
+    weights = _column(curve, "episodes")[known] if metric in PER_EPISODE else np.ones(len(values))
+    sums, total = (np.bincount(stretch, x, stretches) for x in (values * weights, weights))
+    return np.divide(sums, total, out=pooled, where=total > 0)
 
 
 def coarse_curve(run: Run) -> pd.DataFrame:
     """The curve with a row for each stretch, from which `binned` gives the same values."""
-    curve = pd.DataFrame(run.curve())
-    if curve.empty:
-        return curve
-    stretch = np.searchsorted(_edges(run), curve["step"])
-    return pd.DataFrame({metric: _pooled(curve, metric, stretch) for metric in curve})
+    curve, edges = run.curve(), _edges(run)
+    if not curve:
+        return pd.DataFrame()
+    stretch = np.searchsorted(edges, _column(curve, "step"))
+    columns = {metric: _pooled(curve, metric, stretch, len(edges)) for metric in curve[0]}
+    return pd.DataFrame(columns).iloc[np.unique(stretch)]
 
 
 def binned(run: Run, metric: str) -> pd.Series:
@@ -43,16 +53,14 @@ def binned(run: Run, metric: str) -> pd.Series:
     A stretch without any episode, or after a divergence, repeats the last value, so that no run
     drops out of a mean unseen.
     """
-    config, edges, curve = run.config, _edges(run), pd.DataFrame(run.curve())
-    if metric not in curve:
-        return pd.Series(np.nan, edges)
-    stretch = np.searchsorted(edges, curve["step"])
+    config, edges, curve = run.config, _edges(run), run.curve()
+    stretch = np.searchsorted(edges, _column(curve, "step"))
     if metric in PER_EPISODE and not run.diverged:
         # Until the longest episode could have ended, only short ones have, and they are no fair
         # sample. So the first stretch lasts that long, within reason.
         longest = config.env.get("max_steps", 0) / config.env["repeat"] * config.agent["num_envs"]
         stretch = np.maximum(stretch, min(int(np.searchsorted(edges, longest)), len(edges) // 4))
-    return _pooled(curve, metric, stretch).reindex(range(len(edges))).ffill().set_axis(edges)
+    return pd.Series(_pooled(curve, metric, stretch, len(edges)), edges).ffill()
 
 
 def across_seeds(runs: list[Run], metric: str) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The subcommands and their arguments."""
 
+import os
 import shutil
 from pathlib import Path
 from typing import Annotated
@@ -149,7 +150,8 @@ def report() -> None:
     """Rebuild report/published from results/published, without training."""
     from rrm.pipeline.publishing import rebuild_report
 
-    print(f"Report: {rebuild_report(_study().root)}")
+    processes = min(os.cpu_count() or 1, 4)  # more would only wait for the longest chapter
+    print(f"Report: {rebuild_report(_study().root, processes)}")
 
 
 @app.command()

@@ -11,12 +11,20 @@ from rrm.records.run import read_run
 from rrm.records.study import STUDY_MANIFEST, read_study
 
 
-def store_cell(folder: Path, directories: list[Path]) -> None:
-    runs = [read_run(directory) for directory in directories]
+def store_cell(root: Path, folder: Path) -> None:
+    """A run that another panel has published is copied from there, so it needs no retraining."""
+    plan = published.read_index(root)
+    held = published.holders(root, plan)
+    runs = [
+        published.read_cell(held[run.hash])[run.config.seed]
+        if run.hash in held
+        else read_run(root / run.directory)
+        for run in next(cell for cell in plan.cells if published.cell_folder(cell) == folder)
+    ]
     curves = pd.concat(coarse_curve(run).assign(seed=run.config.seed) for run in runs)
     counts = {name: "Int64" for name in ("seed", "step", "episodes") if name in curves}
     text = curves.astype(counts).to_csv(index=False, float_format="%.5g", lineterminator="\n")
-    published.write_cell(folder, runs, text.encode())
+    published.write_cell(root / folder, runs, text.encode())
 
 
 def store_computation(folder: Path, source: Path) -> None:
@@ -25,8 +33,8 @@ def store_computation(folder: Path, source: Path) -> None:
     published.retire_others(folder, STUDY_MANIFEST)
 
 
-def rebuild_report(root: Path) -> Path:
+def rebuild_report(root: Path, processes: int = 1) -> Path:
     from rrm.report.page import write_report
 
-    write_report(Published(root), root / published.PUBLISHED_REPORT)
+    write_report(Published(root), root / published.PUBLISHED_REPORT, processes)
     return root / published.PUBLISHED_REPORT / "index.html"

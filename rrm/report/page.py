@@ -3,6 +3,9 @@
 import base64
 import re
 import shutil
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from urllib.parse import quote
 
@@ -48,16 +51,26 @@ def _escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", text)
 
 
-def write_report(results: Results, folder: Path) -> None:
+def _chapter(results: Results, folder: Path, index: int) -> Chapter:
+    anchor, title, write = CHAPTERS[index]
+    chapter = Chapter(folder, anchor, title)
+    write(chapter, results)
+    return chapter
+
+
+def _chapters(results: Results, folder: Path, processes: int) -> list[Chapter]:
+    write, indices = partial(_chapter, results, folder), range(len(CHAPTERS))
+    if processes == 1:
+        return list(map(write, indices))
+    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
+        return list(pool.map(write, indices))
+
+
+def write_report(results: Results, folder: Path, processes: int = 1) -> None:
     """A published report also gets a Markdown page, and links its images to stay small in git."""
     for old in ("figures", "tables"):
         shutil.rmtree(folder / old, ignore_errors=True)
-    chapters = []
-    for anchor, title, write in CHAPTERS:
-        chapter = Chapter(folder, anchor, title)
-        write(chapter, results)
-        if chapter.blocks:
-            chapters.append(chapter)
+    chapters = [chapter for chapter in _chapters(results, folder, processes) if chapter.blocks]
     published = isinstance(results, Published)
 
     def image(name: str) -> str:
