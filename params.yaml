@@ -186,7 +186,10 @@ scales:
         set: {steps: 7.5e5, agent: {reward_scale: 0}, bonus: {scale: 1}}
       memory: {seeds: 5, envs: *paper-tasks, methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]}
       cfn-reading: {seeds: 5, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
-      entropy: {envs: *paper-tasks, methods: [ppo, ppo-untuned, sac, sac-untuned]}
+      entropy:
+        envs: *paper-tasks
+        methods: [ppo-untuned, ppo, rnd-gru, rnd-tru, ppo-oracle,
+                  sac-untuned, sac, sac-gru, sac-tru, sac-oracle]
     computations:
       bonus-map: &maps {envs: *paper-tasks}
 

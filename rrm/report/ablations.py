@@ -20,8 +20,9 @@ QUESTIONS = {
     "a plain exponential average. All use the values that were tuned for the paper's TRU.",
     "cfn-reading": "The paper doesn't say how a memory enters a coin-flip network. Figure 4 makes "
     "it the prior. The other reading makes it the input, and borrows the first one's tuned values.",
-    "entropy": "Tuning sets the plain agent's entropy, while a bonus keeps the calibrated one. How "
-    "much of the plain agent's score is due to that?",
+    "entropy": "Tuning sets the plain agent's entropy, while a bonus keeps the calibrated one. So "
+    "Figure 4's runs are set here against an untuned plain agent, which differs from those with a "
+    "bonus in the bonus alone.",
 }
 
 
