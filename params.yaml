@@ -125,7 +125,7 @@ scales:
       tmaze: {ppo: {steps: 2e5}}
       cartpole-position: {ppo: {steps: 1e6}}
       cartpole-velocity: {ppo: {steps: 1e6}}
-      pocket-cube: {ppo: {steps: 2e6}}
+      pocket-cube: {env: {scramble: 2}, ppo: {steps: 2e6}}
       # In no study. These are the settings of benchmarks/learning.py.
       gymnax:Pendulum-v1:
         sac: {agent: {width: 64, num_envs: 4, n_step: 4, reward_scale: 0.1, temperature: 0.1}}
@@ -157,7 +157,7 @@ scales:
         seeds: 5
         envs: tmaze
         methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
-        set: {env: {random_length: true}}
+        set: {env: {random_length: true}, agent: {width: 32}} # an LSTM takes 13 times as long at 128
         vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16]}
       ppo-fixed: {<<: *ppo-panel, set: {}, vary: {env.length: [4, 8, 16]}}
       ppo-longer:
@@ -281,6 +281,7 @@ scales:
       <<: *poster
       ppo-passive:
         <<: *ppo-panel
+        set: {env: {random_length: true}}
         vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16, 32, 64]}
     ablations: *ablations
     computations:

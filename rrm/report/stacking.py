@@ -113,6 +113,8 @@ def _describe(cells: list[Cell]) -> str:
 def _panel(chapter: Chapter, name: str, cells: list[Cell]) -> None:
     stem, colours = f"stacking-{folder_name(name)}", plots.colours(cell.method for cell in cells)
     learner = "Q-learning" if cells[0].agent == "q" else cells[0].agent.upper()
+    if width := cells[0].config.agent.get("width"):
+        learner += f" of width {width}"
     chapter.heading(f"{name}: {learner} on {_describe(cells)}")
     chapter.figure(
         _facets(cells, partial(_draw_training, colours)),
@@ -151,7 +153,8 @@ def write(chapter: Chapter, results: Results) -> None:
             "what to forget. The score is the return, or the reward per step where no episode "
             "ends. Regret is the reward missed over all of training, against the exact optimum. "
             "“Cue missing” is the share of late decisions made without the current cue in the "
-            "stack. A policy can be optimal and miss it half the time, by keeping only one cue."
+            "stack. A policy can be optimal and miss it half the time, by keeping only one cue. "
+            "Tuning covers Figure 4 alone, and not these tasks."
         )
     for name, here in grouped(cells, lambda cell: cell.panel).items():
         if any(cell.runs for cell in here):
