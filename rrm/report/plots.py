@@ -97,11 +97,12 @@ def reference_line(axes: Axes, value: float, label: str) -> None:
 
 
 def log_axis(axes: Axes, name: str) -> None:
-    """Plain numbers at 1, 2 and 5 where the range is short, and else at powers of ten."""
+    """Plain numbers at powers of ten, and between them where the range is short."""
     axes.set(**{f"{name}scale": "log"})
     axis = axes.xaxis if name == "x" else axes.yaxis
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+    powers = LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,))
+    axis.set_major_locator(MaxNLocator(4) if high < 5 * low else powers)
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter(NullFormatter())
 
