@@ -10,6 +10,8 @@ from rrm.analysis.optima import main_metric, optimum
 from rrm.config.claims import Bounds, Claims
 from rrm.records.run import Run
 
+STACK_MARKS = 2**20  # what a run hashes its stacks into
+
 
 def _metric(run: Run) -> str:
     return main_metric(run.config.env) if run.config.stack else "discounted_return"
@@ -36,6 +38,14 @@ def greedy_shares(run: Run) -> dict[int, float]:
         if "length" in env and row[metric] is not None:
             shares[env["length"]] = row[metric] / optimum(env, metric)
     return dict(sorted(shares.items()))
+
+
+def distinct_stacks(run: Run) -> float:
+    """The marks that were set, corrected for stacks that share one (Whang et al., 1990)."""
+    marked = final_score(run, "distinct_stacks")
+    if not marked < STACK_MARKS:
+        return math.nan
+    return round(-STACK_MARKS * math.log1p(-marked / STACK_MARKS))
 
 
 _RAW: dict[str, Callable[[Run], float]] = {

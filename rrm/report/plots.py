@@ -30,6 +30,8 @@ _COLOURS = {
     GREY: ("ppo-oracle", "sac-oracle"),
 }
 _SPARE = ("#882255", "#44AA99", "#AA4499", "#117733", "#DDCC77", "#88CCEE")  # mostly Paul Tol's
+# By size. Each is smaller than the one before, so that equal scores don't hide one another.
+MARKERS = {"s": 7.0, "D": 4.6, "o": 3.4}
 
 
 def colours(methods: Iterable[str]) -> dict[str, str]:
@@ -77,7 +79,8 @@ def plot_seeds(
     faint = min(0.35, 1.8 / len(seeds))
     axes.plot(x, seeds.T, color=colour, linewidth=0.4, alpha=faint, marker=marker, markersize=1.5)
     dot = marker or "o" * (len(x) == 1)
-    axes.plot(x, mean, color=colour, label=label, lw=1.6, marker=dot, markersize=4, zorder=3)
+    size = MARKERS.get(dot, 4)
+    axes.plot(x, mean, color=colour, label=label, lw=1.6, marker=dot, markersize=size, zorder=3)
     # An interval from few seeds can be huge, so it doesn't get to set the axis limits.
     limits = axes.dataLim.frozen()
     shade = 0.04 if len(seeds) < 3 else 0.11  # bands from two seeds cover most of a plot

@@ -20,7 +20,8 @@ def score(cell: Cell, measure: Callable[[Run], float]) -> dict[str, object]:
     found = estimate([measure(run) for run in cell.runs] or [float("nan")])
     mean, half_width, seeds = float(found.mean), float(found.half_width), int(found.count)
     diverged = sum(run.diverged for run in cell.runs)
-    text = number(mean) + (f" ± {number(float(f'{half_width:.2g}'))}" if seeds > 1 else "")
+    spread = float(f"{round(half_width, 12):.2g}")  # equal seeds leave a rounding error
+    text = number(mean) + (f" ± {number(spread)}" if seeds > 1 else "")
     text += " †" * bool(diverged) + f" ({seeds} of {cell.planned})" * (seeds < cell.planned)
     return {
         "task": cell.task,

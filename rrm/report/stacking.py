@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rrm.analysis.curves import across_seeds, final_score
-from rrm.analysis.measures import greedy, greedy_shares
+from rrm.analysis.measures import distinct_stacks, greedy, greedy_shares
 from rrm.analysis.optima import main_metric, optimum, regret
 from rrm.analysis.results import Cell, Results
 from rrm.config.grouping import grouped
@@ -54,9 +55,9 @@ def _draw_training(colours: dict[str, str], axes: Axes, cells: list[Cell]) -> st
 
 
 def _draw_longer(colours: dict[str, str], axes: Axes, cells: list[Cell]) -> str:
-    for cell in cells:
+    for cell, marker in zip(cells, cycle(plots.MARKERS)):
         seeds = pd.DataFrame(map(greedy_shares, cell.runs))
-        plots.plot_seeds(axes, seeds, cell.method, colours[cell.method], "o")
+        plots.plot_seeds(axes, seeds, cell.method, colours[cell.method], marker)
     trained = cells[0].config.env["length"]
     axes.axvline(
         trained, color=plots.GREY, linewidth=0.9, linestyle=":", label="longest trained on"
@@ -74,7 +75,7 @@ def _measures(cells: list[Cell]) -> dict[str, Callable[[Run], float]]:
     }
     if all(cell.config.env["name"] == "tmaze" for cell in cells):
         measures |= {"regret": regret, "cue missing": partial(final_score, metric="cue_missing")}
-    measures["distinct stacks"] = partial(final_score, metric="distinct_stacks")
+    measures["distinct stacks"] = distinct_stacks
     if all(cell.agent == "q" for cell in cells):
         measures["table overflow"] = partial(final_score, metric="overflow")
     return measures
@@ -86,12 +87,14 @@ def _against_length(colours: dict[str, str], cells: list[Cell]) -> Figure:
     figure, axes = plots.grid(len(groups), len(measures), legend_inches=1.7)
     for row, (title, here) in zip(axes, groups.items(), strict=True):
         for panel, (name, measure) in zip(row, measures.items(), strict=True):
-            for method, series in grouped(here, lambda cell: cell.method).items():
+            methods = grouped(here, lambda cell: cell.method).items()
+            for (method, series), marker in zip(methods, cycle(plots.MARKERS)):
                 seeds = {
                     c.point[LENGTH]: pd.Series(map(measure, c.runs), dtype=float) for c in series
                 }
-                plots.plot_seeds(panel, pd.DataFrame(seeds), method, colours[method], "o")
+                plots.plot_seeds(panel, pd.DataFrame(seeds), method, colours[method], marker)
             panel.set(title=title, xlabel="maze length", ylabel=name)
+            panel.set_xticks(sorted({cell.point[LENGTH] for cell in here}))
             if name == "distinct stacks":
                 plots.log_axis(panel, "y")
     plots.legend_beside(axes[0])
@@ -100,6 +103,8 @@ def _against_length(colours: dict[str, str], cells: list[Cell]) -> Figure:
 
 def _describe(cells: list[Cell]) -> str:
     env = cells[0].config.env
+    if env["name"] == "pocket-cube":
+        return f"a cube that is scrambled by {env['scramble']} turns"
     if env["name"] != "tmaze":
         return ", ".join(dict.fromkeys(cell.task for cell in cells))
     words = [
