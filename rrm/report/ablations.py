@@ -9,7 +9,7 @@ from rrm.analysis.statistics import difference
 from rrm.config.grouping import grouped
 from rrm.config.identity import folder_name
 from rrm.report.document import Chapter, number
-from rrm.report.exploration import curves_figure, final_table
+from rrm.report.exploration import able_to_differ, curves_figure, final_table
 
 REWARDED = {"discounted_return": "discounted return"}
 UNREWARDED = {"coverage": "states ever visited", "episode_coverage": "states per episode"}
@@ -54,9 +54,11 @@ def write(chapter: Chapter, results: Results) -> None:
         if panel in QUESTIONS:
             chapter.text(QUESTIONS[panel])
         for metric, label in (UNREWARDED if unrewarded else REWARDED).items():
+            if not (shown := able_to_differ(here, metric)):
+                continue
             name = f"{stem}-{metric.replace('_', '-')}"
             caption = f"{label.capitalize()}: means over seeds, with 95% intervals."
-            chapter.figure(curves_figure(results, here, metric, label), name, caption)
-            final_table(chapter, results, here, metric, name, f"{label.capitalize()} at the end.")
+            chapter.figure(curves_figure(results, shown, metric, label), name, caption)
+            final_table(chapter, results, shown, metric, name, f"{label.capitalize()} at the end.")
         if not unrewarded:
             _differences(chapter, here, f"{stem}-differences")

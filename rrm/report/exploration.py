@@ -20,6 +20,11 @@ TITLES = {
 }
 
 
+def able_to_differ(cells: list[Cell], metric: str) -> list[Cell]:
+    """Time is part of Clock's state, so no episode there meets a state twice."""
+    return [c for c in cells if (c.config.env["name"], metric) != ("clock", "episode_coverage")]
+
+
 def curves_figure(
     results: Results, cells: list[Cell], metric: str, label: str, log: bool = False
 ) -> Figure:
@@ -121,9 +126,10 @@ def write(chapter: Chapter, results: Results) -> None:
             "coverage",
             "Distinct hidden states visited since training began. In the mazes a state is a place.",
         )
+    if covered := able_to_differ(covered, "episode_coverage"):
         chapter.figure(
             curves_figure(results, covered, "episode_coverage", "states per episode"),
             "episode-coverage",
-            "Distinct hidden states within one episode. On Clock time is part of the state, so "
-            "every episode has the same number.",
+            "Distinct hidden states within one episode. Clock is left out, since all its episodes "
+            "have the same number.",
         )
