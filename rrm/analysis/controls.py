@@ -1,4 +1,4 @@
-"""Whether a cell of Figure 4 can tell methods apart: there, the oracle must beat no bonus."""
+"""Checks on Figure 4: whether a cell can tell methods apart, and what tuning alone is worth."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,8 @@ from rrm.analysis.measures import normalised
 from rrm.analysis.results import Cell, Results
 from rrm.analysis.rules import SUPPORTED, Finding, compare
 from rrm.config.grouping import grouped
+
+ENTROPY_PANEL = "entropy"  # of the ablations
 
 
 @dataclass(frozen=True)
@@ -38,3 +40,17 @@ def controls(results: Results) -> list[Control]:
             if finding.seeds:
                 found.append(Control(task, agent, frozenset(c.method for c in here), finding))
     return found
+
+
+def tuning_gains(results: Results) -> dict[tuple[str, str], Finding]:
+    """By task and agent, the plain agent's area less its untuned one, where that is above 0."""
+    cells = [c for c in results.of_study("ablations") if c.panel == ENTROPY_PANEL and c.runs]
+    plain = [cell for cell in cells if cell.config.bonus["name"] == "none"]
+    gains = {}
+    for key, here in grouped(plain, lambda cell: (cell.task, cell.agent)).items():
+        tuned = [c for c in here if results.plan.choices.of(c.task, c.method)]
+        untuned = [c for c in here if not results.plan.choices.of(c.task, c.method)]
+        if tuned and untuned:
+            new, old = (normalised(c[0].runs, "area", results.claims) for c in (tuned, untuned))
+            gains[key] = compare(new, old, "beats", 1, results.claims)
+    return {key: gain for key, gain in gains.items() if gain.outcome == SUPPORTED}

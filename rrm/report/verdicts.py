@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from rrm.analysis import rules
+from rrm.analysis.controls import tuning_gains
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import WEAK_CELL, Verdict, judge
 from rrm.config.grouping import grouped
@@ -59,6 +60,20 @@ def _at_a_glance(chapter: Chapter, verdicts: list[Verdict]) -> None:
         )
 
 
+def _entropy_warning(chapter: Chapter, results: Results) -> None:
+    gains = [
+        f"{gain.interval.value:.2f} on {TITLES.get(task, task)} under {agent.upper()} "
+        f"({gain.interval.low:.2f} to {gain.interval.high:.2f})"
+        for (task, agent), gain in tuning_gains(results).items()
+    ]
+    if gains:
+        chapter.text(
+            "Read “beat no bonus” with care. Only the plain agent tunes its entropy, and that "
+            f"alone raises its normalised area by {' and by '.join(gains)}. The ablations compare "
+            "the bonuses with no bonus at one entropy."
+        )
+
+
 def _by_source(verdicts: list[Verdict]) -> dict[str, list[Verdict]]:
     return grouped(verdicts, lambda verdict: verdict.claim.source)
 
@@ -80,6 +95,7 @@ def write(chapter: Chapter, results: Results) -> None:
     )
     if results.plan.verdicts:
         _at_a_glance(chapter, verdicts)
+        _entropy_warning(chapter, results)
     for source, here in _by_source(verdicts if results.plan.verdicts else judged).items():
         chapter.heading(f"The {source}")
         _table(chapter, source, here)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rrm.analysis.controls import tuning_gains
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import judge
 from rrm.config.claims import load_claims
@@ -12,13 +13,17 @@ from tests.records_on_disk import write_example
 GAINS = {"ppo": 0.0, "rnd-fc": 0.4, "rnd-gru": 0.2, "rnd-tru": 0.2, "ppo-icm": 0.2}
 
 
-def findings(study, scale, gains=GAINS):
-    plan = study.plan(scale=scale, studies="exploration", envs="clock", methods=[*gains], seeds=5)
+def planted(study, scale, gains, studies="exploration"):
+    plan = study.plan(scale=scale, studies=studies, envs="clock", methods=[*gains], seeds=5)
     for run in plan.runs:
         score = 0.529 * (0.3 + gains[run.config.method] + 0.01 * run.config.seed)
         curve = [{"step": 1, "episodes": 1, "discounted_return": score}]
         write_example(study.root / run.directory, curve, {}, run.config)
-    return {(v.name, v.task): v.finding for v in judge(Results(study.root, plan))}
+    return Results(study.root, plan)
+
+
+def findings(study, scale, gains=GAINS):
+    return {(v.name, v.task): v.finding for v in judge(planted(study, scale, gains))}
 
 
 def test_the_papers_claims_get_the_verdicts_of_planted_scores(study):
@@ -41,6 +46,13 @@ def test_a_cell_is_weak_unless_its_own_oracle_beats_no_bonus(study, oracle, weak
     under_ppo, under_sac = (found[f"{x}-history-beats-none", "clock"] for x in ("ppo", "sac"))
     assert (under_ppo.outcome, "weak" in under_ppo.note) == ("supported", weak)
     assert (under_sac.outcome, under_sac.note) == ("supported", "")
+
+
+@pytest.mark.parametrize(("gain", "named"), [(0.03, True), (0.02, False), (-0.2, False)])
+def test_a_gain_from_tuning_the_entropy_is_named_only_if_it_is_clear(study, gain, named):
+    results = planted(study, "standard", {"ppo": gain, "ppo-untuned": 0.0}, "ablations")
+    found = {cell: finding.interval.value for cell, finding in tuning_gains(results).items()}
+    assert found == ({("clock", "ppo"): pytest.approx(gain, abs=1e-4)} if named else {})
 
 
 def test_quick_judges_nothing_about_learning(study):
