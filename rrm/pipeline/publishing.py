@@ -1,5 +1,6 @@
 """Copies records into results/published/, and builds report/published/ from there."""
 
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -14,9 +15,9 @@ from rrm.records.study import STUDY_MANIFEST, read_study
 def store_cell(root: Path, folder: Path) -> None:
     """A run that another panel has published is copied from there, so it needs no retraining."""
     plan = published.read_index(root)
-    held = published.holders(root, plan)
+    held, read_cell = published.holders(root, plan), cache(published.read_cell)
     runs = [
-        published.read_cell(held[run.hash])[run.config.seed]
+        read_cell(held[run.hash])[run.config.seed]
         if run.hash in held
         else read_run(root / run.directory)
         for run in next(cell for cell in plan.cells if published.cell_folder(cell) == folder)
