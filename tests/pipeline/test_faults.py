@@ -35,6 +35,13 @@ def checkpoint(study):
     return next(study.root.glob(".rrm/work/*/checkpoint.npz"), None)
 
 
+def text_if_any(log):
+    try:
+        return log.read_text()
+    except FileNotFoundError:  # Snakemake deletes a job's old log, a moment before the job starts
+        return ""
+
+
 def once_checkpointed(study, *command):
     process = study.start(*command, **OFTEN)
     wait_for(lambda: checkpoint(study) or process.poll() is not None)
@@ -136,9 +143,9 @@ def test_a_killed_snakemake_its_orphan_and_a_rival(slow, unbroken):
         first.wait()
         for orphan in orphans:
             orphan.suspend()
-        second = slow.start(*command)
         (log,) = slow.root.glob(".rrm/logs/train/*/*/*.log")
-        wait_for(lambda: "Waiting for it" in log.read_text())
+        second = slow.start(*command)
+        wait_for(lambda: "Waiting for it" in text_if_any(log))
     finally:
         for orphan in orphans:
             orphan.resume()
