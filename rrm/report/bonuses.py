@@ -32,6 +32,8 @@ def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
         if panel.lines:
             plots.log_axis(panel, "x")
             plots.log_axis(panel, "y")
+        else:
+            plots.mark_empty(panel)
     for row in axes:
         row[0].set_ylabel("bonus / its mean")
         plots.legend_beside(row)
