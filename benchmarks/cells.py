@@ -35,7 +35,7 @@ def check(config: RunConfig) -> str:
     from rrm.training.trainer import Trainer
 
     jax.clear_caches()  # or the worker would keep every program that it has compiled
-    trainer = Trainer(config)
+    trainer = Trainer(config.model_copy(update={"optimise": "light"}))  # compiling is most of it
     trainer.start()
     before = jax.tree.map(np.array, trainer.experiment.weights(trainer.state)["agent"])
     while trainer.progress.iteration < _iterations(config) and not trainer.finished:
