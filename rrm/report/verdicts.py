@@ -113,7 +113,8 @@ def _forest(table: pd.DataFrame, margin: float) -> Figure:
     for row in table.index[table["name"] != table["name"].shift()][1:]:
         axes.axhline(row - 0.5, color="#DDDDDD", linewidth=0.6)
     axes.set_yticks(table.index, table["task"] + ": " + table["comparison"], fontsize=7)
-    reach = max(1.0, table["effect"].abs().max()) + 0.2
+    widest = max(margin, table[["effect", "low", "high"]].abs().max().max())
+    reach = min(1.1 * widest, max(1.0, table["effect"].abs().max()) + 0.2)
     axes.set(xlim=(-reach, reach), ylim=(len(table) - 0.5, -0.5), xlabel="normalised difference")
     plots.legend_beside([axes])
     return figure
