@@ -3,6 +3,7 @@
 A cell passes if its agent's weights move and all weights stay finite. Nothing is stored.
 """
 
+import argparse
 import math
 import multiprocessing
 import os
@@ -18,6 +19,7 @@ from rrm.pipeline.failures import exit_on_errors
 from rrm.training import runtime
 
 PASSED = "trains"
+SMALL_BATCHES = {"ppo": {"num_envs": 4, "minibatches": 4, "epochs": 1}, "sac": {"batch": 2}}
 
 
 def _iterations(config: RunConfig) -> int:
@@ -28,17 +30,19 @@ def _iterations(config: RunConfig) -> int:
     return math.ceil(waiting / agent["rollout"]) + 1
 
 
-def check(config: RunConfig) -> str:
+def check(config: RunConfig, small_batches: bool) -> str:
     runtime.prepare()
     import jax
 
     from rrm.training.trainer import Trainer
 
     jax.clear_caches()  # or the worker would keep every program that it has compiled
-    trainer = Trainer(config.model_copy(update={"optimise": "light"}))  # compiling is most of it
+    agent = config.agent | (SMALL_BATCHES.get(config.agent["name"], {}) if small_batches else {})
+    # Compiling is most of the work.
+    trainer = Trainer(config.model_copy(update={"optimise": "light", "agent": agent}))
     trainer.start()
     before = jax.tree.map(np.array, trainer.experiment.weights(trainer.state)["agent"])
-    while trainer.progress.iteration < _iterations(config) and not trainer.finished:
+    while trainer.progress.iteration < _iterations(trainer.config) and not trainer.finished:
         trainer.advance(1)
     after = trainer.experiment.weights(trainer.state)
     if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(after)):
@@ -47,12 +51,12 @@ def check(config: RunConfig) -> str:
     return "does not move" if all(jax.tree.leaves(same)) else PASSED
 
 
-def main(scale: str, *tasks: str) -> int:
+def main(scale: str, tasks: list[str], small_batches: bool) -> int:
     plan = make_plan(params.nearest(), {"scale": scale} | ({"envs": tasks} if tasks else {}))
     firsts = [run for run in plan.distinct_runs if run.config.seed == 0]
     failed, spawn = 0, multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(os.cpu_count(), spawn) as pool:
-        outcomes = [pool.submit(check, run.config) for run in firsts]
+        outcomes = [pool.submit(check, run.config, small_batches) for run in firsts]
         for run, outcome in zip(firsts, outcomes, strict=True):
             result = repr(outcome.exception()) if outcome.exception() else outcome.result()
             failed += result != PASSED
@@ -62,7 +66,9 @@ def main(scale: str, *tasks: str) -> int:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scale")
+    parser.add_argument("tasks", nargs="*")
+    parser.add_argument("--small-batches", action="store_true", help="for large images on a CPU")
     with exit_on_errors():
-        sys.exit(main(*sys.argv[1:]))
+        sys.exit(main(**vars(parser.parse_args())))
