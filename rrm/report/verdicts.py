@@ -65,6 +65,7 @@ def _entropy_warning(chapter: Chapter, results: Results) -> None:
         f"{gain.interval.value:.2f} on {TITLES.get(task, task)} under {agent.upper()} "
         f"({gain.interval.low:.2f} to {gain.interval.high:.2f})"
         for (task, agent), gain in tuning_gains(results).items()
+        if round(gain.interval.value, 2)  # seeds that hardly vary can make a tiny gain certain
     ]
     if gains:
         chapter.text(
