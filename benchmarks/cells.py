@@ -19,7 +19,6 @@ from rrm.pipeline.failures import exit_on_errors
 from rrm.training import runtime
 
 PASSED = "trains"
-SMALL_BATCHES = {"ppo": {"num_envs": 4, "minibatches": 4, "epochs": 1}, "sac": {"batch": 2}}
 
 
 def _iterations(config: RunConfig) -> int:
@@ -30,16 +29,15 @@ def _iterations(config: RunConfig) -> int:
     return math.ceil(waiting / agent["rollout"]) + 1
 
 
-def check(config: RunConfig, small_batches: bool) -> str:
+def check(config: RunConfig) -> str:
     runtime.prepare()
     import jax
 
     from rrm.training.trainer import Trainer
 
     jax.clear_caches()  # or the worker would keep every program that it has compiled
-    agent = config.agent | (SMALL_BATCHES.get(config.agent["name"], {}) if small_batches else {})
     # Compiling is most of the work.
-    trainer = Trainer(config.model_copy(update={"optimise": "light", "agent": agent}))
+    trainer = Trainer(config.model_copy(update={"optimise": "light"}))
     trainer.start()
     before = jax.tree.map(np.array, trainer.experiment.weights(trainer.state)["agent"])
     while trainer.progress.iteration < _iterations(trainer.config) and not trainer.finished:
@@ -51,12 +49,12 @@ def check(config: RunConfig, small_batches: bool) -> str:
     return "does not move" if all(jax.tree.leaves(same)) else PASSED
 
 
-def main(scale: str, tasks: list[str], small_batches: bool) -> int:
+def main(scale: str, tasks: list[str]) -> int:
     plan = make_plan(params.nearest(), {"scale": scale} | ({"envs": tasks} if tasks else {}))
     firsts = [run for run in plan.distinct_runs if run.config.seed == 0]
     failed, spawn = 0, multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(os.cpu_count(), spawn) as pool:
-        outcomes = [pool.submit(check, run.config, small_batches) for run in firsts]
+        outcomes = [pool.submit(check, run.config) for run in firsts]
         for run, outcome in zip(firsts, outcomes, strict=True):
             result = repr(outcome.exception()) if outcome.exception() else outcome.result()
             failed += result != PASSED
@@ -69,6 +67,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scale")
     parser.add_argument("tasks", nargs="*")
-    parser.add_argument("--small-batches", action="store_true", help="for large images on a CPU")
     with exit_on_errors():
         sys.exit(main(**vars(parser.parse_args())))

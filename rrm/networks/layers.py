@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 
 from rrm.core.types import Array
@@ -43,6 +44,23 @@ class MLP(nn.Module):
         return dense(self.outputs, self.output_variance)(x)
 
 
+def convolve_by_matmul(
+    images: Array, kernel: Array, strides: tuple[int, int], *_: Any, **__: Any
+) -> Array:
+    """An unpadded convolution. In a loop, XLA's own has a naive and very slow gradient on a CPU."""
+    rows, columns = (
+        jnp.arange(0, size - side + 1, stride)[:, None] + jnp.arange(side)
+        for size, side, stride in zip(images.shape[1:3], kernel.shape[:2], strides, strict=True)
+    )
+    patches = images[:, rows[:, None, :, None], columns[None, :, None, :]]
+    return jnp.tensordot(patches, kernel, 3)
+
+
+def convolution(channels: int, side: int, stride: int) -> nn.Conv:
+    convolve = convolve_by_matmul if jax.default_backend() == "cpu" else None
+    return nn.Conv(channels, (side, side), stride, "VALID", conv_general_dilated=convolve)
+
+
 class Encoder(nn.Module):
     """[N, ...] observations -> [N, width]. Large images first pass DQN's convolutions."""
 
@@ -52,7 +70,7 @@ class Encoder(nn.Module):
     def __call__(self, obs: Array, *others: Array) -> Array:
         if obs.ndim == 4 and min(obs.shape[1:3]) >= SMALLEST_CNN_SIDE:
             for channels, side, stride in ((32, 8, 4), (64, 4, 2), (64, 3, 1)):
-                obs = nn.relu(nn.Conv(channels, (side, side), stride, "VALID")(obs))
+                obs = nn.relu(convolution(channels, side, stride)(obs))
         return nn.relu(dense(self.width)(jnp.concatenate([obs.reshape(len(obs), -1), *others], 1)))
 
 

@@ -1,3 +1,4 @@
+import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from scipy import stats
 
 from rrm.networks.distributions import Categorical, Gaussian, Pair, TanhGaussian
-from rrm.networks.layers import Encoder
+from rrm.networks.layers import Encoder, convolution
 from rrm.networks.readers import READERS
 from tests.builders import assert_close
 
@@ -33,6 +34,21 @@ def test_the_tanh_gaussian_has_the_density_of_its_samples():
 def test_only_large_images_are_convolved(side, convolved):
     params = jax.eval_shape(Encoder(8).init, jax.random.key(0), jnp.zeros((2, side, side, 3)))
     assert ("Conv_0" in params["params"]) == convolved
+
+
+@pytest.mark.parametrize(("side", "stride"), [(8, 4), (4, 2), (3, 1)])
+def test_a_convolution_and_its_gradients_agree_with_xlas(side, stride):
+    images = jax.random.normal(jax.random.key(0), (2, 15, 21, 3))
+    reference = nn.Conv(5, (side, side), stride, "VALID")
+    params = reference.init(jax.random.key(1), images)
+
+    def outputs_and_gradients(layer):
+        outputs, backward = jax.vjp(layer.apply, params, images)
+        return jax.tree.leaves((outputs, backward(jnp.sin(outputs))))
+
+    ours = outputs_and_gradients(convolution(5, side, stride))
+    for found, expected in zip(ours, outputs_and_gradients(reference), strict=True):
+        assert_close(found, expected, 1e-4)
 
 
 @pytest.mark.parametrize("name", READERS)
