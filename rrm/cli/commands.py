@@ -155,11 +155,14 @@ def report() -> None:
 
 
 @app.command()
-def verify(run: Annotated[str, Argument(help="task/method/seed, or a hash.")]) -> None:
+def verify(
+    run: Annotated[str, Argument(help="task/method/seed, or a hash.")],
+    today: Annotated[bool, Option("--today", help="Use today's code, not its commit's.")] = False,
+) -> None:
     """Retrain a published run, and check that its curve is the same to the last digit."""
     from rrm.pipeline.verify import verify as retrain
 
-    found = retrain(_study().root, run)
+    found = retrain(_study().root, run, today)
     views.show_comparison(found.published, found.again, found.same)
     raise typer.Exit(int(not found.same))
 

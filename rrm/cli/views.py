@@ -40,7 +40,9 @@ def show_comparison(published: Run, again: Run, same: bool) -> None:
     if same:
         print("The curves are the same.")
     else:
-        print("The curves differ. They are equal only on the same kind of processor.")
+        print(
+            "The curves differ. They are equal only with the same arithmetic and kind of processor."
+        )
 
 
 def show_catalogue(params: Params) -> None:

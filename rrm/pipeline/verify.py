@@ -51,7 +51,8 @@ def _at_its_commit(root: Path, run: Run, scratch: Path) -> Path:
     if archive.returncode:
         raise UserError(
             f"The code has changed since this run, and git can't find its commit, "
-            f"{made['commit']}. In a shallow clone, run `git fetch --unshallow`."
+            f"{made['commit']}. In a shallow clone, run `git fetch --unshallow`. "
+            "Or try today's code, with --today."
         )
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tree:
         tree.extractall(scratch, filter="data")
@@ -64,12 +65,12 @@ def _at_its_commit(root: Path, run: Run, scratch: Path) -> Path:
     return scratch / run_directory(run.config, run.hash)
 
 
-def verify(root: Path, name: str) -> Verification:
-    run = find(root, name)
+def verify(root: Path, name: str, today: bool = False) -> Verification:
+    run, hasher = find(root, name), Hasher(root)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        if code_changed(Hasher(root), run.config, run.hash):
+        if not today and code_changed(hasher, run.config, run.hash):
             return Verification(run, read_run(_at_its_commit(root, run, scratch)))
-        job = Job(run.config, run.hash, scratch / "run", Work(scratch / "work"))
+        job = Job(run.config, hasher(run.config), scratch / "run", Work(scratch / "work"))
         train_missing([job], root, "cpu")
         return Verification(run, read_run(job.directory))

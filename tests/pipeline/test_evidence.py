@@ -121,6 +121,8 @@ def test_verify_retrains_at_the_runs_commit_and_can_fail(study):
     output = study.run("rrm", "verify", "clock/rnd-tru/1")
     assert "this uses commit" in output
     assert "The curves are the same" in output
+    changed = study.run("rrm", "verify", "clock/rnd-tru/1", "--today", status=1)
+    assert "The curves differ" in changed
     study.git("checkout", "rrm")
     (manifest,) = study.root.glob("results/published/exploration/**/cell.json")
     cell = json.loads(manifest.read_text())
