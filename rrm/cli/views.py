@@ -37,12 +37,7 @@ def show_comparison(published: Run, again: Run, same: bool) -> None:
         for name, run in (("published", published), ("retrained", again))
     ]
     _print_table(f"Run {published.hash}", ["", "processor", *SCORES], rows)
-    if same:
-        print("The curves are the same.")
-    else:
-        print(
-            "The curves differ. They are equal only with the same arithmetic and kind of processor."
-        )
+    print("The curves are the same." if same else "The curves differ.")
 
 
 def show_catalogue(params: Params) -> None:

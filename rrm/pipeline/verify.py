@@ -15,6 +15,7 @@ from rrm.config.errors import UserError
 from rrm.config.identity import Hasher, run_directory
 from rrm.config.registry import normal_name
 from rrm.pipeline.exclusive import train_missing
+from rrm.records.provenance import processor
 from rrm.records.run import CURVE, Run, read_run
 from rrm.records.work import Job, Work
 
@@ -30,12 +31,14 @@ class Verification:
 
 
 def find(root: Path, name: str) -> Run:
-    """`name` is task/method/seed, or a hash."""
+    """`name` is a hash, or task/method/seed. Figure 4's run comes before its ablations."""
     found: dict[str, tuple[Run, str]] = {}
     wanted = normal_name(name)
     for cell in Published(root).cells:
         for run in cell.runs:
             if wanted in (f"{cell.task}/{cell.method}/{run.config.seed}", run.hash):
+                if cell.study == "exploration" and not cell.varied:
+                    return run
                 found.setdefault(run.hash, (run, f"{cell.panel} {cell.varied}".strip()))
     if not found:
         raise UserError(f"No published run is '{name}'. Give task/method/seed, or a hash.")
@@ -67,6 +70,12 @@ def _at_its_commit(root: Path, run: Run, scratch: Path) -> Path:
 
 def verify(root: Path, name: str, today: bool = False) -> Verification:
     run, hasher = find(root, name), Hasher(root)
+    if (made_on := run.record["provenance"]["processor"]) != processor():
+        print(
+            f"This processor ({processor()}) is not the run's ({made_on}). "
+            "It may round differently, and so give another curve.",
+            file=sys.stderr,
+        )
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         if not today and code_changed(hasher, run.config, run.hash):

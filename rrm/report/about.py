@@ -29,7 +29,8 @@ def notes(results: Results) -> list[str]:
     if isinstance(results, Published) and results.runs:
         outdated = len(results.outdated_runs())
         lines.append(
-            f"The code has changed since {outdated:,} of the runs were made."
+            f"The code has changed since {outdated:,} of the runs were made. The verify command "
+            "retrains a run at its commit, or with today's code to see if the change alters it."
             if outdated
             else "Today's code gives every run the same hash."
         )

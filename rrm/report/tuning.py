@@ -78,7 +78,8 @@ def write(chapter: Chapter, results: Results) -> None:
         ("Tuned on older code or settings", [name for name in names if name in old]),
     ):
         if which:
-            chapter.text(f"{problem}: {', '.join(which)}.")
+            listed = "every cell" if len(which) == len(names) > 1 else ", ".join(which)
+            chapter.text(f"{problem}: {listed}.")
     for name, plain, about in (("bonuses", False, "Bonuses"), ("agents", True, "Plain agents")):
         if shown := [pair for pair in tuned if (pair[1].bonus == "none") == plain]:
             chapter.figure(

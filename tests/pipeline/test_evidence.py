@@ -121,11 +121,15 @@ def test_verify_retrains_at_the_runs_commit_and_can_fail(study):
     output = study.run("rrm", "verify", "clock/rnd-tru/1")
     assert "this uses commit" in output
     assert "The curves are the same" in output
+    assert "round differently" not in output
     changed = study.run("rrm", "verify", "clock/rnd-tru/1", "--today", status=1)
     assert "The curves differ" in changed
     study.git("checkout", "rrm")
     (manifest,) = study.root.glob("results/published/exploration/**/cell.json")
     cell = json.loads(manifest.read_text())
     cell["runs"][0]["files"]["curve.csv"] = "another"
+    cell["runs"][0]["provenance"]["processor"] = "an abacus"
     manifest.write_text(json.dumps(cell))
-    assert "The curves differ" in study.run("rrm", "verify", "clock/rnd-tru/0", status=1)
+    output = study.run("rrm", "verify", "clock/rnd-tru/0", status=1)
+    assert "The curves differ" in output
+    assert "is not the run's (an abacus)" in output

@@ -1,10 +1,13 @@
 """What this repository publishes agrees with its records."""
 
+import re
+
 import pandas as pd
 import pytest
 
 from rrm.analysis.published import Published
 from rrm.analysis.verdicts import judge
+from rrm.pipeline.verify import find
 from tests.studies_on_disk import CHECKOUT
 
 REPORT = CHECKOUT / "report/published"
@@ -25,3 +28,10 @@ def test_the_readme_quotes_the_published_verdicts():
     quoted = {x for x in (CHECKOUT / "README.md").read_text().splitlines() if "| Under " in x}
     assert quoted
     assert quoted <= set((REPORT / "README.md").read_text().splitlines())
+
+
+def test_the_readme_verifies_a_run_of_figure_4():
+    (name,) = re.findall(r"rrm verify ([\w/-]+)", (CHECKOUT / "README.md").read_text())
+    run = find(CHECKOUT, name)
+    assert f"{run.config.task}/{run.config.method}/{run.config.seed}" == name
+    assert run.hash in {x.hash for c in Published(CHECKOUT).of_study("exploration") for x in c.runs}
