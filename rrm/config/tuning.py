@@ -64,12 +64,12 @@ def _trials(params: Params, config: RunConfig, count: int) -> Iterator[list[Sett
     return iter(distinct.values())
 
 
-def sweeps(planner: Planner) -> list[Sweep]:
+def sweeps(planner: Planner, hasher: Hasher | None = None) -> list[Sweep]:
     params, resolver = planner.params, planner.resolver
     budget = planner.inherited("tuning")[0] or Budget()
     if planner.selection.seeds is not None:
         raise UserError("--config seeds: tuning takes its seeds from the scale's `tuning` block.")
-    grid, hasher, found = planner.exploration([]), Hasher(params.root), []
+    grid, hasher, found = planner.exploration([]), hasher or Hasher(params.root), []
     if (size := len(grid.tasks) * len(grid.methods) * budget.trials * budget.seeds) > MOST_RUNS:
         raise UserError(f"Tuning has {size:,} runs, past the limit of {MOST_RUNS:,}.")
     for task, method in grid.pairs:
@@ -101,7 +101,11 @@ def tuning_plan(planner: Planner, found: list[Sweep]) -> Plan:
 def outdated(params: Params, choices: Choices) -> set[str]:
     """The cells that were tuned on other code or settings than today's."""
     current: set[str] = set()
-    for scale in {choice.scale for choice in choices.cells.values()}:
-        with suppress(UserError):  # the scale, or a part of it, is gone
-            current |= {sweep.digest for sweep in sweeps(Planner(params, Selection(scale=scale)))}
+    hasher = Hasher(params.root)
+    # Only these cells: each trial of a user's component takes a process to check.
+    for name, choice in choices.cells.items():
+        task, method = name.rsplit("/", 1)
+        cell = Selection(scale=choice.scale, envs=[task], methods=[method])
+        with suppress(UserError):  # the scale, task or method is gone
+            current |= {sweep.digest for sweep in sweeps(Planner(params, cell), hasher)}
     return {name for name, choice in choices.cells.items() if choice.digest not in current}

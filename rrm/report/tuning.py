@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from rrm.analysis.results import Cell, Results
 from rrm.analysis.statistics import chance_of_spread
 from rrm.config import params as params_file
-from rrm.config.choices import Choice
+from rrm.config.choices import Choice, Choices
 from rrm.config.tuning import outdated
 from rrm.report import plots
 from rrm.report.document import Chapter
@@ -47,7 +47,8 @@ def write(chapter: Chapter, results: Results) -> None:
     if not cells:
         return
     tuned = [(cell, choice) for cell in cells if (choice := choices.of(cell.task, cell.method))]
-    old = outdated(params_file.load(results.root / "params.yaml"), choices)
+    shown_choices = Choices({f"{cell.task}/{cell.method}": choice for cell, choice in tuned})
+    old = outdated(params_file.load(results.root / "params.yaml"), shown_choices)
     names = {f"{cell.task}/{cell.method}": cell for cell in cells}
     untuned = [name for name in names if name not in choices.cells]
     if not tuned:

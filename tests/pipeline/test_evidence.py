@@ -11,6 +11,7 @@ from rrm.analysis.measures import area
 from rrm.analysis.published import Published
 from rrm.config.choices import Trial
 from rrm.config.errors import UserError
+from rrm.config.tuning import outdated
 from rrm.pipeline.choose import best
 from rrm.pipeline.goals import goal_of
 from rrm.records.run import read_run
@@ -57,6 +58,16 @@ def test_an_edit_after_tuning_wins_for_that_option_alone(study, tmp_path):
     assert bonus() == tuned | {"scale": 0.02}
     copy.set("scales/smoke/set/bonus/learning_rate", 0.05)
     assert bonus() == tuned | {"scale": 0.02, "learning_rate": 0.05}
+
+
+def test_a_cell_is_outdated_by_its_own_settings_and_not_by_another_method(study, tmp_path):
+    copy = Study(tmp_path / "copy")
+    shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns("results"))
+    choices = copy.plan().choices
+    copy.set("tuning", {"rnd": {"bonus.scale": [0.1, 0.2]}})
+    assert outdated(copy.params(), choices) == {"clock/rnd-tru"}
+    copy.set("tuning/rnd", {"bonus.scale": [0.001, 1], "bonus.learning_rate": [3e-4, 3e-3]})
+    assert outdated(copy.params(), choices) == set()  # though no other method can now be tuned
 
 
 def test_a_broken_trial_loses_to_any_whole_one():
