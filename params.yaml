@@ -200,11 +200,11 @@ scales:
     seeds: 2
     verdicts: false
     set:
-      ppo: {steps: 4e5}
-      sac: {steps: 2e5}
+      ppo: {steps: 3e5}
+      sac: {steps: 1.5e5}
       q: {steps: 2e6}
     envs:
-      clock: {ppo: {steps: 8e5}}
+      clock: {ppo: {steps: 6e5}}
       tmaze: {ppo: {steps: 1e5}}
     stacking:
       q-passive: &short-q
