@@ -1,49 +1,57 @@
-"""snakemake [tune | publish] --cores all [--config scale=quick studies=a,b envs=a,b methods=a,b seeds=N]"""
+"""snakemake [tune | publish] --cores all [--config scale=quick groups=a,b envs=a,b methods=a,b seeds=N]"""
 
-from rrm.pipeline.invocation import Invocation
+from rrm.pipeline import hooks
+from rrm.pipeline.graph import CLI, JOB, Graph
 
-invocation = Invocation(config, workflow)
+graph = Graph(config, workflow)
+hooks.prepare(graph)
 
 
 rule all:
     input:
-        invocation.needs("all"),
+        f"report/{graph.scale}/index.html",
+        "results/summary/metrics.json",
+        "results/summary/curves.csv",
+        graph.report_stamp,
+        graph.summary_stamp,
+        graph.runs,
+        graph.computations,
     message:
         "Every result is in place"
 
 
 rule tune:
     input:
-        invocation.needs("tune"),
+        graph.products,  # .rrm/tuned/{digest}, for each sweep that has no choice yet
     message:
         "Every method is tuned"
 
 
 rule publish:
     input:
-        invocation.needs("publish"),
+        graph.products,  # results/published/{path}.json, for each record that is missing
     log:
         ".rrm/logs/publish.log",
     localrule: True
     message:
         "Writing the published report"
     shell:
-        "{invocation.cli:q} report > {log:q} 2>&1"
+        "{CLI:q} report > {log:q} 2>&1"
 
 
 include: "workflow/rules/train.smk"
-include: "workflow/rules/studies.smk"
+include: "workflow/rules/compute.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/evidence.smk"
 
 
 onstart:
-    invocation.starting(workflow)
+    hooks.start(graph)
 
 
 onsuccess:
-    invocation.succeeded()
+    hooks.succeed(graph)
 
 
 onerror:
-    invocation.failed()
+    hooks.fail(graph)

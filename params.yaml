@@ -9,7 +9,7 @@ scale: quick
 seeds_per_job: 1
 
 # A method is a row: agent × bonus × memory. Each is a name, or {name: ..., option: value}.
-# A new row joins Figure 4. A bonus or memory of your own is named as my_module:MyClass.
+# A new row joins Figure 4. A component of your own is named as my_module:MyClass.
 methods:
   ppo: {agent: ppo}
   rnd-fc: {agent: ppo, bonus: rnd, memory: fc}
@@ -27,25 +27,25 @@ methods:
 
   # These run only in the ablations, with the tuned values of the method that they vary.
   rnd-tru-0.25: &variant
-    {study: ablations, tuned_as: rnd-tru, agent: ppo, bonus: rnd, memory: {name: tru, gain: 0.25}}
+    {group: ablations, tuned_as: rnd-tru, agent: ppo, bonus: rnd, memory: {name: tru, gain: 0.25}}
   rnd-tru-0.1: {<<: *variant, memory: {name: tru, gain: 0.1}}
   rnd-trace: {<<: *variant, memory: trace}
   sac-tru-input:
-    {study: ablations, tuned_as: sac-tru, agent: sac, bonus: {name: cfn, memory_as: input}, memory: tru}
+    {group: ablations, tuned_as: sac-tru, agent: sac, bonus: {name: cfn, memory_as: input}, memory: tru}
   # The plain agents again, at the entropy that they have under a bonus.
-  ppo-untuned: {study: ablations, agent: ppo}
-  sac-untuned: {study: ablations, agent: sac}
+  ppo-untuned: {group: ablations, agent: ppo}
+  sac-untuned: {group: ablations, agent: sac}
 
   # The poster's methods run only in the stacking panels that name them.
   q-frame: &tabular
-    study: stacking
+    group: stacking
     agent: q
     stack: {name: frame, size: 2}
     evaluate: {steps: 960} # greedy steps after training
   q-frame-full: {<<: *tabular, stack: {name: frame, size: full}}
   q-adaptive: {<<: *tabular, stack: {name: adaptive, size: 2}}
   ppo-frame: &reader
-    study: stacking
+    group: stacking
     agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
     stack: {name: frame, size: 2}
     evaluate: {steps: 960}
@@ -68,12 +68,12 @@ envs:
     ppo: {agent: {entropy: 0.003}}
     sac: {agent: {entropy_per_dimension: 0.2}}
   my-way-home: {}
-  tmaze: {study: stacking}
+  tmaze: {group: stacking}
   cartpole-position: &cartpole
-    study: stacking
+    group: stacking
     ppo: {agent: {normalise_reward: true, standardise_obs: true}}
   cartpole-velocity: *cartpole
-  pocket-cube: {study: stacking}
+  pocket-cube: {group: stacking}
 
 # What `snakemake tune` tries, by bonus, or by agent where there is none. A range is spread over
 # the trials, on a log scale if it is positive. A list is gone through in turn.
@@ -93,7 +93,7 @@ tuning:
 scales:
   # Reduced tasks and networks, for a workstation.
   standard:
-    studies: [exploration, counts, memories, stacking, ablations]
+    groups: [exploration, counts, memories, stacking, ablations]
     seeds: 10
     tuning: {trials: 6, seeds: 3, length: 0.5}
     set:
@@ -126,7 +126,7 @@ scales:
       cartpole-position: {ppo: {steps: 1e6}}
       cartpole-velocity: {ppo: {steps: 1e6}}
       pocket-cube: {env: {scramble: 2}, ppo: {steps: 2e6}}
-      # In no study. These are the settings of benchmarks/learning.py.
+      # In no group. These are the settings of benchmarks/learning.py.
       gymnax:Pendulum-v1:
         sac: {agent: {width: 64, num_envs: 4, n_step: 4, reward_scale: 0.1, temperature: 0.1}}
       gymnax:CartPole-v1:
@@ -196,7 +196,7 @@ scales:
   # The first run on a fresh clone: standard's tasks and settings, cut short.
   quick:
     extends: standard
-    studies: [exploration, counts, memories, stacking]
+    groups: [exploration, counts, memories, stacking]
     seeds: 2
     verdicts: false
     set:
@@ -228,7 +228,7 @@ scales:
   # Every rule, on a few tiny runs.
   smoke:
     extends: quick
-    studies: [exploration, counts, memories, stacking, ablations]
+    groups: [exploration, counts, memories, stacking, ablations]
     seeds: 1
     tuning: {trials: 2, seeds: 1}
     only_envs: [clock]
@@ -259,7 +259,7 @@ scales:
 
   # Full-size tasks and networks, for GPUs and clusters. These settings are not calibrated.
   paper:
-    studies: [exploration, counts, memories, stacking, ablations]
+    groups: [exploration, counts, memories, stacking, ablations]
     seeds: 5
     tuning: {trials: 14, seeds: 5, length: 1}
     set:

@@ -13,9 +13,9 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from rrm.config import params
-from rrm.config.grid import make_plan
 from rrm.config.run import RunConfig
 from rrm.pipeline.failures import exit_on_errors
+from rrm.planning.scale import make_plan
 from rrm.training import runtime
 
 PASSED = "trains"

@@ -56,8 +56,15 @@ def measure() -> list[Row]:
         )
         together = _train(folder, "ppo", 1e6, 1, 2)
         found["Throughput of two jobs on two cores, over one's"] = 2 * alone[0] / together[0]
-        started = time.perf_counter()
-        plan = [str(BIN / "snakemake"), "-n", "--config", "studies=exploration", "seeds=42"]
-        subprocess.run(plan, cwd=folder, capture_output=True, check=True)
-        found["Seconds for `snakemake -n` on 2,016 runs"] = time.perf_counter() - started
+        plan = [str(BIN / "snakemake"), "-n"]
+        many = ["--config", "groups=exploration", "seeds=42"]
+        env = os.environ | {"RRM_CACHE": str(folder / "cache")}
+        for label, command in (
+            ("`quick`, tracing every program", plan),
+            ("`quick`, unchanged", plan),
+            ("2,016 runs, unchanged", plan + many),
+        ):
+            started = time.perf_counter()
+            subprocess.run(command, cwd=folder, env=env, capture_output=True, check=True)
+            found[f"Seconds for `snakemake -n` on {label}"] = time.perf_counter() - started
     return [{"measure": name, "value": value} for name, value in found.items()]

@@ -76,9 +76,12 @@ def gymnax() -> Iterator[Row]:
 
 
 def random_return(env: str) -> Row:
-    from rrm.studies.task import compute
+    from rrm.computations.task import NUM_ENVS, random_scores
+    from rrm.envs.batch import EnvBatch
+    from rrm.training.parts import build_task
 
-    return compute({"env": configure(env, "ppo", scale="standard").env})["random"].iloc[0].to_dict()
+    task = build_task(configure(env, "ppo", scale="standard").env)
+    return dict(random_scores(EnvBatch(task, NUM_ENVS)))
 
 
 def oracles() -> Iterator[Row]:

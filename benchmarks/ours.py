@@ -7,11 +7,11 @@ from typing import Any
 import jax
 
 from benchmarks.timing import WINDOW_SECONDS, Workload
+from rrm.computations.flops import matrix_flops
 from rrm.core.types import Array, Tree, add_time_axis
 from rrm.envs.batch import EnvBatch
 from rrm.envs.factory import make
 from rrm.pipeline.single import configure
-from rrm.studies.flops import matrix_flops
 from rrm.training.compiler import compiler_options
 from rrm.training.experiment import random_policy, seed_key
 from rrm.training.trainer import Trainer
@@ -39,7 +39,7 @@ def training(env: str, method: str, changes: dict[str, Any], fill: bool = False)
     started = time.process_time()
     trainer = Trainer(configure(env, method, steps=10**11, scale="standard", set=changes))
     trainer.start()
-    trainer.compiled()
+    _ = trainer.chunk.compiled
     compile_seconds = time.process_time() - started
     while trainer.steps < trainer.config.agent.get("capacity" if fill else "warmup", 0):
         trainer.advance(16)

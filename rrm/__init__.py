@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 # Loaded on first use, so that planning a workflow never pays for JAX.
-_FUNCTIONS = {"train": "rrm.pipeline.single", "load_results": "rrm.analysis.results"}
+_FUNCTIONS = {"train": "rrm.pipeline.single", "load_results": "rrm.analysis.table"}
 _PACKAGES = ("envs", "memories", "testing")
 
 

@@ -19,7 +19,8 @@ TINY_AGENTS = {
 
 
 def section(kind, name, /, **options):
-    return {"name": name} | registry.find(kind, name).load().parse(options).model_dump(mode="json")
+    parsed = registry.load_section(kind, {"name": name} | options)[1]
+    return {"name": name} | parsed.model_dump(mode="json")
 
 
 def make_config(env, agent, bonus=None, steps=600, seed=0, optimise="none", **others):

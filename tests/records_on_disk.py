@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rrm.records.run import read_run, write_run
+from rrm.records.run import curve_bytes, read_run, write_run
 from tests.builders import make_config
 
 
@@ -20,5 +20,5 @@ def write_example(directory, curve, final, config=None, status="finished"):
         "compile_seconds": 3.0,
         "train_seconds": 10.0,
     }
-    write_run(directory, record, curve, {"agent/kernel": np.eye(2)})
+    write_run(directory, record, curve_bytes(curve), {"agent/kernel": np.eye(2)})
     return read_run(directory)

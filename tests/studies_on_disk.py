@@ -6,15 +6,25 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 from ruamel.yaml import YAML
 
 from rrm.config import params
-from rrm.config.grid import make_plan
 from rrm.pipeline.scaffold import create_study
+from rrm.planning.grid import Planner
+from rrm.planning.identity import Identities
+from rrm.planning.scale import make_plan
 
 CHECKOUT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
+
+
+def untraced():
+    def program(self, config):
+        return {"fingerprint": config.seeded(0).model_dump_json(), "knobs": []}
+
+    return mock.patch.multiple(Identities, program=program, prepare=mock.DEFAULT)
 
 
 class Study:
@@ -55,6 +65,14 @@ class Study:
 
     def plan(self, **selection):
         return make_plan(self.params(), selection)
+
+    def cells(self, **selection):
+        return Planner(self.params(), selection).cells()
+
+    def untraced_plan(self, **selection):
+        """For tests that plant records, in which any distinct hashes will do."""
+        with untraced():
+            return self.plan(**selection)
 
     def git(self, *arguments):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]

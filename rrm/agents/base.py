@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import jax.numpy as jnp
 from flax import struct
 
+from rrm.config.schemas.base import AgentOptions
 from rrm.core.actions import Actions
 from rrm.core.returns import IntrinsicStream, Transitions
 from rrm.core.statistics import Standardiser
@@ -35,12 +36,19 @@ class Rollout(struct.PyTreeNode):
 
 
 class Agent:
-    replays: ClassVar[bool] = False
-    metric_names: ClassVar[tuple[str, ...]] = ()
+    """Subclasses write `init`, `weights`, `act` and `update`."""
+
+    Options: ClassVar[type[AgentOptions]] = AgentOptions
+    replays: ClassVar[bool] = False  # whether `update` gives the bonus samples of all the past
+    metric_names: ClassVar[tuple[str, ...]] = ()  # the keys of `update`'s metrics
 
     def __init__(self, options: Any, context: AgentContext) -> None:
         self.options = options
         self.context = context
+
+    def objection(self) -> str | None:
+        """Why it can't work in its context, if it can't."""
+        return None
 
     def init(self, key: Array, sample: Sequence) -> Tree:
         """The first state. `sample` is from a random policy, with the bonus's extras and carry."""
@@ -67,7 +75,10 @@ class Agent:
 
     @property
     def stream_weights(self) -> Array:
-        """[K]: the task's reward counts once, unless it is off, and a bonus `scale` times."""
+        """[K]: the task's reward counts once, unless it is off, and a bonus `scale` times.
+
+        This and `standardiser` read fields of `DeepAgentOptions`.
+        """
         stream, own = self.context.intrinsic, jnp.sign(self.options.reward_scale)
         return jnp.array([own] if stream is None else [own, stream.scale])
 

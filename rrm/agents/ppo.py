@@ -1,13 +1,15 @@
 """Proximal policy optimisation (Schulman et al., 2017), recurrent or reading a stack."""
 
-from typing import Any
+from typing import Any, Self
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from flax import struct
+from pydantic import model_validator
 
 from rrm.agents.base import Agent, Rollout, Score
+from rrm.config.schemas.base import Count, DeepAgentOptions, Positive, Rate, Share, Weight
 from rrm.core.actions import Actions
 from rrm.core.optimiser import Trainable
 from rrm.core.returns import gae
@@ -25,9 +27,42 @@ from rrm.core.types import (
 )
 from rrm.networks.distributions import Categorical, Gaussian, Pair
 from rrm.networks.layers import MLP, History, Network, merge_time
-from rrm.networks.readers import READERS
+from rrm.networks.readers import READERS, TransformerReader
 
 HEAD_VARIANCE = 4.0  # POBAX's gain of 2: a fresh GRU's outputs are small
+
+
+class PPOOptions(DeepAgentOptions):
+    layer_norm: bool = False
+    """Normalise the GRU's input. A sparse observation's is otherwise faint, and learned late."""
+    epochs: Count = 4
+    """Passes over each rollout."""
+    minibatches: Count = 4
+    """Gradient steps per pass, each on whole environment columns."""
+    learning_rate: Rate = 2.5e-3
+    """Adam's first step size."""
+    anneal: bool = True
+    """Lower the step size linearly to zero."""
+    gae_lambda: Share = 0.95
+    """λ of generalised advantage estimation."""
+    entropy: Weight = 0.01
+    """Weight of the entropy term."""
+    clip: Rate = 0.2
+    """Clipping range of the probability ratio."""
+    value_weight: Weight = 0.5
+    """Weight of the value loss."""
+    max_grad_norm: Positive = 0.5
+    """Gradients are scaled down to this norm."""
+    normalise_reward: bool = False
+    """Divide the task's reward by the running deviation of its return."""
+
+    @model_validator(mode="after")
+    def _whole_columns(self) -> Self:
+        if self.num_envs % self.minibatches:
+            raise ValueError(
+                f"minibatches ({self.minibatches}) must divide num_envs ({self.num_envs})"
+            )
+        return self
 
 
 class ActorCritic(Network):
@@ -82,6 +117,7 @@ class Batch(struct.PyTreeNode):
 
 
 class PPO(Agent):
+    Options = PPOOptions
     metric_names = ("entropy", "value_loss", "policy_kl")
 
     @property
@@ -91,6 +127,12 @@ class PPO(Agent):
         return ActorCritic(
             options.width, context.actions, streams, context.reader, options.layer_norm
         )
+
+    def objection(self) -> str | None:
+        heads = TransformerReader.heads
+        if self.context.reader == "transformer" and self.options.width % heads:
+            return f"agent.width must be a multiple of {heads}, the transformer's number of heads."
+        return None
 
     def init(self, key: Array, sample: Sequence) -> PPOState:
         standardise, columns = self.standardiser(sample), sample.shape[1]

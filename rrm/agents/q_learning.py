@@ -5,10 +5,24 @@ import jax.numpy as jnp
 from flax import struct
 
 from rrm.agents.base import Agent, Rollout, Score
+from rrm.config.schemas.base import AgentOptions, Count, Share
 from rrm.core.hashing import fingerprint
 from rrm.core.types import Array, Metrics, Sequence, TimeStep, Tree
 
 PROBES = 16
+
+
+class QLearningOptions(AgentOptions):
+    num_envs: Count = 16
+    """Environments stepped side by side."""
+    rollout: Count = 16
+    """Steps of each environment between updates. With 1 of each, learning is fully online."""
+    learning_rate: Share = 0.1
+    """α, the step toward each target."""
+    epsilon: Share = 0.1
+    """Chance of a random action."""
+    rows: Count = 4096
+    """Distinct stacks that the table holds. Later ones share a row, and count as overflow."""
 
 
 class Table(struct.PyTreeNode):
@@ -50,11 +64,18 @@ class Table(struct.PyTreeNode):
 class QLearning(Agent):
     """Acts for a short rollout on a fixed table, then applies its updates one at a time."""
 
+    Options = QLearningOptions
     metric_names = ("overflow",)
 
     @property
     def slots(self) -> int:
         return max(self.context.actions.slots, 1)
+
+    def objection(self) -> str | None:
+        context = self.context
+        if context.reader and context.actions.discrete and context.intrinsic is None:
+            return None
+        return "agent q needs a stack, discrete actions and no bonus. Use ppo otherwise."
 
     def init(self, key: Array, sample: Sequence) -> Table:
         rows, choices = self.options.rows, self.context.actions.size * self.slots

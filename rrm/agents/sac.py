@@ -5,15 +5,25 @@ Replayed windows start from stored carries and refresh them with a burn-in (Kapt
 """
 
 import math
-from typing import Any
+from typing import Annotated, Any, Self
 
 import jax
 import jax.numpy as jnp
 import optax
 from flax import struct
+from pydantic import Field, model_validator
 
 from rrm.agents.base import Agent, Rollout, Score
 from rrm.agents.sac_networks import Actor, Critics
+from rrm.config.schemas.base import (
+    TRACED,
+    Count,
+    DeepAgentOptions,
+    Natural,
+    Positive,
+    Rate,
+    Share,
+)
 from rrm.core.optimiser import Trainable
 from rrm.core.replay import Replay
 from rrm.core.returns import n_step_targets
@@ -22,6 +32,60 @@ from rrm.core.types import Array, Metrics, Sequence, TimeStep, Tree, add_time_ax
 from rrm.networks.layers import merge_time
 
 HEAT_RANGE = (-9.0, 7.0)  # how far a learned log temperature may move from its first value
+
+
+class SACOptions(DeepAgentOptions):
+    num_envs: Count = 16
+    """Environments stepped side by side."""
+    rollout: Count = 8
+    """Steps between rounds of updates. Carries are stored, and windows start, this far apart."""
+    updates: Count = 2
+    """Gradient steps per rollout."""
+    batch: Count = 16
+    """Windows per gradient step."""
+    window: Annotated[int, Field(ge=2)] = 24
+    """Steps of a window after its burn-in. A multiple of rollout."""
+    burn_in: Natural = 8
+    """Steps that only refresh a stored carry. A multiple of rollout."""
+    n_step: Count = 4
+    """Rewards summed before bootstrapping."""
+    capacity: Annotated[int, Field(ge=1)] = 200_000
+    """Steps that the replay buffer holds."""
+    warmup: Natural = 2000
+    """Steps collected before the first update."""
+    learning_rate: Rate = 1e-3
+    """Adam's step size for the actor and the critics."""
+    polyak: Share = 0.02
+    """How far the target critics move in each update."""
+    temperature: Rate = 0.01
+    """Weight of the entropy reward, or its first value if it is learned."""
+    learn_temperature: bool = True
+    """Adjust the temperature to hold the entropy at its target."""
+    temperature_rate: Rate = 3e-3
+    """Adam's step size for the log temperature."""
+    entropy_share: Annotated[float, Field(gt=0, lt=1), TRACED] = 0.7
+    """Target entropy for discrete actions, as a share of log |A|."""
+    entropy_per_dimension: Annotated[float, Field(lt=0.69), TRACED] = -1.0
+    """Target entropy for continuous actions in [-1, 1], per dimension."""
+    centre_entropy: bool = True
+    """Pay only for entropy above its target, or staying alive can be worth more than a goal."""
+    max_grad_norm: Positive = 10.0
+    """Gradients are scaled down to this norm."""
+
+    @model_validator(mode="after")
+    def _windows_fit(self) -> Self:
+        for name in ("window", "burn_in"):
+            if getattr(self, name) % self.rollout:
+                raise ValueError(f"{name} must be a multiple of rollout ({self.rollout})")
+        if self.window < 2 * self.rollout:
+            # Otherwise no window holds the transition between two rollouts.
+            raise ValueError(f"window must be at least twice rollout ({2 * self.rollout})")
+        if self.n_step >= self.window:
+            raise ValueError(f"n_step must be less than window ({self.window})")
+        least = self.num_envs * (self.burn_in + self.window)
+        if self.capacity < least:
+            raise ValueError(f"capacity must be at least {least}: one window per environment")
+        return self
 
 
 class SACWeights(struct.PyTreeNode):
@@ -45,6 +109,7 @@ class SACState(struct.PyTreeNode):
 
 
 class SAC(Agent):
+    Options = SACOptions
     replays = True
     metric_names = ("entropy", "value_loss", "temperature")
 
@@ -62,6 +127,9 @@ class SAC(Agent):
         if self.context.actions.discrete:
             return self.options.entropy_share * math.log(self.context.actions.size)
         return self.options.entropy_per_dimension * self.context.actions.size
+
+    def objection(self) -> str | None:
+        return "agent sac reads no stack. Use ppo or q." if self.context.reader else None
 
     def init(self, key: Array, sample: Sequence) -> SACState:
         actor_key, critic_key = jax.random.split(key)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rrm.analysis.measures import normalised
 from rrm.analysis.results import Cell, Results
 from rrm.analysis.rules import SUPPORTED, Finding, compare
-from rrm.config.grouping import grouped
+from rrm.planning.grouping import grouped
 
 ENTROPY_PANEL = "entropy"  # of the ablations
 
@@ -30,7 +30,7 @@ def controls(results: Results) -> list[Control]:
     """One for each task and agent that has runs of both."""
     if not results.plan.verdicts:
         return []
-    found, cells = [], [cell for cell in results.of_study("exploration") if cell.runs]
+    found, cells = [], [cell for cell in results.of_group("exploration") if cell.runs]
     for (task, agent), here in grouped(cells, lambda cell: (cell.task, cell.agent)).items():
         oracle = next(filter(_is_oracle, here), None)
         plain = next((cell for cell in here if cell.config.bonus["name"] == "none"), None)
@@ -44,7 +44,7 @@ def controls(results: Results) -> list[Control]:
 
 def tuning_gains(results: Results) -> dict[tuple[str, str], Finding]:
     """By task and agent, the plain agent's area less its untuned one, where that is above 0."""
-    cells = [c for c in results.of_study("ablations") if c.panel == ENTROPY_PANEL and c.runs]
+    cells = [c for c in results.of_group("ablations") if c.panel == ENTROPY_PANEL and c.runs]
     plain = [cell for cell in cells if cell.config.bonus["name"] == "none"]
     gains = {}
     for key, here in grouped(plain, lambda cell: (cell.task, cell.agent)).items():

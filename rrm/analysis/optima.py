@@ -1,11 +1,11 @@
 """Exact optima, where a task has one."""
 
 import math
+from types import SimpleNamespace
 
 import pandas as pd
 
 from rrm.config.run import Section
-from rrm.config.schemas.clock import ClockOptions
 from rrm.envs.clock_solver import solve
 from rrm.records.run import Run
 
@@ -18,7 +18,7 @@ def exact_clock(env: Section, metric: str) -> tuple[float, float] | None:
     """The random policy's and the optimal policy's expected scores, if this is Clock."""
     if env["name"] != "clock" or env["repeat"] > 1 or not metric.endswith("return"):
         return None
-    exact = solve(ClockOptions(**{key: x for key, x in env.items() if key != "name"}))
+    exact = solve(SimpleNamespace(**env))
     factor = exact.discount if metric == "discounted_return" else 1.0
     return exact.random_success * factor, exact.optimal_success * factor
 

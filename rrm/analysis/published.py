@@ -1,14 +1,15 @@
 """Reads results/published/ as if it were a plan's run directories."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from rrm.analysis.results import Results
-from rrm.config.currency import code_changed
-from rrm.config.identity import Hasher
-from rrm.config.plan import Computation, PlannedRun
+from rrm.config.errors import UserError
+from rrm.planning.identity import Identities
+from rrm.planning.plan import PlannedComputation, PlannedRun
 from rrm.records import published
+from rrm.records.computation import COMPUTATION_MANIFEST, read_computation
 from rrm.records.run import Run
-from rrm.records.study import STUDY_MANIFEST, read_study
 
 
 class Published(Results):
@@ -25,13 +26,16 @@ class Published(Results):
         folder = self._version(published.cell_folder(planned), published.CELL_MANIFEST)
         return published.read_cell(folder) if folder else []
 
-    def _folder(self, computation: Computation) -> Path | None:
-        folder = self._version(published.computation_folder(computation), STUDY_MANIFEST)
+    def _folder(self, computation: PlannedComputation) -> Path | None:
+        folder = self._version(published.computation_folder(computation), COMPUTATION_MANIFEST)
         if folder:
-            read_study(folder)
+            read_computation(folder)
         return folder
 
     def outdated_runs(self) -> list[Run]:
         """Those whose hash today's code and packages would not give."""
-        hasher = Hasher(self.root)
-        return [run for run in self.runs.values() if code_changed(hasher, run.config, run.hash)]
+        identities, runs = Identities(self.root), self.runs.values()
+        traced = [cell.config for cell in self.cells if cell.runs and cell.runs[0].fingerprint]
+        with suppress(UserError):  # a component is gone, which the next line finds too
+            identities.prepare(traced)
+        return [x for x in runs if not (x.fingerprint and identities.still_gives(x.config, x.hash))]

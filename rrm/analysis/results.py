@@ -1,8 +1,6 @@
-"""Reads results from the disk: those of one plan, or all of them as a table."""
+"""Reads results from the disk: those of one plan."""
 
-import os
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,17 +8,13 @@ from typing import Any
 import pandas as pd
 
 from rrm.analysis.optima import exact_clock
-from rrm.config import params as params_file
 from rrm.config.claims import Claims, load_claims
-from rrm.config.computations import TASK
-from rrm.config.currency import Currency
-from rrm.config.errors import UserError
-from rrm.config.identity import RUNS
-from rrm.config.plan import Computation, Plan, PlannedRun
 from rrm.config.run import RunConfig
+from rrm.planning.computations import TASK
+from rrm.planning.plan import Plan, PlannedComputation, PlannedRun
+from rrm.records.computation import read_computation
 from rrm.records.files import DamagedError
-from rrm.records.run import MANIFEST, Run, read_run, run_directories
-from rrm.records.study import read_study
+from rrm.records.run import MANIFEST, Run, read_run
 from rrm.records.work import Work
 
 
@@ -28,7 +22,7 @@ from rrm.records.work import Work
 class Cell:
     """The seeds of one method on one task, at one point of a panel."""
 
-    study: str
+    group: str
     panel: str
     config: RunConfig  # of its first seed
     point: dict[str, Any]
@@ -70,7 +64,7 @@ class Results:
         self.missing: dict[Path, str] = {}
         self.cells = [self._cell(planned) for planned in plan.cells]
         folders = ((item, self._folder(item)) for item in plan.computations)
-        self._computed = [(item, folder) for item, folder in folders if folder]
+        self.computations = [(item, folder) for item, folder in folders if folder]
 
     @cached_property
     def claims(self) -> Claims:
@@ -80,7 +74,7 @@ class Results:
         first, runs = planned[0], self._seeds(planned)
         self.runs |= {run.hash: run for run in runs}
         config = runs[0].config if runs else first.config
-        return Cell(first.study, first.panel, config, first.point, runs, len(planned))
+        return Cell(first.group, first.panel, config, first.point, runs, len(planned))
 
     def _seeds(self, planned: list[PlannedRun]) -> list[Run]:
         runs = []
@@ -90,25 +84,26 @@ class Results:
                 self.missing[run.directory] = f"failed: {failure}" if failure else "not finished"
                 continue
             try:
-                runs.append(read_run(self.root / run.directory))
+                # It may be stored under other labels.
+                runs.append(replace(read_run(self.root / run.directory), config=run.config))
             except DamagedError:
                 self.missing[run.directory] = "damaged"
         return runs
 
-    def _folder(self, computation: Computation) -> Path | None:
+    def _folder(self, computation: PlannedComputation) -> Path | None:
         try:
-            read_study(self.root / computation.directory)
+            read_computation(self.root / computation.directory)
         except DamagedError:
             self.missing[computation.directory] = "not finished"
             return None
         return self.root / computation.directory
 
-    def of_study(self, study: str) -> list[Cell]:
-        return [cell for cell in self.cells if cell.study == study]
+    def of_group(self, group: str) -> list[Cell]:
+        return [cell for cell in self.cells if cell.group == group]
 
     def all_computed(self, name: str) -> list[tuple[dict[str, Any], Path]]:
-        """The options and the folder of each finished computation of this name."""
-        return [(item.options, folder) for item, folder in self._computed if item.name == name]
+        """The subject and the folder of each finished computation of this name."""
+        return [(item.subject, folder) for item, folder in self.computations if item.name == name]
 
     def computed(self, name: str, task: str | None = None) -> Path | None:
         found = (folder for about, folder in self.all_computed(name) if about.get("task") == task)
@@ -120,32 +115,3 @@ class Results:
             return exact[0]
         folder = self.computed(TASK, task)
         return float(pd.read_csv(folder / "random.csv")[metric].iloc[0]) if folder else float("nan")
-
-
-def load_results(root: str | os.PathLike[str] = ".", curves: bool = False) -> pd.DataFrame:
-    """Every finished run of a study, a row each; with `curves`, a row for each point of each.
-
-    Columns: task, method, seed, hash, status, `scales` (those of params.yaml that have the run;
-    empty if it is stale), directory, every option (`agent.width`), and the scores.
-    """
-    folder = Path(root).absolute()
-    if not (folder / "params.yaml").exists():
-        raise UserError(f"{folder} is no study: it has no params.yaml.")
-    currency, rows = Currency(params_file.load(folder / "params.yaml")), []
-    for directory in run_directories(folder / RUNS):
-        try:
-            run = read_run(directory)
-        except DamagedError as error:
-            warnings.warn(f"Left out: {error}", stacklevel=2)
-            continue
-        about = run.config.flat() | {
-            "hash": run.hash,
-            "status": run.record["status"],
-            "scales": ",".join(currency.scales(run.config, run.hash)),
-            "directory": str(directory),
-            "steps": run.record["steps"],
-            "train_seconds": run.record["train_seconds"],
-        }
-        rows += [about | scores for scores in (run.curve() if curves else [run.final])]
-    columns = ["task", "method", "seed", "hash", "status", "scales", "directory"]
-    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns)

@@ -1,6 +1,7 @@
 """Means over seeds, with their intervals."""
 
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,12 +41,14 @@ def difference(first: np.ndarray, second: np.ndarray | float, alpha: float) -> I
     effect = float(np.mean(first) - np.mean(second))
     if min(map(len, samples)) == 1:
         return Interval(effect)
-    shares = np.array([np.var(x, ddof=1) / len(x) for x in samples])
-    if shares.sum() == 0:
+    if not any(map(np.ptp, samples)):
         return Interval(effect, effect, effect)
-    freedom = 1 / np.sum((shares / shares.sum()) ** 2 / [len(x) - 1 for x in samples])
-    reach = float(stats.t.ppf(1 - alpha / 2, freedom) * np.sqrt(shares.sum()))
-    return Interval(effect, effect - reach, effect + reach)
+    with warnings.catch_warnings(action="ignore"):  # SciPy warns of a sample without spread
+        if isinstance(second, float):
+            test = stats.ttest_1samp(first - second, 0)
+        else:
+            test = stats.ttest_ind(first, second, equal_var=False)
+    return Interval(effect, *map(float, test.confidence_interval(1 - alpha)))
 
 
 def chance_of_spread(groups: list[list[float]]) -> float:

@@ -9,7 +9,7 @@ from rrm.analysis.curves import across_seeds, final_score
 from rrm.analysis.optima import main_metric
 from rrm.analysis.results import Results
 from rrm.analysis.statistics import estimate
-from rrm.config.identity import RUNS
+from rrm.planning.plan import RUNS
 from rrm.records import files
 
 CURVE_COLUMNS = ["task", "agent", "method", "step", "discounted_return"]
@@ -22,7 +22,7 @@ def write_summary(results: Results, folder: Path) -> None:
     points = []
     for cell in results.cells:
         metric, path = "discounted_return", [cell.task]
-        if cell.study == "exploration":
+        if cell.group == "exploration":
             means = across_seeds(cell.runs, metric).mean().dropna()
             points += [(cell.task, cell.agent, cell.method, *point) for point in means.items()]
         else:

@@ -22,7 +22,7 @@ from rrm.analysis.rules import (
 from rrm.analysis.statistics import Interval
 from rrm.config.claims import Claim, Claims, Comparison, Fact
 from rrm.config.errors import UserError, suggestion
-from rrm.config.plan import FIGURE_4
+from rrm.planning.plan import FIGURE_4
 
 NO_DATA = Finding(NOT_JUDGED, Interval(math.nan), 0, "no results")
 WEAK_CELL = "weak cell: even the oracle doesn't beat no bonus"
@@ -39,7 +39,7 @@ class Verdict:
 
 
 def _coverage(results: Results, where: dict[str, object]) -> Samples:
-    """From the `counts` study: the mean share of states visited, over training."""
+    """From the `counts` computation: the mean share of states visited, over training."""
     if (folder := results.computed("counts")) is None:
         return {}
     curves = pd.read_csv(folder / "curves.csv").query("scale > 0")

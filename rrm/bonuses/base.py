@@ -1,6 +1,6 @@
 """The interface of an exploration bonus."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import jax.numpy as jnp
@@ -20,6 +20,7 @@ class BonusContext:
     num_hidden_states: int = 0
     memory: Memory | None = None
     replayed: bool = False  # whether `train` gets samples of all past experience
+    parts: dict[str, "Bonus"] = field(default_factory=dict)  # of a product or a sum, by label
 
 
 class Bonus:
@@ -30,6 +31,7 @@ class Bonus:
 
     Options: ClassVar[type[BonusOptions]] = BonusOptions
     needs_memory: ClassVar[bool] = False
+    needs_parts: ClassVar[bool] = False
 
     def __init__(self, options: Any, context: BonusContext) -> None:
         self.options = options
@@ -39,6 +41,10 @@ class Bonus:
     def reads_hidden_state(self) -> bool:
         """True for oracles only: `observe` then finds `sequence.hidden` filled in."""
         return False
+
+    def objection(self) -> str | None:
+        """Why it can't work in its context, if it can't."""
+        return None
 
     def init(self, key: Array, sample: Sequence) -> Tree:
         """The first state. `sample` comes from a random policy, for shapes and statistics."""

@@ -4,18 +4,35 @@ Each visit draws ±1 coins once. The best fit f to an input's N visits is their 
 mean(f²) ≈ 1/N. The prior makes f start near 1 where nothing has been fitted.
 """
 
+from typing import Annotated, Literal
+
 import jax
 import jax.numpy as jnp
 from flax import struct
+from pydantic import Field
 
 from rrm.bonuses.fitting import fit
 from rrm.bonuses.frozen import Frozen, MemoryBonus, Predictor
 from rrm.bonuses.visits import Visits
+from rrm.config.schemas.base import Count, LearnedBonusOptions
 from rrm.core.optimiser import Trainable
 from rrm.core.statistics import Moments, masked_mean
 from rrm.core.types import Array, Sequence, Tree, at_time
 
 SHORTEST_WINDOW = 32  # steps, when drawing from the bonus's own buffer
+
+
+class CFNOptions(LearnedBonusOptions):
+    flips: Annotated[int, Field(ge=1, le=1024)] = 20
+    """Coins flipped on each visit."""
+    memory_as: Literal["prior", "input"] = "prior"
+    """Whether the frozen memory is the random prior, or the input of a plain MLP CFN."""
+    prioritised: bool = False
+    """Replay rarely sampled and novel visits more often."""
+    capacity: Count = 200_000
+    """Visits in the bonus's own buffer, which it keeps under PPO or when prioritised."""
+    batch: Count = 32
+    """Windows drawn from that buffer per update."""
 
 
 class CFNExtras(struct.PyTreeNode):
@@ -32,6 +49,8 @@ class CFNState(struct.PyTreeNode):
 
 
 class CFN(MemoryBonus):
+    Options = CFNOptions
+
     @property
     def network(self) -> Predictor:
         return Predictor(self.options.width, self.options.flips)

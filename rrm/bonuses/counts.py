@@ -1,19 +1,36 @@
 """N^(−1/2) from a table of visits to hidden states, observations or whole trajectories."""
 
+from typing import Literal
+
 import jax
 import jax.numpy as jnp
 
 from rrm.bonuses.base import Bonus
+from rrm.config.schemas.base import BonusOptions, Count
 from rrm.core.hashing import fingerprint, mix
 from rrm.core.types import Array, Sequence, Tree
+
+
+class CountsOptions(BonusOptions):
+    over: Literal["states", "observations", "trajectories"] = "states"
+    """What is counted. Hidden states make this the oracle control."""
+    table: Count = 2**20
+    """Counters that observations and trajectories are hashed into."""
 
 
 class Counts(Bonus):
     """The state is the table. Extras, and the carry, are the codes of what was visited."""
 
+    Options = CountsOptions
+
     @property
     def reads_hidden_state(self) -> bool:
         return self.options.over == "states"
+
+    def objection(self) -> str | None:
+        if self.reads_hidden_state and not self.context.num_hidden_states:
+            return "there is no hidden state to count. Set bonus.over to observations."
+        return None
 
     def init(self, key: Array, sample: Sequence) -> Array:
         size = self.context.num_hidden_states if self.reads_hidden_state else self.options.table

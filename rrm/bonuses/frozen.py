@@ -1,6 +1,6 @@
 """What RND and CFN share: a frozen memory of the history, and a network that learns beside it."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import flax.linen as nn
 import jax
@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from flax import struct
 
 from rrm.bonuses.base import Bonus, BonusContext
+from rrm.config.schemas.base import LearnedBonusOptions
 from rrm.core.statistics import Standardiser, unit_norm
 from rrm.core.types import Array, Sequence, TimeStep, Tree
 from rrm.networks.layers import GRU, MLP, Network, dense, merge_time
@@ -38,6 +39,7 @@ class Predictor(Network):
 class MemoryBonus(Bonus):
     """Its state has a `frozen` field, and its carry is (the memory's, the predictor's)."""
 
+    Options: ClassVar[type[LearnedBonusOptions]] = LearnedBonusOptions
     needs_memory = True
 
     def __init__(self, options: Any, context: BonusContext) -> None:

@@ -8,10 +8,18 @@ from flax import struct
 
 from rrm.bonuses.base import Bonus
 from rrm.bonuses.fitting import fit
+from rrm.config.schemas.base import Count, LearnedBonusOptions, Share
 from rrm.core.optimiser import Trainable
 from rrm.core.statistics import Standardiser
 from rrm.core.types import Array, Sequence, Tree, at_time, shift_in
 from rrm.networks.layers import GRU, MLP, Encoder, Network, dense, merge_time
+
+
+class ICMOptions(LearnedBonusOptions):
+    features: Count = 32
+    """Length of the feature vector φ(o)."""
+    forward_weight: Share = 0.2
+    """The forward model's share of the loss. The inverse model has the rest."""
 
 
 class Curiosity(Network):
@@ -39,6 +47,8 @@ class ICMState(struct.PyTreeNode):
 
 class ICM(Bonus):
     """The bonus is the forward model's error. Starts are left out, so no pair spans episodes."""
+
+    Options = ICMOptions
 
     @property
     def network(self) -> Curiosity:

@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 from rrm.cli import views
 from rrm.config import params as params_file
-from rrm.config.capacity import readable
 from rrm.config.errors import UserError
+from rrm.training.capacity import readable
 
 app = typer.Typer(
     help="Random recurrent memories and adaptive stacking. `snakemake --cores all` runs it all.",
@@ -20,7 +20,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 Scale = Annotated[str | None, Option(help="smoke, quick, standard or paper.")]
-Names = Annotated[str | None, Option(help="Names between commas, as for --config.")]
+NAMES = "Names between commas, as for --config."
+Names = Annotated[str | None, Option(help=NAMES)]
 
 
 def _study() -> params_file.Params:
@@ -54,7 +55,7 @@ def train(
 def list_names(
     name: Annotated[str | None, Argument(help="A component, to see its options.")] = None,
 ) -> None:
-    """List the tasks, methods, components, studies and scales, or one component's options."""
+    """List the tasks, methods, components, groups and scales, or one component's options."""
     if name is None:
         views.show_catalogue(params_file.nearest())
     else:
@@ -64,7 +65,7 @@ def list_names(
 @app.command()
 def status(
     scale: Scale = None,
-    studies: Names = None,
+    groups: Annotated[str | None, Option("--groups", "--studies", help=NAMES)] = None,
     envs: Names = None,
     methods: Names = None,
     seeds: int | None = None,
@@ -74,7 +75,7 @@ def status(
     from rrm.pipeline.status import last_invocation, survey
 
     params = _study()
-    given = {"scale": scale, "studies": studies, "envs": envs, "methods": methods, "seeds": seeds}
+    given = {"scale": scale, "groups": groups, "envs": envs, "methods": methods, "seeds": seeds}
     selection = {key: value for key, value in given.items() if value is not None}
     target, selection = ("all", selection) if selection else last_invocation(params.root)
     plan = goal_of(target, params, selection).plan
@@ -110,7 +111,7 @@ def replay(
     greedy: Annotated[bool, Option("--greedy", help="Take the likeliest actions.")] = False,
 ) -> None:
     """Make a GIF of a trained agent: the world, its view and its bonus."""
-    from rrm.config.identity import folder_name
+    from rrm.planning.hashing import folder_name
     from rrm.records.run import read_run
     from rrm.training import runtime
 
@@ -169,7 +170,7 @@ def verify(
 
 @app.command()
 def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
-    """Set up a study of your own: params.yaml, the workflow and its profiles."""
+    """Set up a study of your own: params.yaml, a Snakefile and its profiles."""
     from rrm.pipeline.scaffold import create_study
 
     create_study(folder)

@@ -1,10 +1,8 @@
 """What the subcommands print."""
 
-import ast
-import inspect
-import itertools
 from collections import Counter
 from datetime import timedelta
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -12,9 +10,10 @@ from rich.table import Table
 
 from rrm.config import registry
 from rrm.config.errors import UserError, suggestion
-from rrm.config.params import STUDIES, Params
-from rrm.config.schemas.base import Options
+from rrm.config.params import GROUPS, Params
+from rrm.config.run import KINDS
 from rrm.pipeline.status import STATES, RunStatus, seconds_left
+from rrm.planning.probe import Probe, Question
 from rrm.records.run import SCORES, Run
 
 
@@ -43,50 +42,33 @@ def show_comparison(published: Run, again: Run, same: bool) -> None:
 def show_catalogue(params: Params) -> None:
     kinds = ["agent", "bonus", "memory", "stack"]
     rows: list[list[object]] = [
-        [name, *(getattr(row, kind).get("name", "") for kind in kinds), row.study]
+        [name, *(getattr(row, kind).get("name", "") for kind in kinds), row.group]
         for name, row in params.values.methods.items()
     ]
-    _print_table("Methods", ["name", *kinds, "study"], rows)
+    _print_table("Methods", ["name", *kinds, "group"], rows)
     envs = dict.fromkeys([*params.values.envs, *registry.BUILT_IN["env"], "gymnax:<id>"])
     print(f"Environments: {', '.join(envs)}")
     for kind, plural in zip(kinds, ("Agents", "Bonuses", "Memories", "Stacks"), strict=True):
         print(f"{plural}: {', '.join(registry.BUILT_IN[kind])}")
-    print(f"Studies: {', '.join(STUDIES)}")
+    print(f"Computations: {', '.join(registry.BUILT_IN['computation'])}")
+    print(f"Groups: {', '.join(GROUPS)}")
     print(f"Scales: {', '.join(params.values.scales)}")
-    print("\n`rrm list NAME` shows the options of an environment, agent, bonus, memory or stack.")
-
-
-def _meanings(schema: type[Options]) -> dict[str, str]:
-    """The docstring under each field. They are no part of the schema, so editing one is free."""
-    meanings = {}
-    for owner in reversed(schema.__mro__):
-        if not issubclass(owner, Options):
-            continue
-        try:
-            definition = ast.parse(inspect.cleandoc("\n" + inspect.getsource(owner))).body[0]
-        except (OSError, TypeError):  # a class that was made at run time
-            continue
-        for field, after in itertools.pairwise(getattr(definition, "body", [])):
-            if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr):
-                meanings[ast.unparse(field.target)] = ast.literal_eval(after.value)
-    return meanings
+    print("\n`rrm list NAME` shows a component's options.")
 
 
 def show_options(name: str) -> None:
-    name = registry.normal_name(name)
+    """A name that two kinds share is shown for both. A user's file may be of any kind."""
+    name, probe = registry.normal_name(name), Probe(Path.cwd())
     kinds = [kind for kind, names in registry.BUILT_IN.items() if name in names]
     if not kinds and ":" not in name:
-        known = [name for names in registry.BUILT_IN.values() for name in names]
+        known = dict.fromkeys(name for names in registry.BUILT_IN.values() for name in names)
         raise UserError(f"Unknown component '{name}'. {suggestion(name, known)}")
-    kind = kinds[0] if kinds else "env"
-    schema = registry.find(kind, name).schema()
-    meanings = _meanings(schema)
-    prefix = f"{kind}." if kinds or name.startswith(registry.GYMNAX) else ""
-    rows: list[list[object]] = [
-        [f"{prefix}{option}", field.default, meanings.get(option) or field.description or ""]
-        for option, field in schema.model_fields.items()
-    ]
-    _print_table(f"{name} (params.yaml changes some defaults)", ["key", "default", "meaning"], rows)
+    for kind in kinds or ["env"]:
+        options = probe.ask(Question("components:manual", [kind, name]))
+        prefix = f"{kind}." * (kind in (KINDS if kinds or registry.GYMNAX in name else ()))
+        title = f"{name}{f', the {kind}' * (len(kinds) > 1)} (params.yaml changes some defaults)"
+        rows = [[prefix + option, *rest] for option, *rest in options]
+        _print_table(title, ["key", "default", "meaning"], rows)
 
 
 def show_status(scale: str, statuses: list[RunStatus]) -> None:

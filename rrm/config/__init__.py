@@ -1,1 +1,1 @@
-"""What a run is: options, params.yaml, the grid of runs and their identity. No JAX."""
+"""Reads and validates params.yaml, claims.yaml and the tuning choices. No JAX."""

@@ -28,6 +28,7 @@ class Choice(BaseModel):
     chosen: dict[str, Any]
     replaced: dict[str, Any] = Field(default_factory=dict)  # what params.yaml had for those keys
     digest: str  # of its runs' hashes
+    fingerprint: str | None = None  # of its first trial's program. Release 0.1 wrote none.
     steps: int
     seconds: float
     commits: list[str | None]

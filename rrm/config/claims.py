@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from rrm.config import yaml_file
-from rrm.config.errors import first_problem
-from rrm.config.params import Block, Label, Names, template_dir
+from rrm.config.params import Block, Label, Names, own_or_default
 
 CLAIMS = "claims.yaml"
 Relation = Literal["beats", "trails", "matches", "at-least"]
@@ -76,14 +75,5 @@ class Claims(Block):
     claims: dict[Label, Claim] = Field(default_factory=dict)
 
 
-def claims_file(root: Path) -> Path:
-    return root / CLAIMS if (root / CLAIMS).exists() else template_dir() / CLAIMS
-
-
 def load_claims(root: Path) -> Claims:
-    file = yaml_file.load(claims_file(root))
-    try:
-        return Claims.model_validate(file.data)
-    except ValidationError as error:
-        location, problem = first_problem(error, Claims)
-        raise file.error(tuple(part for part in location if part != "[key]"), problem) from None
+    return yaml_file.load(own_or_default(root, CLAIMS)).parse(Claims)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class UserError(ValueError):
@@ -12,7 +14,7 @@ class UserError(ValueError):
 
 
 class OptionError(UserError):
-    """A bad option of one component. The caller knows where it was written."""
+    """A bad value under a dotted key. The caller knows where it was written."""
 
     def __init__(self, key: str, problem: str) -> None:
         super().__init__(f"{key}: {problem}" if key else problem)
@@ -29,22 +31,30 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f"{guess}Choose from: {', '.join(choices)}." if choices else "There are none."
 
 
-def first_problem(error: ValidationError, model: type[BaseModel]) -> tuple[list[str], str]:
+def parse(model: type[Model], data: Any) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise OptionError(*_first_problem(error, model)) from None
+
+
+def _first_problem(error: ValidationError, model: type[BaseModel]) -> tuple[str, str]:
     """Where pydantic's first complaint is, and what would be right there."""
     # A misspelt key also makes the right one look missing, so unknown keys come first.
     details = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
-    location = [str(part) for part in details["loc"]]
+    location = [str(part) for part in details["loc"] if part != "[key]"]
+    key = ".".join(location)
     if details["type"] == "extra_forbidden":
         known = _model_at(model, location[:-1]).model_fields
-        return location, f"unknown key. {suggestion(location[-1], known)}"
+        return key, f"unknown key. {suggestion(location[-1], known)}"
     if details["type"] == "missing":
-        return location, "is required."
+        return key, "is required."
     message = details["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if details["type"] in ("model_type", "dict_type"):
         message = "should be a mapping of keys to values"
     if location and not isinstance(details["input"], dict):
         message += f", not {repr(details['input'])[:60]}"
-    return location, f"{message}."
+    return key, f"{message}."
 
 
 def _model_at(model: type[BaseModel], location: list[str]) -> type[BaseModel]:

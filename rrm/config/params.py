@@ -3,20 +3,20 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, model_validator
 
 from rrm.config import yaml_file
-from rrm.config.errors import first_problem
+from rrm.config.errors import UserError, suggestion
 from rrm.config.registry import normal_name
 from rrm.config.run import Effort
-from rrm.config.schemas.base import Options
+from rrm.config.schemas.base import Count, Options
 
 FORMAT = 1
 MOST_RUNS = 20_000
-STUDIES = ("exploration", "counts", "memories", "stacking", "ablations")
-PANELLED = ("stacking", "ablations")  # the studies that are lists of panels
+EXPLORATION = "exploration"  # the group of Figure 4
+GROUPS = (EXPLORATION, "counts", "memories", "stacking", "ablations")  # a scale may add its own
 _LABEL = re.compile(r"\w[\w.+:-]{0,79}")
 
 
@@ -59,6 +59,9 @@ Section = Annotated[dict[str, Any], BeforeValidator(_section)]
 Steps = Annotated[int, Field(ge=1, le=10**12, strict=False), BeforeValidator(_whole_number)]
 Seeds = Annotated[int, Field(ge=1, le=MOST_RUNS)]
 Labelled = BeforeValidator(_distinct_labels)
+# Release 0.1 called a group a study.
+Group = Annotated[Label, Field(validation_alias=AliasChoices("group", "study"))]
+Groups = Annotated[Names | None, Field(validation_alias=AliasChoices("groups", "studies"))]
 
 
 class Block(Options):
@@ -89,26 +92,33 @@ class Layer(Settings):
     q: Settings = Settings()
 
 
-Study = Literal["exploration", "stacking", "ablations"]
-
-
 class EnvEntry(Layer):
-    study: Study = "exploration"
+    group: Group = EXPLORATION
 
 
 class MethodEntry(Settings):
-    study: Study = "exploration"
+    group: Group = EXPLORATION
     tuned_as: Label | None = None  # the method whose tuned values this one borrows
 
 
 class Panel(Block):
-    """A grid of a study: envs × methods × every combination in `vary`."""
+    """A grid of a group: envs × methods × every combination in `vary`."""
 
     envs: Names = Field(min_length=1)
     methods: Names = Field(min_length=1)
     set: Layer = Layer()
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     seeds: Seeds | None = None
+    question: str = ""  # what the report says above its figures
+
+
+Panels = Annotated[dict[Label, Panel], Labelled]
+
+
+class Evaluation(Block):
+    envs: list[dict[str, Any]] = Field(default=[{}])  # changes to the task; {} is as trained
+    steps: Count = 960
+    num_envs: Count = 16
 
 
 class Range(Block):
@@ -140,17 +150,35 @@ Space = dict[str, Annotated[Range | list[Any], BeforeValidator(_range_or_list)]]
 
 class Scale(Block):
     extends: Label | None = None
-    studies: Names | None = None
+    groups: Groups = None
     seeds: Seeds | None = None
     only_envs: Names | None = None
     only_methods: Names | None = None
     set: Layer = Layer()
     envs: Annotated[dict[Label, Layer], Labelled] = Field(default_factory=dict)
-    stacking: Annotated[dict[Label, Panel], Labelled] | None = None
-    ablations: Annotated[dict[Label, Panel], Labelled] | None = None
+    panels: Annotated[dict[Label, Panels], Labelled] = Field(default_factory=dict)  # by group
+    stacking: Panels | None = None  # short for `panels: {stacking: ...}`
+    ablations: Panels | None = None
     tuning: Budget | None = None
     verdicts: bool | None = None  # whether the runs are enough to judge claims about learning
-    computations: dict[str, Section] = Field(default_factory=dict)
+    computations: Annotated[dict[Label, Section], Labelled] = Field(default_factory=dict)
+
+    def panels_by_key(self) -> dict[str, dict[str, Panel]]:
+        """Each group's panels, by the key that they stand under. It ends with the group's name."""
+        short = {"stacking": self.stacking, "ablations": self.ablations}
+        found = {group: panels for group, panels in short.items() if panels is not None}
+        return found | {f"panels.{group}": panels for group, panels in self.panels.items()}
+
+
+class Selection(Block):
+    """What `snakemake --config` may say."""
+
+    scale: Label | None = None
+    groups: Groups = None
+    envs: Names | None = None
+    methods: Names | None = None
+    seeds: Seeds | None = None
+    seeds_per_job: Seeds | None = None
 
 
 class ParamsSchema(Block):
@@ -172,26 +200,25 @@ class Params:
     def root(self) -> Path:
         return self.file.path.parent
 
+    def lineage(self, name: str, origin: str) -> dict[str, Scale]:
+        """A scale and those that it extends, the most general first."""
+        scales, chain = self.values.scales, [name]
+        while (current := chain[0]) in scales and (parent := scales[current].extends):
+            origin = self.file.where(f"scales.{current}.extends")
+            if parent in chain:
+                raise UserError(f"{origin}: scales extend each other in a circle. Remove one link.")
+            chain.insert(0, parent)
+        if current not in scales:
+            raise UserError(f"{origin}: unknown scale '{current}'. {suggestion(current, scales)}")
+        return {name: scales[name] for name in chain}
+
 
 def load(path: Path) -> Params:
     file = yaml_file.load(path.absolute())
     found = file.data.get("format", FORMAT) if isinstance(file.data, dict) else FORMAT
     if str(found) != str(FORMAT):
-        raise file.error(("format",), f"this rrm reads format {FORMAT}, not {found!r}.")
-    try:
-        values = ParamsSchema.model_validate(file.data)
-    except ValidationError as error:
-        location, problem = first_problem(error, ParamsSchema)
-        raise file.error(tuple(part for part in location if part != "[key]"), problem) from None
-    # Labels lose their capitals, and must still lead to their lines.
-    file.lines.update({_labels_only(location): line for location, line in file.lines.items()})
-    return Params(file, values)
-
-
-def _labels_only(location: yaml_file.Location) -> yaml_file.Location:
-    labelled = ("methods", "envs", "scales", *PANELLED)
-    pairs = zip(("", *location), location, strict=False)
-    return tuple(normal_name(part) if parent in labelled else part for parent, part in pairs)
+        raise file.error("format", f"this rrm reads format {FORMAT}, not {found!r}.")
+    return Params(file, file.parse(ParamsSchema))
 
 
 def template_dir() -> Path:
@@ -200,7 +227,10 @@ def template_dir() -> Path:
     return package / "template" if (package / "template").is_dir() else package.parent
 
 
+def own_or_default(root: Path, name: str) -> Path:
+    return root / name if (root / name).exists() else template_dir() / name
+
+
 def nearest() -> Params:
     """The working directory's params.yaml, or else the default one."""
-    own = Path("params.yaml")
-    return load(own if own.exists() else template_dir() / own)
+    return load(own_or_default(Path(), "params.yaml"))

@@ -1,11 +1,13 @@
 """The fully resolved description of one run."""
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 Section = dict[str, Any]  # a component's `name` and all its options
 Effort = Literal["none", "light", "full"]
+KINDS = ("env", "agent", "bonus", "memory", "stack")
 
 
 class RunConfig(BaseModel):
@@ -15,9 +17,7 @@ class RunConfig(BaseModel):
     method: str
     seed: int
     steps: int
-    optimise: Effort = (
-        "full"  # how hard the compiler tries. It changes rounding, so it is part of a run.
-    )
+    optimise: Effort = "full"  # how hard the compiler tries
     env: Section
     agent: Section
     bonus: Section
@@ -25,14 +25,35 @@ class RunConfig(BaseModel):
     stack: Section | None = None
     evaluate: Section | None = None
 
-    def sections(self) -> dict[str, Section]:
-        """The components that this run has, by kind."""
-        kinds = ("env", "agent", "bonus", "memory", "stack")
-        return {kind: getattr(self, kind) for kind in kinds if getattr(self, kind) is not None}
+    def components(self) -> Iterator[tuple[str, str, Section]]:
+        """The `--set` key, the kind and the section of each component, a bonus's parts too."""
+        for kind in KINDS:
+            yield from _components(kind, kind, getattr(self, kind))
 
     def flat(self) -> dict[str, Any]:
         """The labels, and every option under its `--set` key."""
         flat = self.model_dump(include={"task", "method", "seed", "steps", "optimise"})
-        for kind, section in self.sections().items():
-            flat |= {f"{kind}.{option}": value for option, value in section.items()}
+        for key, _, section in self.components():
+            flat |= {f"{key}.{option}": value for option, value in section.items()}
         return flat
+
+    def seeded(self, seed: int) -> "RunConfig":
+        return self.model_copy(update={"seed": seed})
+
+
+def parts_of(bonus: Section) -> dict[str, tuple[Section, Section | None]]:
+    """By label, each part of a product or a sum, and its memory."""
+    parts = bonus["of"] if isinstance(bonus.get("of"), dict) else {}
+    return {label: (part["bonus"], part["memory"]) for label, part in parts.items()}
+
+
+def without_parts(bonus: Section) -> Section:
+    return {key: x for key, x in bonus.items() if key != "of" or not isinstance(x, dict)}
+
+
+def _components(key: str, kind: str, section: Section | None) -> Iterator[tuple[str, str, Section]]:
+    if section is not None:
+        yield key, kind, without_parts(section) if kind == "bonus" else section
+        for label, (bonus, memory) in (parts_of(section) if kind == "bonus" else {}).items():
+            yield from _components(f"{key}.of.{label}", "bonus", bonus)
+            yield from _components(f"{key}.of.{label}.memory", "memory", memory)

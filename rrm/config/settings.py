@@ -1,15 +1,19 @@
-"""Flattens the layers of params.yaml into dotted keys that remember where they were written."""
+"""Flattens params.yaml's blocks and `--set` into dotted keys that know where they were written."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from rrm.config.errors import UserError, suggestion
-from rrm.config.params import Layer, Params, Scale, Settings
-from rrm.config.yaml_file import Location, parse_value
+from rrm.config.params import Params, Settings
+from rrm.config.yaml_file import parse_value
 
 SECTIONS = ("env", "agent", "bonus", "memory", "stack", "evaluate")
 SCALARS = ("steps", "optimise")
+_PART = r"bonus(\.of\.[^.]+)+"  # of a product or a sum
+_NAMED = re.compile(rf"{'|'.join(SECTIONS)}|{_PART}(\.memory)?")
+_PARTS = re.compile(rf"(bonus|{_PART})\.of")
 
 
 @dataclass(frozen=True)
@@ -23,55 +27,42 @@ class Setting:
         return UserError(f"{self.origin}: {problem}")
 
 
-def flatten(
-    params: Params, block: Settings, at: Location, shared: bool = False
-) -> Iterator[Setting]:
-    for key in SCALARS:
-        if (value := getattr(block, key)) is not None:
-            yield Setting(key, value, params.file.where((*at, key)))
-    for section in SECTIONS:
-        for option, value in getattr(block, section).items():
-            origin = params.file.where((*at, section, option))
-            yield Setting(f"{section}.{option}", value, origin, shared)
+def leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Opens components and their parts. A bare value, as in `memory: gru`, is the name."""
+    if _NAMED.fullmatch(key) and not isinstance(value, dict):
+        value = {"name": value}
+    if isinstance(value, dict) and (_NAMED.fullmatch(key) or _PARTS.fullmatch(key)):
+        for option, inner in value.items():
+            yield from leaves(f"{key}.{option}", inner)
+    else:
+        yield key, value
 
 
-def flatten_layer(params: Params, layer: Layer, at: Location, agent: str) -> Iterator[Setting]:
-    yield from flatten(params, layer, at, shared=True)
-    yield from flatten(params, getattr(layer, agent), (*at, agent), shared=True)
+def flatten(params: Params, block: Settings, at: str, shared: bool = False) -> list[Setting]:
+    written = {key: x for key in (*SCALARS, *SECTIONS) if (x := getattr(block, key)) is not None}
+    return [
+        Setting(key, value, params.file.where(f"{at}.{key}"), shared)
+        for section in written.items()
+        for key, value in leaves(*section)
+    ]
 
 
-def dotted(key: str, value: Any, origin: str) -> Setting:
-    """A setting from `--set` or `vary`. A bare section, as in `memory=gru`, sets its name."""
+def dotted(key: str, value: Any, origin: str) -> list[Setting]:
+    """The settings of one key of `--set`, `vary` or `tuning`."""
     section, _, option = key.partition(".")
     if key not in SCALARS and section not in SECTIONS:
         known = [*SCALARS, *(f"{name}.{option or '<option>'}" for name in SECTIONS)]
         raise UserError(f"{origin}: unknown key. {suggestion(key, known)}")
-    return Setting(key if key in SCALARS else f"{section}.{option or 'name'}", value, origin)
+    return [Setting(*leaf, origin) for leaf in leaves(key, value)]
 
 
 def from_command_line(changes: Mapping[str, Any] | list[str] | tuple[str, ...]) -> list[Setting]:
-    if isinstance(changes, Mapping):
-        return [dotted(key, value, f"--set {key}") for key, value in changes.items()]
-    settings = []
-    for change in changes:
-        key, equals, text = (part.strip() for part in change.partition("="))
-        if not equals or not text:
-            raise UserError(f"--set {change}: write key=value, as in agent.width=64.")
-        settings.append(dotted(key, parse_value(text), f"--set {key}"))
-    return settings
+    pairs = changes.items() if isinstance(changes, Mapping) else map(_key_and_value, changes)
+    return [setting for key, value in pairs for setting in dotted(key, value, f"--set {key}")]
 
 
-def lineage(params: Params, name: str, origin: str = "scale") -> list[tuple[str, Scale]]:
-    """A scale and those it extends, the most general first."""
-    scales = params.values.scales
-    chain: list[tuple[str, Scale]] = []
-    current: str | None = name
-    while current is not None:
-        if current not in scales:
-            raise UserError(f"{origin}: unknown scale '{current}'. {suggestion(current, scales)}")
-        if current in dict(chain):
-            raise UserError(f"{origin}: scales extend each other in a circle. Remove one link.")
-        chain.insert(0, (current, scales[current]))
-        origin = params.file.where(("scales", current, "extends"))
-        current = scales[current].extends
-    return chain
+def _key_and_value(change: str) -> tuple[str, Any]:
+    key, equals, text = (part.strip() for part in change.partition("="))
+    if not equals or not text:
+        raise UserError(f"--set {change}: write key=value, as in agent.width=64.")
+    return key, parse_value(text)

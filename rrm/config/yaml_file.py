@@ -1,38 +1,56 @@
 """Reads a YAML file as people save it, and remembers the line of every key."""
 
-import codecs
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import charset_normalizer
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from rrm.config.errors import UserError
+from rrm.config.errors import Model, OptionError, UserError, parse
 
 MOST_BYTES = 256 * 1024
 MOST_NODES = 50_000  # after aliases are expanded
 MOST_DEPTH = 20
 _MERGE = "tag:yaml.org,2002:merge"
-
-Location = tuple[str, ...]
+# Given next to no text to weigh, it takes the first encoding that fits. Weighing misreads some.
+_DECODING: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "cp1252", "latin_1"],
+    "steps": 1,
+    "chunk_size": 1,
+    "threshold": 1.0,
+    "preemptive_behaviour": False,
+}
 
 
 @dataclass(frozen=True)
 class YamlFile:
     path: Path
     data: Any
-    lines: dict[Location, int]
+    lines: dict[str, int]  # by dotted key, as `_plain` spells it
 
-    def where(self, location: Location) -> str:
+    def where(self, key: str) -> str:
         """`params.yaml:12: envs.clock.env.horizon`, at the deepest key that the file has."""
-        known = (location[:depth] for depth in range(len(location), 0, -1))
-        line = next((self.lines[part] for part in known if part in self.lines), 1)
-        return f"{self.path.name}:{line}" + (f": {'.'.join(location)}" if location else "")
+        known = _plain(key)
+        while known and known not in self.lines:
+            known = known.rpartition(".")[0]
+        return f"{self.path.name}:{self.lines.get(known, 1)}" + (f": {key}" if key else "")
 
-    def error(self, location: Location, problem: str) -> UserError:
-        return UserError(f"{self.where(location)}: {problem}")
+    def error(self, key: str, problem: str) -> UserError:
+        return UserError(f"{self.where(key)}: {problem}")
+
+    def parse(self, model: type[Model]) -> Model:
+        try:
+            return parse(model, self.data)
+        except OptionError as error:
+            raise self.error(error.key, error.problem) from None
+
+
+def _plain(key: str) -> str:
+    """Labels lose their capitals and underscores, and must still lead to their lines."""
+    return key.lower().replace("_", "-")
 
 
 def parse_value(text: str) -> Any:
@@ -50,18 +68,14 @@ def _decode(path: Path) -> str:
         raw = path.read_bytes()
     except OSError as error:
         raise UserError(f"{path}: can't be read: {error.strerror}.") from None
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")  # what older Windows editors write
+    text = str(charset_normalizer.from_bytes(raw, **_DECODING).best())
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
 
 
-def _index(path: Path, root: Node) -> dict[Location, int]:
+def _index(path: Path, root: Node) -> dict[str, int]:
     """Walk the document as aliases expand it, within the limits."""
-    lines: dict[Location, int] = {}
-    pending: list[tuple[Node, Location, int]] = [(root, (), 0)]
+    lines: dict[str, int] = {}
+    pending: list[tuple[Node, tuple[str, ...], int]] = [(root, (), 0)]
     for node, location, depth in pending:
         if len(pending) > MOST_NODES or depth > MOST_DEPTH:
             raise UserError(
@@ -70,8 +84,9 @@ def _index(path: Path, root: Node) -> dict[Location, int]:
             )
         if isinstance(node, SequenceNode):
             for position, item in enumerate(node.value):
-                lines.setdefault((*location, str(position)), item.start_mark.line + 1)
-                pending.append((item, (*location, str(position)), depth + 1))
+                inner = (*location, str(position))
+                lines.setdefault(_plain(".".join(inner)), item.start_mark.line + 1)
+                pending.append((item, inner, depth + 1))
         elif isinstance(node, MappingNode):
             seen: dict[str, int] = {}
             for key, value in node.value:
@@ -83,7 +98,7 @@ def _index(path: Path, root: Node) -> dict[Location, int]:
                         f"{seen[name]}. Keep one of the two."
                     )
                 seen[name] = line
-                lines.setdefault(inner, line)
+                lines.setdefault(_plain(".".join(inner)), line)
                 pending.append((value, inner, depth + 1))
     return lines
 

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def __getattr__(name: str) -> Any:
-    # Late, so that a task's runs don't depend on how names are looked up.
+    # Late, so that reading `clock_solver` needs no JAX.
     if name == "make":
         return import_module("rrm.envs.factory").make
     raise AttributeError(f"module 'rrm.envs' has no attribute {name!r}")

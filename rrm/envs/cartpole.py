@@ -8,10 +8,16 @@ from flax import struct
 from gymnax import EnvParams
 from gymnax.environments import CartPole, spaces
 
+from rrm.config.schemas.base import Count, EnvOptions
 from rrm.core.types import Array
 from rrm.envs.task import Task
 
 _PHYSICS = CartPole()
+
+
+class CartPoleOptions(EnvOptions):
+    max_steps: Count = 600
+    """Ticks after which an episode is truncated. Each pays 1 / max_steps."""
 
 
 class CartPoleState(struct.PyTreeNode):
@@ -21,6 +27,7 @@ class CartPoleState(struct.PyTreeNode):
 
 
 class PartialCartPole(Task):
+    Options = CartPoleOptions
     shown: tuple[str, str]
 
     def begin(self, key: Array) -> CartPoleState:

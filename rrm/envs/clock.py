@@ -1,14 +1,35 @@
 """Clock: walk a ring so that the sum of what you saw is a multiple of a hidden number."""
 
+from typing import Annotated, Self
+
 import jax
 import jax.numpy as jnp
 from flax import struct
 from gymnax import EnvParams
 from gymnax.environments import spaces
+from pydantic import Field, model_validator
 
-from rrm.config.schemas.clock import ClockOptions
+from rrm.config.schemas.base import EnvOptions, Fraction
 from rrm.core.types import Array
 from rrm.envs.task import Task
+
+
+class ClockOptions(EnvOptions):
+    positions: Annotated[int, Field(ge=2, le=100)] = 5
+    """Positions on the ring, numbered from 1."""
+    horizon: Annotated[int, Field(ge=1, le=1000)] = 30
+    """Moves in an episode."""
+    modulus: Annotated[int, Field(ge=2, le=1000)] = 61
+    """The sum of all observations must be a multiple of this."""
+    slip: Fraction = 0.1
+    """Chance that a move goes the other way."""
+
+    @model_validator(mode="after")
+    def _winnable(self) -> Self:
+        largest = 1 + self.horizon * self.positions
+        if self.modulus > largest:
+            raise ValueError(f"no sum can reach modulus {self.modulus}; use at most {largest}")
+        return self
 
 
 class ClockState(struct.PyTreeNode):
@@ -19,6 +40,8 @@ class ClockState(struct.PyTreeNode):
 
 class Clock(Task):
     """Action 0 moves +1 and action 1 moves −1."""
+
+    Options = ClockOptions
 
     def __init__(self, options: ClockOptions) -> None:
         super().__init__(options)

@@ -1,10 +1,9 @@
 """Exact solution of Clock, by dynamic programming over (time, position, remainder)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-
-from rrm.config.schemas.clock import ClockOptions
 
 
 @dataclass(frozen=True)
@@ -16,7 +15,8 @@ class ClockSolution:
     reachable_states: int
 
 
-def solve(options: ClockOptions) -> ClockSolution:
+def solve(options: Any) -> ClockSolution:
+    """`options` has the attributes of a `ClockOptions`, whose module would import JAX."""
     position, remainder = np.indices((options.positions, options.modulus))
     arrivals = []
     for move in (1, -1):

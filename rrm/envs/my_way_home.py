@@ -5,6 +5,7 @@ Konidaris, 2026).
 """
 
 import math
+from typing import Annotated
 
 import jax
 import jax.numpy as jnp
@@ -12,8 +13,9 @@ import numpy as np
 from flax import struct
 from gymnax import EnvParams
 from gymnax.environments import spaces
+from pydantic import Field
 
-from rrm.config.schemas.my_way_home import MyWayHomeOptions
+from rrm.config.schemas.base import Count, Discount, EnvOptions, Positive
 from rrm.core.types import Array
 from rrm.envs.raycast import Camera
 from rrm.envs.task import Task
@@ -43,6 +45,33 @@ PALETTE = np.array(
 )
 
 
+class MyWayHomeOptions(EnvOptions):
+    gamma: Discount = 0.999
+    """Discount per tick."""
+    width: Annotated[int, Field(ge=1, le=1024)] = 64
+    """Image columns, one ray each."""
+    height: Annotated[int, Field(ge=1, le=1024)] = 64
+    """Image rows."""
+    field_of_view: Annotated[float, Field(gt=0, lt=180)] = 60.0
+    """Horizontal, in degrees."""
+    turn: Annotated[float, Field(gt=0, le=180)] = 15.0
+    """Degrees turned in a tick."""
+    move: Annotated[float, Field(gt=0, le=0.5)] = 0.15
+    """Cells moved in a tick."""
+    goal_radius: Positive = 0.35
+    """Distance within which the goal is reached."""
+    tick_cost: Annotated[float, Field(ge=0)] = 0.0001
+    """Subtracted from the reward on every tick."""
+    backward: bool = True
+    """Offer a fourth action that walks backward."""
+    random_heading: bool = False
+    """Start facing anywhere, as in ViZDoom, instead of east."""
+    colorless: bool = False
+    """Paint all walls alike."""
+    max_steps: Count = 2100
+    """Ticks after which an episode is truncated."""
+
+
 class MyWayHomeState(struct.PyTreeNode):
     time: Array
     position: Array
@@ -61,6 +90,8 @@ def floor_plan(colorless: bool) -> np.ndarray:
 
 
 class MyWayHome(Task):
+    Options = MyWayHomeOptions
+
     def __init__(self, options: MyWayHomeOptions) -> None:
         super().__init__(options)
         self.grid = floor_plan(options.colorless)

@@ -5,19 +5,30 @@ clockwise and anticlockwise; 12 to 15 move the camera right, left, up and down. 
 from the camera, so moving it is the same as rotating the whole cube.
 """
 
+from typing import Annotated
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import struct
 from gymnax import EnvParams
 from gymnax.environments import spaces
+from pydantic import Field
 
+from rrm.config.schemas.base import Count, EnvOptions
 from rrm.core.types import Array
 from rrm.envs.task import Task
 
 NORMALS = np.array([(0, 0, 1), (0, 0, -1), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])
 NUM_TURNS = 12
 SOLVED = np.arange(6, dtype=np.int32).repeat(4)
+
+
+class PocketCubeOptions(EnvOptions):
+    scramble: Annotated[int, Field(ge=1, le=1000)] = 5
+    """Random quarter turns applied to the solved cube."""
+    max_steps: Count = 100
+    """Ticks after which an episode is truncated."""
 
 
 def _sticker_centres() -> np.ndarray:
@@ -56,6 +67,8 @@ def is_solved(stickers: Array) -> Array:
 
 
 class PocketCube(Task):
+    Options = PocketCubeOptions
+
     def begin(self, key: Array) -> CubeState:
         def scramble(attempt: tuple[Array, Array]) -> tuple[Array, Array]:
             key, turn_key = jax.random.split(attempt[0])

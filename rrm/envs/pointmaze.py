@@ -3,14 +3,17 @@
 The layouts are D4RL's (Fu et al., 2020) and the physical constants Pointax's (Radji, 2025).
 """
 
+from typing import Annotated, Literal, Self
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import struct
 from gymnax import EnvParams
 from gymnax.environments import spaces
+from pydantic import Field, model_validator
 
-from rrm.config.schemas.pointmaze import PointMazeOptions
+from rrm.config.schemas.base import Count, EnvOptions, Positive
 from rrm.core.types import Array
 from rrm.envs.task import Task
 from rrm.envs.walls import cell_at, number_free_cells, slide
@@ -46,6 +49,35 @@ START = (1, 1)
 FLOOR, WALL, GOAL = np.array([[235, 235, 235], [50, 50, 60], [220, 30, 30]], np.uint8)
 
 
+class PointMazeOptions(EnvOptions):
+    layout: Literal["u", "medium", "large"] = "large"
+    """One of D4RL's mazes."""
+    pixels: Annotated[int, Field(ge=2, le=256)] = 10
+    """Side of the image."""
+    view: Positive = 3.0
+    """Cells that the image spans."""
+    radius: Annotated[float, Field(gt=0, le=0.25)] = 0.1
+    """Radius of the ball."""
+    acceleration: Positive = 100.0
+    """Acceleration at an action of 1."""
+    dt: Positive = 0.01
+    """Duration of a tick."""
+    max_speed: Positive = 5.0
+    """Speed limit along each axis."""
+    jitter: Annotated[float, Field(ge=0, le=0.25)] = 0.25
+    """Largest offset of the start and the goal from their cells' centres."""
+    goal_radius: Positive = 0.45
+    """Distance within which the goal is reached."""
+    max_steps: Count = 1000
+    """Ticks after which an episode is truncated."""
+
+    @model_validator(mode="after")
+    def _cannot_jump_walls(self) -> Self:
+        if self.max_speed * self.dt > 0.5:
+            raise ValueError("max_speed × dt must be at most 0.5, or the ball could jump a wall")
+        return self
+
+
 class PointMazeState(struct.PyTreeNode):
     time: Array
     position: Array
@@ -65,6 +97,8 @@ def path_lengths(walls: np.ndarray, start: tuple[int, int]) -> dict[tuple[int, i
 
 
 class PointMaze(Task):
+    Options = PointMazeOptions
+
     def __init__(self, options: PointMazeOptions) -> None:
         super().__init__(options)
         rows = LAYOUTS[options.layout].split()

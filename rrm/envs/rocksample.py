@@ -1,18 +1,41 @@
 """RockSample (Smith and Simmons, 2004), with the observations of the POBAX benchmark."""
 
+from typing import Annotated, Self
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import struct
 from gymnax import EnvParams
 from gymnax.environments import spaces
+from pydantic import Field, model_validator
 
-from rrm.config.schemas.rocksample import RockSampleOptions
+from rrm.config.schemas.base import Count, EnvOptions, Natural, Positive
 from rrm.core.types import Array
 from rrm.envs.task import Task
 
 NORTH, EAST, SOUTH, WEST, SAMPLE, FIRST_CHECK = range(6)
 PRIZE = 10.0
+
+
+class RockSampleOptions(EnvOptions):
+    size: Annotated[int, Field(ge=2, le=32)] = 11
+    """Side of the grid."""
+    rocks: Annotated[int, Field(ge=1, le=16)] = 11
+    """Number of rocks."""
+    layout_seed: Natural = 0
+    """Places the rocks. Every method and training seed gets the same layout."""
+    half_efficiency: Positive = 20.0
+    """Distance at which a check is right three times in four."""
+    max_steps: Count = 1000
+    """Ticks after which an episode is truncated."""
+
+    @model_validator(mode="after")
+    def _rocks_fit(self) -> Self:
+        cells = self.size * (self.size - 1)
+        if self.rocks > cells:
+            raise ValueError(f"rocks must be at most {cells} on a grid of size {self.size}")
+        return self
 
 
 class RockSampleState(struct.PyTreeNode):
@@ -24,6 +47,8 @@ class RockSampleState(struct.PyTreeNode):
 
 
 class RockSample(Task):
+    Options = RockSampleOptions
+
     def __init__(self, options: RockSampleOptions) -> None:
         super().__init__(options)
         columns = options.size - 1

@@ -1,14 +1,23 @@
 """Frame stacks and adaptive stacks. Observations become [k, ...], oldest slot first."""
 
-from typing import Any
+from typing import Annotated, Any, ClassVar, Literal
 
 import jax.numpy as jnp
 from flax import struct
 from gymnax import EnvParams
 from gymnax.environments import spaces
+from pydantic import Field
 
+from rrm.config.schemas.base import Options
 from rrm.core.types import Array, Tree, where
 from rrm.envs.task import StepResult, Task, Wrapper
+
+
+class StackOptions(Options):
+    size: Annotated[int, Field(ge=1, le=100_000)] = 2
+    """Slots. In params.yaml and --set, `full` means the length of the T-maze."""
+    reader: Literal["mlp", "lstm", "transformer"] = "mlp"
+    """The network with which PPO reads the stack."""
 
 
 class StackState(struct.PyTreeNode):
@@ -24,6 +33,8 @@ def pop_and_push(stack: Array, slot: Array | int, obs: Array) -> Array:
 
 class FrameStack(Wrapper):
     """Keeps the last `size` observations, starting from copies of the first."""
+
+    Options: ClassVar[Any] = StackOptions  # `self.options` stays the task's
 
     def __init__(self, inner: Task, size: int) -> None:
         super().__init__(inner)

@@ -1,17 +1,35 @@
 """T-maze: remember a cue along a corridor, and turn its way at the junction."""
 
+from typing import Annotated
+
 import jax
 import jax.numpy as jnp
 from flax import struct
 from gymnax import EnvParams
 from gymnax.environments import spaces
+from pydantic import Field
 
-from rrm.config.schemas.tmaze import TMazeOptions
+from rrm.config.schemas.base import EnvOptions
 from rrm.core.types import Array, Metrics, where
 from rrm.envs.task import Task
 
 UP, RIGHT, DOWN, LEFT = range(4)
 CORRIDOR, JUNCTION, CUE_UP, CUE_DOWN = range(4)
+
+
+class TMazeOptions(EnvOptions):
+    length: Annotated[int, Field(ge=2, le=100_000)] = 16
+    """Cells from the cue to the junction, both included."""
+    active: bool = False
+    """Start one cell past the cue and move freely, instead of being carried forward."""
+    continual: bool = False
+    """A turn leads back to the start with a new cue, and no episode ends."""
+    random_length: bool = False
+    """Draw each trial's length from 2 to `length`."""
+
+    @property
+    def full_stack(self) -> int:
+        return self.length
 
 
 class TMazeState(struct.PyTreeNode):
@@ -22,6 +40,8 @@ class TMazeState(struct.PyTreeNode):
 
 
 class TMaze(Task):
+    Options = TMazeOptions
+
     def __init__(self, options: TMazeOptions) -> None:
         super().__init__(options)
         self.num_hidden_states = 2 * options.length

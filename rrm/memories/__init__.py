@@ -5,7 +5,7 @@ from typing import Any
 
 
 def __getattr__(name: str) -> Any:
-    # Late, so that runs with another memory don't depend on the TRU's source.
+    # Late, so that an edit of the TRU has only its own runs traced again.
     if name == "tru_step":
         return import_module("rrm.memories.tru").tru_step
     raise AttributeError(f"module 'rrm.memories' has no attribute {name!r}")

@@ -3,9 +3,15 @@
 import jax
 import jax.numpy as jnp
 
+from rrm.config.schemas.base import MemoryOptions, Positive
 from rrm.core.statistics import unit_norm
 from rrm.core.types import Array, Tree
 from rrm.memories.base import Memory, unit_columns
+
+
+class TRUOptions(MemoryOptions):
+    gain: Positive = 1.0
+    """Scales each input's pull on the state. Smaller remembers longer; the paper's is 1."""
 
 
 def tru_step(h: Array, z: Array) -> Array:
@@ -15,6 +21,8 @@ def tru_step(h: Array, z: Array) -> Array:
 
 
 class TRU(Memory):
+    Options = TRUOptions
+
     def init(self, key: Array, input_size: int) -> Tree:
         input_key, state_key = jax.random.split(key)
         return {

@@ -7,8 +7,8 @@ from filelock import FileLock
 
 from rrm.analysis.measures import area
 from rrm.config.choices import Choice, Choices, Trial, choices_file, load_choices
-from rrm.config.grouping import grouped
-from rrm.config.tuning import Sweep
+from rrm.planning.grouping import grouped
+from rrm.planning.tuning import Sweep
 from rrm.records import files
 from rrm.records.run import read_run
 from rrm.records.work import STATE
@@ -32,14 +32,16 @@ def choose(root: Path, scale: str, sweep: Sweep) -> None:
         scores = [None if math.isnan(x) else float(f"{x:.5g}") for x in map(area, seeds)]
         diverged = sum(run.diverged for run in seeds)
         trials.append(Trial(values=planned[0].point, scores=scores, diverged=diverged))
+    config = sweep.runs[0].config
     choice = Choice(
         scale=scale,
-        agent=sweep.config.agent["name"],
-        bonus=sweep.config.bonus["name"],
+        agent=config.agent["name"],
+        bonus=config.bonus["name"],
         chosen=best(trials).values,
         replaced=sweep.replaced,
         digest=sweep.digest,
-        steps=sweep.config.steps,
+        fingerprint=runs[sweep.runs[0].hash].fingerprint,
+        steps=config.steps,
         seconds=round(sum(run.record["train_seconds"] for run in runs.values())),
         commits=list(dict.fromkeys(run.record["provenance"]["commit"] for run in runs.values())),
         trials=trials,

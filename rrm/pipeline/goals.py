@@ -2,52 +2,70 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
-from rrm.config import tuning
+from pydantic import TypeAdapter
+
 from rrm.config.errors import UserError
-from rrm.config.grid import Planner, make_plan, select
 from rrm.config.params import Params
-from rrm.config.plan import Plan, PlannedRun
-from rrm.records import published
+from rrm.planning.grid import Planner
+from rrm.planning.plan import Plan, PlannedRun
+from rrm.planning.scale import make_plan
+from rrm.planning.tuning import Sweep, sweeps
+from rrm.records import files, published
+from rrm.records.computation import COMPUTATION_MANIFEST
 from rrm.records.run import MANIFEST
-from rrm.records.study import STUDY_MANIFEST
 from rrm.records.work import STATE
 
 TUNED = STATE / "tuned"
+SAVED = STATE / "goal.json"  # of the latest invocation. Jobs read it, and so never plan.
 
 
 @dataclass(frozen=True)
 class Goal:
+    target: str
+    selection: dict[str, Any]
     plan: Plan  # the runs and computations that it needs
     products: dict[str, list[str]] = field(default_factory=dict)  # by file, the records it is from
+    sweeps: list[Sweep] = field(default_factory=list)
+
+    def save(self, root: Path) -> None:
+        files.write_bytes(root / SAVED, TypeAdapter(Goal).dump_json(self))
+
+    @staticmethod
+    def load(root: Path) -> "Goal":
+        return TypeAdapter(Goal).validate_json((root / SAVED).read_bytes())
 
 
 def manifests(runs: list[PlannedRun]) -> list[str]:
     return [str(run.directory / MANIFEST) for run in runs]
 
 
-def _tune(params: Params, selection: Mapping[str, Any]) -> Goal:
-    planner = Planner(params, select(selection))
-    sweeps = tuning.unfinished(planner)
-    products = {str(TUNED / sweep.digest): manifests(sweep.runs) for sweep in sweeps}
-    return Goal(tuning.tuning_plan(planner, sweeps), products)
+def _tune(params: Params, selection: dict[str, Any]) -> Goal:
+    """The sweeps that the choices file doesn't have, as today's code and settings make them."""
+    planner = Planner(params, selection)
+    done = {(name, choice.digest) for name, choice in planner.layers.choices.cells.items()}
+    new = [sweep for sweep in sweeps(planner) if (sweep.name, sweep.digest) not in done]
+    plan = Plan(planner.scale, [run for x in new for run in x.runs], [], planner.seeds_per_job)
+    return Goal(
+        "tune", selection, plan, {str(TUNED / x.digest): manifests(x.runs) for x in new}, new
+    )
 
 
 def whole_scale(params: Params, selection: Mapping[str, Any]) -> Plan:
     """What is published is always one whole scale. A selection only says what to train now."""
-    plan = make_plan(params, {"scale": selection.get("scale")})
-    if (params.root / published.INDEX).exists():
-        scale = published.read_index(params.root).scale
-        if scale != plan.scale:
-            raise UserError(
-                f"{published.PUBLISHED} holds the {scale} scale, not {plan.scale}. "
-                f"Add `--config scale={scale}`, or move that folder away."
-            )
-    return plan
+    scale = Planner(params, selection).scale
+    exists = (params.root / published.INDEX).exists()
+    if exists and (held := published.read_index(params.root).scale) != scale:
+        raise UserError(
+            f"{published.PUBLISHED} holds the {held} scale, not {scale}. "
+            f"Add `--config scale={held}`, or move that folder away."
+        )
+    return make_plan(params, {"scale": scale})
 
 
-def _publish(params: Params, selection: Mapping[str, Any]) -> Goal:
+def _publish(params: Params, selection: dict[str, Any]) -> Goal:
     whole, asked = whole_scale(params, selection), make_plan(params, selection)
     cells = {published.cell_folder(runs): runs for runs in asked.cells}
     if strays := cells.keys() - set(map(published.cell_folder, whole.cells)):
@@ -55,24 +73,24 @@ def _publish(params: Params, selection: Mapping[str, Any]) -> Goal:
             f"--config: {cells[min(strays)][0].cell} with these seeds is no part of the "
             f"{whole.scale} scale. To publish it, change the scale in params.yaml."
         )
-    products, runs, computations = {}, [], []
-    held = published.holders(params.root, whole)
-    for folder, seeds in cells.items():
-        if not (params.root / folder / published.CELL_MANIFEST).exists():
-            new = [run for run in seeds if run.hash not in held]
-            products[str(folder / published.CELL_MANIFEST)] = manifests(new)
-            runs += new
-    for item in asked.computations:
-        manifest = published.computation_folder(item) / STUDY_MANIFEST
-        if item in whole.computations and not (params.root / manifest).exists():
-            products[str(manifest)] = [str(item.directory / STUDY_MANIFEST)]
-            computations.append(item)
-    read = {item.options.get("run") for item in computations}
-    runs += [run for run in asked.runs if str(run.directory) in read and run not in runs]
-    return Goal(replace(asked, runs=runs, computations=computations), products)
+    held, products = published.holders(params.root), {}
+    for folder, runs in cells.items():
+        new = [run for run in runs if run.hash not in held]
+        products[str(folder / published.CELL_MANIFEST)] = manifests(new)
+    for item in (item for item in asked.computations if item in whole.computations):
+        sources = [] if item.hash in held else [str(item.directory / COMPUTATION_MANIFEST)]
+        products[str(published.computation_folder(item) / COMPUTATION_MANIFEST)] = sources
+    products = {file: x for file, x in products.items() if not (params.root / file).exists()}
+    needed = {str(Path(source).parent) for sources in products.values() for source in sources}
+    computations = [item for item in asked.computations if str(item.directory) in needed]
+    needed |= {item.subject["run"] for item in computations if "run" in item.subject}
+    runs = [run for run in asked.runs if str(run.directory) in needed]
+    return Goal(
+        "publish", selection, replace(asked, runs=runs, computations=computations), products
+    )
 
 
-def goal_of(target: str, params: Params, selection: Mapping[str, Any]) -> Goal:
+def goal_of(target: str, params: Params, selection: dict[str, Any]) -> Goal:
     if target == "all":
-        return Goal(make_plan(params, selection))
+        return Goal(target, selection, make_plan(params, selection))
     return {"tune": _tune, "publish": _publish}[target](params, selection)

@@ -1,119 +1,120 @@
 """What each rule of the workflow runs: `python -m rrm.pipeline.jobs KIND ...`."""
 
 import io
-import json
 import sys
-from collections.abc import Callable
-from dataclasses import replace
-from importlib import import_module
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
-from rrm.config import computations, params
+from rrm.config import registry
 from rrm.config.errors import UserError
-from rrm.config.grid import Planner, Selection
-from rrm.config.identity import Hasher, run_directory
 from rrm.config.run import RunConfig
-from rrm.config.tuning import sweeps
-from rrm.pipeline.exclusive import train_missing, unstage_run
-from rrm.pipeline.failures import describe, exit_on_errors
-from rrm.records.run import MANIFEST, read_run
-from rrm.records.study import STUDY_MANIFEST, write_study
+from rrm.pipeline import derived
+from rrm.pipeline.exclusive import train_missing
+from rrm.pipeline.failures import exit_on_errors
+from rrm.pipeline.goals import Goal
+from rrm.planning.computations import computation_hash
+from rrm.planning.identity import Identities
+from rrm.planning.plan import PlannedRun, run_directory
+from rrm.planning.probe import Probe, dismiss_workers
+from rrm.records import files
+from rrm.records.computation import write_computation
 from rrm.records.work import Job, Work
 from rrm.training import runtime
 
-
-def refuse_stale(planned: str, actual: str) -> None:
-    if planned != actual:
-        raise UserError(
-            f"The code, params.yaml or a package changed after this job was planned (its hash "
-            f"was {planned}, and is now {actual}). Nothing was written. Run the command again."
-        )
-
-
-def _device(gpus: str) -> str:
-    return "cpu" if gpus == "0" else "gpu"
+Item = TypeVar("Item")
+ROOT = Path.cwd()
+STALE = (
+    "The code, params.yaml or a package changed after this job was planned. "
+    "Nothing was written. Run the command again."
+)
 
 
-def _job(config: RunConfig, run_hash: str) -> Job:
-    root = Path.cwd()
-    job = Job(config, run_hash, root / run_directory(config, run_hash), Work.of(root, run_hash))
-    try:
-        refuse_stale(run_hash, Hasher(root)(config))
-    except UserError as error:
-        job.work.set_failure(describe(error))
-        raise
-    return job
+def _still_planned(matches: Iterable[Item]) -> Item:
+    for item in matches:
+        return item
+    raise UserError(STALE)
 
 
-def train(config_json: str, run_hash: str, gpus: str) -> None:
-    job = _job(RunConfig.model_validate_json(config_json), run_hash)
-    train_missing([job], Path.cwd(), _device(gpus))
+def _train(runs: list[PlannedRun], gpus: str) -> None:
+    identities, config, hashes = Identities(ROOT), runs[0].config, [run.hash for run in runs]
+    if not identities.still_gives(config, hashes[0]):
+        Work.of(ROOT, hashes[-1]).set_failure(STALE)
+        raise UserError(STALE)
+    dismiss_workers()
+    program = identities.program(config)["fingerprint"]
+    jobs = [Job(x.config, x.hash, program, ROOT / x.directory, Work.of(ROOT, x.hash)) for x in runs]
+    train_missing(jobs, ROOT, "cpu" if gpus == "0" else "gpu")
 
 
-def stage(config_json: str, hashes_json: str, gpus: str) -> None:
-    """Train several seeds, given as {seed: hash}, into their staging folders."""
-    config, hashes = RunConfig.model_validate_json(config_json), json.loads(hashes_json)
-    jobs = [_job(config.model_copy(update={"seed": int(s)}), h) for s, h in hashes.items()]
-    missing = (job for job in jobs if not (job.directory / MANIFEST).exists())
-    staged = [replace(job, directory=job.work.staged) for job in missing]
-    train_missing(staged, Path.cwd(), _device(gpus))
+def train(run_hash: str, gpus: str) -> None:
+    """This run, after the earlier seeds of its batch."""
+    batches = Goal.load(ROOT).plan.batches
+    ends = ((runs, end) for runs in batches for end, run in enumerate(runs) if run.hash == run_hash)
+    runs, end = _still_planned(ends)
+    _train(runs[: end + 1], gpus)
 
 
-def unstage(config_json: str, run_hash: str) -> None:
-    unstage_run(_job(RunConfig.model_validate_json(config_json), run_hash))
+def retrain(config_json: str, run_hash: str, gpus: str) -> None:
+    """No rule's job. `rrm verify` calls it at a run's commit, so its arguments must stay."""
+    run = RunConfig.model_validate_json(config_json), run_hash
+    _train([PlannedRun("", "", {}, *run, run_directory(*run))], gpus)
 
 
-def compute(name: str, options_json: str, manifest: str) -> None:
-    directory, options = Path(manifest).parent, json.loads(options_json)
-    refuse_stale(directory.name, computations.identify(name, options, Path.cwd()).hash)
+def compute(manifest: str) -> None:
+    folder = Path(manifest).parent
+    item = _still_planned(x for x in Goal.load(ROOT).plan.computations if x.directory == folder)
+    if computation_hash(Probe(ROOT), item.options, item.subject) != item.hash:
+        raise UserError(STALE)
+    dismiss_workers()
     runtime.prepare()
+    computation, options = registry.load_section("computation", item.options)
     contents = {}
-    for stem, result in import_module(computations.module_of(name)).compute(options).items():
+    for stem, result in computation(options, item.subject).compute().items():
         if hasattr(result, "to_csv"):
             contents[f"{stem}.csv"] = result.to_csv(index=False, float_format="%.9g").encode()
         else:
             result.save(picture := io.BytesIO(), "png")
             contents[f"{stem}.png"] = picture.getvalue()
-    write_study(directory, name, options, contents)
+    about = {"name": item.name, "options": item.options, "subject": item.subject}
+    write_computation(folder, about, contents)
 
 
-def derive(selection_json: str, stamp: str) -> None:
-    from rrm.pipeline.derived import build
+def derive(stamp: str) -> None:
+    plan = Goal.load(ROOT).plan
+    writers = (derived.write_summary, derived.write_report)
+    pairs = zip(derived.stamps(ROOT, plan), writers, strict=True)
+    write = _still_planned(write for current, write in pairs if current == Path(stamp))
+    derived.remove_stamps(Path(stamp).parent)
+    write(ROOT, plan)
+    files.write_bytes(Path(stamp), b"")
 
-    build(Path.cwd(), json.loads(selection_json), Path(stamp))
 
-
-def choose(scale: str, digest: str, first_manifest: str) -> None:
+def choose(digest: str) -> None:
     from rrm.pipeline import choose
 
-    config = read_run(Path(first_manifest).parent).config
-    cell = Selection(scale=scale, envs=[config.task], methods=[config.method])
-    (sweep,) = sweeps(Planner(params.load(Path("params.yaml")), cell))
-    refuse_stale(digest, sweep.digest)
-    choose.choose(Path.cwd(), scale, sweep)
+    goal = Goal.load(ROOT)
+    # Rows with the same behaviour share their trials.
+    for sweep in (sweep for sweep in goal.sweeps if sweep.digest == digest):
+        choose.choose(ROOT, goal.plan.scale, sweep)
 
 
-def store(manifest: str, *sources: str) -> None:
+def store(manifest: str) -> None:
     from rrm.pipeline import publishing
 
-    folder = Path(manifest).parent
-    if Path(manifest).name == STUDY_MANIFEST:
-        publishing.store_computation(folder, Path(sources[0]).parent)
-    else:
-        publishing.store_cell(Path.cwd(), folder)
+    publishing.store(ROOT, Path(manifest).parent)
 
 
 JOBS: dict[str, Callable[..., None]] = {
-    "train": train,
-    "stage": stage,
-    "unstage": unstage,
-    "compute": compute,
-    "derive": derive,
-    "choose": choose,
-    "store": store,
+    job.__name__: job for job in (train, retrain, compute, derive, choose, store)
 }
 
-if __name__ == "__main__":
+
+def main(kind: str, *arguments: str) -> None:
     runtime.collect_less_garbage()
     with exit_on_errors():
-        JOBS[sys.argv[1]](*sys.argv[2:])
+        JOBS[kind](*arguments)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,14 +1,16 @@
 """Finds the stored results and checkpoints that no scale of params.yaml leads to any more."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from rrm.config.currency import Currency
-from rrm.config.identity import RUNS
 from rrm.config.params import Params
-from rrm.config.plan import STUDIES_DIR
 from rrm.config.run import RunConfig
+from rrm.planning.computations import requests
+from rrm.planning.currency import Currency
+from rrm.planning.plan import COMPUTED, RUNS, PlannedComputation
+from rrm.records.computation import read_computation
 from rrm.records.files import DamagedError
 from rrm.records.run import read_run, run_directories
 from rrm.records.work import Work
@@ -24,31 +26,45 @@ class Stale:
         return sum(file.stat().st_size for file in self.directory.rglob("*") if file.is_file())
 
 
+def _stale_computations(root: Path, currency: Currency, runs: list[RunConfig]) -> Iterator[Stale]:
+    asked = [x for planner, cells in currency.cells.items() for x in requests(planner, cells)]
+    labels = {PlannedComputation(x.name, {}, x.subject, "").label for x in asked}
+    # Only the programs of stored runs are traced.
+    readable = [place[1] for config in runs for place in currency.candidates(config)]
+    possible = (x for x in asked if x.reads is None or x.reads in readable)
+    wanted = {root / request.identify(currency.identities).directory for request in possible}
+    for directory in sorted(set((root / COMPUTED).glob("*/*/")) - wanted):
+        with suppress(DamagedError):
+            made = read_computation(directory)
+            label = PlannedComputation(made["name"], {}, made["options"], "").label
+            if "subject" not in made and label in labels:  # release 0.1's, which stay
+                continue
+        yield Stale(directory, "no scale has this computation")
+
+
 def find_stale(params: Params) -> Iterator[Stale]:
-    root, currency = params.root, Currency(params)
-
-    def reason(config: RunConfig, run_hash: str) -> str | None:
-        if currency.code_changed(config, run_hash):
-            return "its code or packages have changed"
-        return None if currency.scales(config, run_hash) else "no scale has its settings"
-
+    root, runs = params.root, []
     for directory in run_directories(root / RUNS):
         try:
-            run = read_run(directory)
+            runs.append(read_run(directory))
         except DamagedError:
             yield Stale(directory, "it is damaged")
-            continue
-        if why := reason(run.config, run.hash):
-            yield Stale(directory, why)
+    begun = ((work, work.progress()) for work in Work.all(root) if not work.running())
+    unfinished = {x.directory: RunConfig.model_validate(y["config"]) for x, y in begun if y}
+    configs = {run.hash: run.config for run in runs} | {k.name: x for k, x in unfinished.items()}
+    released = {run.hash for run in runs if not run.fingerprint}
+    currency = Currency(params, list(configs.values()))
+    places = currency.by_identity({k: x for k, x in configs.items() if k not in released})
 
-    for work in Work.all(root):
-        progress = work.progress()
-        if progress is None or work.running():
-            continue
-        if why := reason(RunConfig.model_validate(progress["config"]), work.directory.name):
-            yield Stale(work.directory, f"unfinished, and {why}")
+    def reason(config: RunConfig) -> str:
+        changed = currency.by_settings(config)
+        return "its code or packages have changed" if changed else "no scale has its settings"
 
-    wanted = {root / item.directory for plan in currency.plans for item in plan.computations}
-    for directory in sorted((root / STUDIES_DIR).glob("*/*/")):
-        if directory not in wanted:
-            yield Stale(directory, "no scale has this computation")
+    for run in runs:
+        # Nothing says that release 0.1's code behaved differently, so its runs stay.
+        if not (places[run.hash] if run.fingerprint else currency.by_settings(run.config)):
+            yield Stale(run.directory, reason(run.config))
+    for directory, config in unfinished.items():
+        if not places[directory.name]:
+            yield Stale(directory, f"unfinished, and {reason(config)}")
+    yield from _stale_computations(root, currency, [x.config for x in runs if x.fingerprint])

@@ -1,5 +1,6 @@
 """Copies records into results/published/, and builds report/published/ from there."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -7,31 +8,38 @@ import pandas as pd
 
 from rrm.analysis.curves import coarse_curve
 from rrm.analysis.published import Published
+from rrm.planning.identity import Identities
+from rrm.planning.plan import PlannedRun
 from rrm.records import files, published
+from rrm.records.computation import COMPUTATION_MANIFEST, read_computation
 from rrm.records.run import read_run
-from rrm.records.study import STUDY_MANIFEST, read_study
 
 
-def store_cell(root: Path, folder: Path) -> None:
-    """A run that another panel has published is copied from there, so it needs no retraining."""
-    plan = published.read_index(root)
-    held, read_cell = published.holders(root, plan), cache(published.read_cell)
-    runs = [
+def store(root: Path, folder: Path) -> None:
+    """What is published under other labels is copied from there, so it needs no retraining."""
+    plan, held = published.read_index(root), published.holders(root)
+    for item in (x for x in plan.computations if published.computation_folder(x) == folder):
+        source = held.get(item.hash, root / item.directory)
+        for name in (*read_computation(source)["files"], COMPUTATION_MANIFEST):
+            files.write_bytes(root / folder / name, (source / name).read_bytes())
+        published.retire_others(root, folder, COMPUTATION_MANIFEST)
+    for cell in (cell for cell in plan.cells if published.cell_folder(cell) == folder):
+        _store_cell(root, folder, cell, held)
+
+
+def _store_cell(root: Path, folder: Path, cell: list[PlannedRun], held: dict[str, Path]) -> None:
+    read_cell, identities = cache(published.read_cell), Identities(root)
+    found = (
         read_cell(held[run.hash])[run.config.seed]
         if run.hash in held
-        else read_run(root / run.directory)
-        for run in next(cell for cell in plan.cells if published.cell_folder(cell) == folder)
-    ]
+        else read_run(root / identities.directory(run.config, run.hash))
+        for run in cell
+    )
+    runs = [replace(run, config=planned.config) for run, planned in zip(found, cell, strict=True)]
     curves = pd.concat(coarse_curve(run).assign(seed=run.config.seed) for run in runs)
     counts = {name: "Int64" for name in ("seed", "step", "episodes") if name in curves}
     text = curves.astype(counts).to_csv(index=False, float_format="%.5g", lineterminator="\n")
-    published.write_cell(root / folder, runs, text.encode())
-
-
-def store_computation(folder: Path, source: Path) -> None:
-    for name in (*read_study(source)["files"], STUDY_MANIFEST):
-        files.write_bytes(folder / name, (source / name).read_bytes())
-    published.retire_others(folder, STUDY_MANIFEST)
+    published.write_cell(root, folder, runs, text.encode())
 
 
 def rebuild_report(root: Path, processes: int = 1) -> Path:

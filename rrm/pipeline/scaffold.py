@@ -8,13 +8,25 @@ from ruamel.yaml import YAML
 from rrm.config.errors import UserError
 from rrm.config.params import template_dir
 
-FILES = ("Snakefile", "params.yaml", "claims.yaml", "dvc.yaml", ".gitignore", ".dvcignore")
-FOLDERS = ("workflow", "profiles", "tuning")
+FILES = ("Snakefile", "params.yaml", "claims.yaml", "dvc.yaml", "workflow/curves.json")
+DOTFILES = (".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore")
+FOLDERS = ("profiles", "tuning")
+SNAKEFILE = '''\
+"""The rules come with rrm, and are upgraded with it. Add your own below."""
+
+from rrm.config.params import template_dir
+
+
+include: template_dir() / "Snakefile"
+
+
+workflow.default_target = "all"
+'''
 
 
 def create_study(folder: Path) -> None:
     source = template_dir()
-    names = [Path(name) for name in (*FILES, ".dvc/config", ".dvc/.gitignore")]
+    names = [Path(name) for name in (*FILES, *DOTFILES)]
     for part in FOLDERS:
         names += [p.relative_to(source) for p in (source / part).rglob("*") if p.is_file()]
     if folder.exists() and not folder.is_dir():
@@ -26,6 +38,7 @@ def create_study(folder: Path) -> None:
     for name in set(names) - kept:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / name, folder / name)
+    (folder / "Snakefile").write_text(SNAKEFILE)
     if Path(".gitignore") in kept:
         with (folder / ".gitignore").open("a") as file:
             file.write("\n" + (source / ".gitignore").read_text())

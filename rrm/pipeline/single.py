@@ -4,20 +4,22 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rrm.config import params as params_file
 from rrm.config.errors import UserError
-from rrm.config.grid import chosen_scale
-from rrm.config.identity import Hasher, run_directory
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, from_command_line
-from rrm.pipeline.damage import set_aside
 from rrm.pipeline.exclusive import train_missing
+from rrm.planning.grid import Planner
+from rrm.planning.identity import Identities
+from rrm.planning.lint import lint
+from rrm.planning.probe import dismiss_workers
 from rrm.records.files import DamagedError
 from rrm.records.run import MANIFEST, Run, read_run
-from rrm.records.work import Job, Work
+from rrm.records.work import Job, Work, set_damaged_aside
 
 Changes = Mapping[str, Any] | list[str] | tuple[str, ...]
 
@@ -33,12 +35,28 @@ def configure(
     """Resolve a run from the working directory's params.yaml, or else from the default one."""
     if isinstance(seed, bool) or not hasattr(seed, "__index__") or not 0 <= seed < 2**32:
         raise UserError(f"--seed: should be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
-    resolver = chosen_scale(params_file.nearest(), scale, "--scale")
+    # A user's components are in the working directory, wherever params.yaml is.
+    planner = Planner(params_file.nearest(), {"scale": scale}, Identities(Path.cwd()), "--")
+    lint(planner.params, planner.identities.probe)
     changes = from_command_line([set] if isinstance(set, str) else set)
     if steps is not None:
         changes.append(Setting("steps", steps, "--steps"))
-    task, row = resolver.task_label(env, "--env"), resolver.method_label(method, "--method")
-    return resolver.resolve(task, row, changes).model_copy(update={"seed": int(seed)})
+    labels = planner.task_labels([env], "--env") + planner.method_labels([method], "--method")
+    return planner.config(labels[0], labels[1], changes).seeded(int(seed))
+
+
+def _program(config: RunConfig, identities: Identities) -> dict[str, Any]:
+    """A process that has JAX may have set its flags, or hold older modules than those on the disk.
+    So there, what this very process would train is traced."""
+    try:
+        program = identities.program(config)
+    except UserError as error:
+        raise UserError(f"--method {config.method}: {error}") from None
+    if "jax" in sys.modules and not program["opaque"]:
+        from rrm.probing.programs import fingerprint
+
+        return identities.program(config, fingerprint(config.model_dump()))
+    return program
 
 
 def _existing(directory: Path, run_hash: str, root: Path | None) -> Run | None:
@@ -50,7 +68,7 @@ def _existing(directory: Path, run_hash: str, root: Path | None) -> Run | None:
     except DamagedError as error:
         if root is None:
             raise UserError(f"--out: {error}. Remove the folder, or choose another.") from None
-        set_aside(root, directory, error)
+        set_damaged_aside(root, directory, error)
         return None
     if run.hash != run_hash:
         raise UserError(f"--out: {directory} holds another run. Choose a new folder.")
@@ -74,9 +92,11 @@ def train(
     """
     root = Path.cwd()
     config = configure(env, method, seed, steps, scale, set)
-    run_hash = Hasher(root)(config)
+    identities = Identities(root)
+    program = _program(config, identities)
+    (run_hash,) = identities.hashes(config, [config.seed], program)
     if out is None:
-        directory, work = root / run_directory(config, run_hash), Work.of(root, run_hash)
+        directory, work = root / identities.directory(config, run_hash), Work.of(root, run_hash)
     else:
         directory = Path(out).absolute()
         work = Work(directory / f".unfinished-{run_hash}")
@@ -87,8 +107,9 @@ def train(
 
     if run := _existing(directory, run_hash, root if out is None else None):
         print("This run is already finished.", file=sys.stderr)
-        return run
-    train_missing([Job(config, run_hash, directory, work)], root, device)
+        return replace(run, config=config)
+    dismiss_workers()
+    train_missing([Job(config, run_hash, program["fingerprint"], directory, work)], root, device)
     if out is not None:
         shutil.rmtree(work.directory, ignore_errors=True)
     return read_run(directory)

@@ -1,6 +1,5 @@
 """How far a plan has come, and how long the rest should take."""
 
-import json
 import os
 from collections import defaultdict
 from contextlib import suppress
@@ -9,10 +8,11 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from rrm.config.plan import Plan, PlannedRun
+from rrm.pipeline.goals import Goal
+from rrm.planning.plan import Plan, PlannedRun
 from rrm.records.files import DamagedError
 from rrm.records.run import MANIFEST, read_run
-from rrm.records.work import INVOCATION, Work
+from rrm.records.work import Work
 
 STATES = ("done", "diverged", "running", "failed", "to do")
 
@@ -29,9 +29,9 @@ class RunStatus:
 
 def last_invocation(root: Path) -> tuple[str, dict[str, Any]]:
     """Its target and its `--config`."""
-    with suppress(OSError, ValueError, KeyError):
-        asked = json.loads((root / INVOCATION).read_bytes())
-        return asked["target"], asked["config"]
+    with suppress(OSError, ValueError):
+        goal = Goal.load(root)
+        return goal.target, goal.selection
     return "all", {}
 
 

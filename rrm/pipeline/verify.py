@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rrm.analysis.published import Published
-from rrm.config.currency import code_changed
 from rrm.config.errors import UserError
-from rrm.config.identity import Hasher, run_directory
 from rrm.config.registry import normal_name
 from rrm.pipeline.exclusive import train_missing
+from rrm.planning.identity import Identities
+from rrm.planning.plan import run_directory
 from rrm.records.provenance import processor
 from rrm.records.run import CURVE, Run, read_run
 from rrm.records.work import Job, Work
@@ -37,7 +37,7 @@ def find(root: Path, name: str) -> Run:
     for cell in Published(root).cells:
         for run in cell.runs:
             if wanted in (f"{cell.task}/{cell.method}/{run.config.seed}", run.hash):
-                if cell.study == "exploration" and not cell.varied:
+                if cell.group == "exploration" and not cell.varied:
                     return run
                 found.setdefault(run.hash, (run, f"{cell.panel} {cell.varied}".strip()))
     if not found:
@@ -60,7 +60,8 @@ def _at_its_commit(root: Path, run: Run, scratch: Path) -> Path:
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tree:
         tree.extractall(scratch, filter="data")
     print(f"The code has changed, so this uses commit {made['commit'][:10]}.", file=sys.stderr)
-    job = ["-m", "rrm.pipeline.jobs", "train", run.config.model_dump_json(), run.hash, "0"]
+    kind = "retrain" if run.fingerprint else "train"  # its name in release 0.1
+    job = ["-m", "rrm.pipeline.jobs", kind, run.config.model_dump_json(), run.hash, "0"]
     environment = os.environ | {"PYTHONPATH": str(scratch)}
     if subprocess.run([sys.executable, *job], cwd=scratch, env=environment).returncode:
         packages = ", ".join(f"{name} {version}" for name, version in made["packages"].items())
@@ -69,7 +70,7 @@ def _at_its_commit(root: Path, run: Run, scratch: Path) -> Path:
 
 
 def verify(root: Path, name: str, today: bool = False) -> Verification:
-    run, hasher = find(root, name), Hasher(root)
+    run, identities = find(root, name), Identities(root)
     if (made_on := run.record["provenance"]["processor"]) != processor():
         print(
             f"This processor ({processor()}) is not the run's ({made_on}). "
@@ -78,8 +79,8 @@ def verify(root: Path, name: str, today: bool = False) -> Verification:
         )
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        if not today and code_changed(hasher, run.config, run.hash):
+        if not today and not (run.fingerprint and identities.still_gives(run.config, run.hash)):
             return Verification(run, read_run(_at_its_commit(root, run, scratch)))
-        job = Job(run.config, hasher(run.config), scratch / "run", Work(scratch / "work"))
+        job = Job(run.config, run.hash, "", scratch / "run", Work(scratch / "work"))
         train_missing([job], root, "cpu")
         return Verification(run, read_run(job.directory))

@@ -1,5 +1,6 @@
 """Where, and with what, a run was made."""
 
+import os
 import platform
 import subprocess
 from contextlib import suppress
@@ -7,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from rrm.config.identity import package_versions
+from rrm.planning.hashing import package_versions
 
 # What the workflow writes into git changes no run.
 _GENERATED = (":!results", ":!report", ":!tuning", ":!dvc.lock")
@@ -47,4 +48,5 @@ def provenance(root: Path, device: str) -> dict[str, Any]:
         | package_versions(),
         "device": device,
         "processor": processor(),
+        "threads": int(os.environ.get("PJRT_NPROC") or os.cpu_count() or 1),
     }

@@ -5,7 +5,6 @@ an older one stands in until it is replaced.
 """
 
 import json
-import shutil
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,11 +12,12 @@ from typing import Any
 
 from rrm.config.choices import parse_choices
 from rrm.config.errors import UserError
-from rrm.config.identity import HASH_LENGTH
-from rrm.config.plan import Computation, Plan, PlannedRun, digest_of
 from rrm.config.run import RunConfig
+from rrm.planning.hashing import HASH_LENGTH
+from rrm.planning.plan import Plan, PlannedComputation, PlannedRun, digest_of, run_directory
 from rrm.records import files
 from rrm.records.run import Curve, Run, read_curve
+from rrm.records.work import set_aside
 
 PUBLISHED = Path("results/published")
 PUBLISHED_REPORT = Path("report/published")
@@ -39,7 +39,7 @@ def cell_folder(planned: list[PlannedRun]) -> Path:
     return PUBLISHED / f"{planned[0].cell}-{digest_of(planned)}"
 
 
-def computation_folder(computation: Computation) -> Path:
+def computation_folder(computation: PlannedComputation) -> Path:
     return PUBLISHED / "computations" / f"{computation.label}-{computation.hash}"
 
 
@@ -50,23 +50,26 @@ def versions(folder: Path, manifest: str) -> Iterator[Path]:
     return iter(sorted(found, key=lambda other: other != folder))
 
 
-def retire_others(folder: Path, manifest: str) -> None:
-    for other in versions(folder, manifest):
-        if other != folder:
-            shutil.rmtree(other)
+def retire_others(root: Path, folder: Path, manifest: str) -> None:
+    for other in versions(root / folder, manifest):
+        if other != root / folder:
+            set_aside(root, other, "replaced")
 
 
-def holders(root: Path, plan: Plan) -> dict[str, Path]:
-    """By hash, a published cell that holds the run. Panels can share runs."""
-    cells = {root / cell_folder(runs): runs for runs in plan.cells}
-    finished = (folder for folder in cells if (folder / CELL_MANIFEST).exists())
-    return {run.hash: folder for folder in finished for run in cells[folder]}
+def holders(root: Path) -> dict[str, Path]:
+    """By hash, the published folder that holds a run or a computation, under whatever labels."""
+    found: dict[str, Path] = {}
+    for manifest in sorted((root / PUBLISHED).rglob("*-*/*.json")):
+        stored = files.read_manifest(manifest)
+        hashes = [run["hash"] for run in stored.get("runs", [])]
+        found |= dict.fromkeys(hashes or [manifest.parent.name[-HASH_LENGTH:]], manifest.parent)
+    return found
 
 
 def write_index(root: Path, plan: Plan) -> None:
     cells = [
         {
-            "study": runs[0].study,
+            "study": runs[0].group,
             "panel": runs[0].panel,
             "point": runs[0].point,
             "config": runs[0].config.model_dump(),
@@ -81,6 +84,7 @@ def write_index(root: Path, plan: Plan) -> None:
         "choices": plan.choices.dump(),
         "computations": [asdict(computation) for computation in plan.computations],
         "cells": cells,
+        "questions": plan.questions,
     }
     files.write_json(root / INDEX, index, compact=True)
 
@@ -92,13 +96,18 @@ def read_index(root: Path) -> Plan:
         index = json.loads((root / INDEX).read_bytes())
         files.check_format(index["format"], INDEX)
         runs = [
-            PlannedRun(c["study"], c["panel"], _seeded(c["config"], seed), run_hash, c["point"])
-            for c in index["cells"]
-            for seed, run_hash in enumerate(c["hashes"])
+            PlannedRun(cell["study"], cell["panel"], cell["point"], *run, run_directory(*run))
+            for cell in index["cells"]
+            for run in ((_seeded(cell["config"], seed), x) for seed, x in enumerate(cell["hashes"]))
         ]
-        computations = [Computation(**item) for item in index["computations"]]
+        # Release 0.1 kept a computation's subject among its options.
+        computations = [
+            PlannedComputation(**{"subject": item["options"]} | item)
+            for item in index["computations"]
+        ]
         choices = parse_choices(index["choices"], INDEX)
-        return Plan(index["scale"], runs, computations, 1, index["verdicts"], choices)
+        questions = index.get("questions", {})
+        return Plan(index["scale"], runs, computations, 1, index["verdicts"], choices, questions)
     except UserError:
         raise
     except (ValueError, KeyError, TypeError):
@@ -109,13 +118,14 @@ def _seeded(config: dict[str, Any], seed: int) -> RunConfig:
     return RunConfig.model_validate(config | {"seed": seed})
 
 
-def write_cell(folder: Path, runs: list[Run], curves: bytes) -> None:
+def write_cell(root: Path, folder: Path, runs: list[Run], curves: bytes) -> None:
     """`curves` is a CSV with a `seed` column. The seeds share one config."""
     records = [{key: x for key, x in run.record.items() if key != "config"} for run in runs]
+    folder = root / folder
     files.write_bytes(folder / CURVES, curves)
     fields = {"config": runs[0].config.model_dump(), "runs": records}
     files.write_manifest(folder / CELL_MANIFEST, fields, [CURVES], compact=True)
-    retire_others(folder, CELL_MANIFEST)
+    retire_others(root, folder, CELL_MANIFEST)
 
 
 def read_cell(folder: Path) -> list[Run]:

@@ -33,6 +33,11 @@ class Run:
         return self.record["hash"]
 
     @property
+    def fingerprint(self) -> str | None:
+        """Of its program. Release 0.1 wrote none: its hashes came from the text of its source."""
+        return self.record.get("fingerprint")
+
+    @property
     def diverged(self) -> bool:
         return self.record["status"] == "diverged"
 
@@ -56,14 +61,18 @@ def read_curve(path: Path) -> Curve:
         return [{name: float(cell or "nan") for name, cell in row.items()} for row in rows]
 
 
-def write_run(
-    directory: Path, record: Mapping[str, Any], curve: Curve, weights: Mapping[str, Any]
-) -> None:
+def curve_bytes(curve: Curve) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(curve[0] if curve else ["step"])
     writer.writerows(map(_cell, row.values()) for row in curve)
-    files.write_bytes(directory / CURVE, text.getvalue().encode())
+    return text.getvalue().encode()
+
+
+def write_run(
+    directory: Path, record: Mapping[str, Any], curve: bytes, weights: Mapping[str, Any]
+) -> None:
+    files.write_bytes(directory / CURVE, curve)
     files.write_arrays(directory / WEIGHTS, weights)
     files.write_manifest(directory / MANIFEST, record, [CURVE, WEIGHTS])
 

@@ -1,6 +1,9 @@
 """An unfinished run: its lock, live progress, checkpoint and last failure."""
 
 import json
+import shutil
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +16,18 @@ from rrm.config.run import RunConfig
 from rrm.records import files
 
 STATE = Path(".rrm")  # outside results/, where stray files would block `dvc checkout`
-INVOCATION = STATE / "invocation.json"
+
+
+def set_aside(root: Path, directory: Path, why: str) -> Path:
+    """Results are moved out of the way, and never deleted unasked."""
+    kept = root / STATE / why / f"{directory.name}-{time.time_ns()}"
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    return Path(shutil.move(directory, kept))
+
+
+def set_damaged_aside(root: Path, directory: Path, error: Exception) -> None:
+    kept = set_aside(root, directory, "damaged")
+    print(f"Damaged record: {error}. It is now in {kept}, and will be redone.", file=sys.stderr)
 
 
 @dataclass(frozen=True)
@@ -31,16 +45,6 @@ class Work:
     @property
     def checkpoint(self) -> Path:
         return self.directory / "checkpoint.npz"
-
-    @property
-    def receipt(self) -> Path:
-        """A copy of the finished run's manifest."""
-        return self.directory / "receipt.json"
-
-    @property
-    def staged(self) -> Path:
-        """Where a job with several seeds leaves this one, for its own rule to publish."""
-        return self.directory / "staged"
 
     @property
     def _progress(self) -> Path:
@@ -94,5 +98,6 @@ class Job:
 
     config: RunConfig
     hash: str
+    fingerprint: str
     directory: Path
     work: Work

@@ -1,4 +1,4 @@
-"""The ablations: one block for each panel."""
+"""The ablations, and any group that params.yaml adds: one block for each panel."""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +6,8 @@ import pandas as pd
 from rrm.analysis.measures import area
 from rrm.analysis.results import Cell, Results
 from rrm.analysis.statistics import difference
-from rrm.config.grouping import grouped
-from rrm.config.identity import folder_name
+from rrm.planning.grouping import grouped
+from rrm.planning.hashing import folder_name
 from rrm.report.document import Chapter, number
 from rrm.report.exploration import able_to_differ, curves_figure, final_table
 
@@ -45,14 +45,15 @@ def _differences(chapter: Chapter, cells: list[Cell], name: str) -> None:
         )
 
 
-def write(chapter: Chapter, results: Results) -> None:
-    cells = [cell for cell in results.of_study("ablations") if cell.runs]
+def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
+    cells = [cell for cell in results.of_group(group) if cell.runs]
+    prefix, asked = ("ablation", QUESTIONS) if group == "ablations" else (f"group-{group}", {})
     for panel, here in grouped(cells, lambda cell: cell.panel).items():
         unrewarded = all(cell.config.agent.get("reward_scale") == 0 for cell in here)
-        stem = f"ablation-{folder_name(panel)}"
+        stem = folder_name(f"{prefix}-{panel}")
         chapter.heading(panel)
-        if panel in QUESTIONS:
-            chapter.text(QUESTIONS[panel])
+        if question := results.plan.questions.get(f"{group}/{panel}") or asked.get(panel):
+            chapter.text(question)
         for metric, label in (UNREWARDED if unrewarded else REWARDED).items():
             if not (shown := able_to_differ(here, metric)):
                 continue

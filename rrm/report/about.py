@@ -7,7 +7,10 @@ import pandas as pd
 from rrm.analysis.published import Published
 from rrm.analysis.results import Results
 from rrm.config import registry
-from rrm.config.computations import TASK
+from rrm.config.run import Section
+from rrm.planning.computations import TASK
+from rrm.planning.probe import Probe
+from rrm.planning.resolve import validate
 from rrm.report.document import Chapter
 
 
@@ -19,7 +22,7 @@ def notes(results: Results) -> list[str]:
     lines = [finished] if planned else []
     if not results.plan.verdicts:
         lines.append("This scale is too small to judge any claim about learning.")
-    if cells := results.of_study("exploration"):
+    if cells := results.of_group("exploration"):
         lines.append(
             "The paper's own numbers and hyperparameters were not available. The departures, "
             "below, say how this scale differs from it."
@@ -27,10 +30,18 @@ def notes(results: Results) -> list[str]:
         if untuned := sum(results.plan.choices.of(c.task, c.method) is None for c in cells):
             lines.append(f"{untuned} of Figure 4's {len(cells)} cells are untuned.")
     if isinstance(results, Published) and results.runs:
-        outdated = len(results.outdated_runs())
+        outdated = results.outdated_runs()
+        changed = sum(run.fingerprint is not None for run in outdated)
+        if released := len(outdated) - changed:
+            lines.append(
+                f"{released:,} of the runs were made by release 0.1, whose records have no "
+                "fingerprint of their program to compare with today's."
+            )
+        if changed:
+            lines.append(f"The code has changed since {changed:,} of the runs were made.")
         lines.append(
-            f"The code has changed since {outdated:,} of the runs were made. The verify command "
-            "retrains a run at its commit, or with today's code to see if the change alters it."
+            "The verify command retrains a run at its commit, or with today's code to see if a "
+            "change alters it."
             if outdated
             else "Today's code gives every run the same hash."
         )
@@ -44,17 +55,17 @@ def tasks(chapter: Chapter, results: Results) -> None:
         chapter.pictures(pictures)
 
 
-def _changed_options(env: dict[str, object]) -> str:
-    component = registry.find("env", str(env["name"]))
-    if component.schema_path is None:
+def _changed_options(env: Section, probe: Probe) -> str:
+    """A record may be older than an option, and then has its default."""
+    if env["name"] not in registry.BUILT_IN["env"]:
         return "not one of the paper's tasks"
-    defaults = component.schema()().model_dump()
-    changed = [f"{key} {env[key]} (full size: {x})" for key, x in defaults.items() if env[key] != x]
-    return "; ".join(changed) or "none"
+    defaults = probe.ask(validate("env", {"name": env["name"]}))["section"]
+    changed = {key: x for key, x in defaults.items() if env.get(key, x) != x}
+    return "; ".join(f"{key} {env[key]} (full size: {x})" for key, x in changed.items()) or "none"
 
 
 def departures(chapter: Chapter, results: Results) -> None:
-    cells = results.of_study("exploration")
+    cells = results.of_group("exploration")
     if not cells:
         return
     chapter.bullets(
@@ -67,6 +78,7 @@ def departures(chapter: Chapter, results: Results) -> None:
             "verdict is about these tasks at these sizes, and may not hold at the paper's.",
         ]
     )
+    probe = Probe(results.root)
     rows = {
         (cell.task, cell.agent): {
             "task": cell.task,
@@ -74,7 +86,7 @@ def departures(chapter: Chapter, results: Results) -> None:
             "steps": f"{cell.config.steps:,}",
             "width": cell.config.agent.get("width", "–"),
             "seeds": cell.planned,
-            "changes to the task": _changed_options(cell.config.env),
+            "changes to the task": _changed_options(cell.config.env, probe),
         }
         for cell in reversed(cells)
     }

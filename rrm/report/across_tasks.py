@@ -8,7 +8,7 @@ from rrm.analysis import aggregates
 from rrm.analysis.aggregates import Band, Scores
 from rrm.analysis.measures import normalised
 from rrm.analysis.results import Cell, Results
-from rrm.config.grouping import grouped
+from rrm.planning.grouping import grouped
 from rrm.report import plots
 from rrm.report.document import Chapter
 
@@ -33,7 +33,7 @@ def _dots(axes: Axes, bands: dict[str, Band], colours: dict[str, str], title: st
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    by_agent = grouped(results.of_study("exploration"), lambda cell: cell.agent)
+    by_agent = grouped(results.of_group("exploration"), lambda cell: cell.agent)
     areas = {agent: _scores(results, cells, "area") for agent, cells in by_agent.items()}
     if not (areas := {agent: scores for agent, scores in areas.items() if len(scores) > 1}):
         return

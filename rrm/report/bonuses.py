@@ -6,8 +6,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from rrm.analysis.results import Results
-from rrm.config.computations import BONUS_MAP
-from rrm.config.identity import folder_name
+from rrm.planning.computations import BONUS_MAP
+from rrm.planning.hashing import folder_name
 from rrm.report import plots
 from rrm.report.document import Chapter
 from rrm.report.exploration import TITLES, curves_figure
@@ -66,7 +66,7 @@ def _trained(chapter: Chapter, results: Results) -> None:
         folders.setdefault(about["task"], {})[about["method"]] = folder
     if not folders:
         return
-    agents = {cell.method: cell.agent for cell in results.of_study("exploration")}
+    agents = {cell.method: cell.agent for cell in results.of_group("exploration")}
     chapter.heading("After training, on each method's first seed")
     chapter.figure(
         _within_episodes(folders, agents),
@@ -98,7 +98,7 @@ def _trained(chapter: Chapter, results: Results) -> None:
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells = [cell for cell in results.of_study("exploration") if cell.runs]
+    cells = [cell for cell in results.of_group("exploration") if cell.runs]
     if shown := [cell for cell in cells if cell.config.bonus["name"] != "none"]:
         chapter.figure(
             curves_figure(results, shown, "bonus", "raw bonus", log=True),

@@ -1,4 +1,4 @@
-"""Section 3's study: counts over states, observations and trajectories."""
+"""Section 3: counts over states, observations and trajectories."""
 
 import pandas as pd
 from matplotlib.figure import Figure

@@ -98,7 +98,7 @@ def _controls(chapter: Chapter, results: Results) -> None:
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells = results.of_study("exploration")
+    cells = results.of_group("exploration")
     if not cells:
         return
     chapter.text(

@@ -1,4 +1,4 @@
-"""Section 4's study: what the TRU and the GRU do with their inputs."""
+"""Section 4: what the TRU and the GRU do with their inputs."""
 
 import pandas as pd
 from matplotlib.figure import Figure

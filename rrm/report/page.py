@@ -3,6 +3,7 @@
 import base64
 import re
 import shutil
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -14,13 +15,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from rrm.analysis.published import Published
 from rrm.analysis.results import Results
 from rrm.analysis.rules import OUTCOMES
-from rrm.config.identity import run_directory
+from rrm.config.params import GROUPS
+from rrm.config.registry import BUILT_IN
+from rrm.planning.plan import run_directory
 from rrm.records import files
 from rrm.report import (
     ablations,
     about,
     across_tasks,
     bonuses,
+    computed,
     counts,
     exploration,
     memories,
@@ -30,7 +34,8 @@ from rrm.report import (
 )
 from rrm.report.document import Chapter
 
-CHAPTERS = (
+Entry = tuple[str, str, Callable[[Chapter, Results], None]]  # an anchor, a title and a writer
+FINDINGS: list[Entry] = [
     ("verdicts", "Verdicts", verdicts.write),
     ("exploration", "Exploration: the paper's Figure 4", exploration.write),
     ("across-tasks", "Across tasks", across_tasks.write),
@@ -40,30 +45,43 @@ CHAPTERS = (
     ("counts", "What to count: the paper's section 3", counts.write),
     ("memories", "Random memories: its section 4", memories.write),
     ("stacking", "Adaptive Stacking: the poster", stacking.write),
+]
+APPENDICES: list[Entry] = [
     ("comparisons", "Every comparison", verdicts.write_comparisons),
     ("tasks", "The tasks", about.tasks),
     ("departures", "Departures from the paper", about.departures),
     ("provenance", "Cost and provenance", about.provenance),
-)
+]
 
 
 def _escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", text)
 
 
-def _chapter(results: Results, folder: Path, index: int) -> Chapter:
-    anchor, title, write = CHAPTERS[index]
+def _own(results: Results) -> list[Entry]:
+    """A chapter for each group and computation that params.yaml adds."""
+    groups = dict.fromkeys(cell.group for cell in results.cells if cell.group not in GROUPS)
+    names = dict.fromkeys(item.name for item, _ in results.computations)
+    own = (name for name in names if name not in BUILT_IN["computation"])
+    return [
+        *((f"group-{x}", x, partial(ablations.write, group=x)) for x in groups),
+        *((f"computed-{x}", x, partial(computed.write, name=x)) for x in own),
+    ]
+
+
+def _chapter(results: Results, folder: Path, entry: Entry) -> Chapter:
+    anchor, title, write = entry
     chapter = Chapter(folder, anchor, title)
     write(chapter, results)
     return chapter
 
 
 def _chapters(results: Results, folder: Path, processes: int) -> list[Chapter]:
-    write, indices = partial(_chapter, results, folder), range(len(CHAPTERS))
+    write, entries = partial(_chapter, results, folder), FINDINGS + _own(results) + APPENDICES
     if processes == 1:
-        return list(map(write, indices))
+        return list(map(write, entries))
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
-        return list(pool.map(write, indices))
+        return list(pool.map(write, entries))
 
 
 def write_report(results: Results, folder: Path, processes: int = 1) -> None:

@@ -1,4 +1,4 @@
-"""The poster's experiments: one block for each panel of the stacking study."""
+"""The poster's experiments: one block for each panel of the stacking group."""
 
 import math
 from collections.abc import Callable
@@ -13,8 +13,8 @@ from rrm.analysis.curves import across_seeds, final_score
 from rrm.analysis.measures import distinct_stacks, greedy, greedy_shares
 from rrm.analysis.optima import main_metric, optimum, regret
 from rrm.analysis.results import Cell, Results
-from rrm.config.grouping import grouped
-from rrm.config.identity import folder_name
+from rrm.planning.grouping import grouped
+from rrm.planning.hashing import folder_name
 from rrm.records.run import Run
 from rrm.report import plots, scores, stack_facts
 from rrm.report.document import Chapter
@@ -151,7 +151,7 @@ def _panel(chapter: Chapter, name: str, cells: list[Cell]) -> None:
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells = results.of_study("stacking")
+    cells = results.of_group("stacking")
     if cells:
         chapter.text(
             "A frame stack forgets its oldest observation. An adaptive stack lets the agent choose "

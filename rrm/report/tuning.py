@@ -8,7 +8,7 @@ from rrm.analysis.results import Cell, Results
 from rrm.analysis.statistics import chance_of_spread
 from rrm.config import params as params_file
 from rrm.config.choices import Choice, Choices
-from rrm.config.tuning import outdated
+from rrm.planning.tuning import outdated
 from rrm.report import plots
 from rrm.report.document import Chapter
 from rrm.report.exploration import TITLES
@@ -43,7 +43,7 @@ def _chance(choice: Choice) -> float:
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells, choices = results.of_study("exploration"), results.plan.choices
+    cells, choices = results.of_group("exploration"), results.plan.choices
     if not cells:
         return
     tuned = [(cell, choice) for cell in cells if (choice := choices.of(cell.task, cell.method))]
@@ -58,7 +58,7 @@ def write(chapter: Chapter, results: Results) -> None:
     hours = sum(choice.seconds for _, choice in tuned) / 3600
     chapter.text(
         f"{len(tuned)} cells were tuned, in {runs:,} runs and {hours:.1f} core-hours. Each "
-        "method has the same number of trials, on seeds that no other study uses. The trial with "
+        "method has the same number of trials, on seeds that no other group uses. The trial with "
         "the largest mean area under its curve is chosen."
     )
     chances = pd.Series([_chance(choice) for _, choice in tuned])

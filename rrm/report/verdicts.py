@@ -9,9 +9,9 @@ from rrm.analysis import rules
 from rrm.analysis.controls import tuning_gains
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import WEAK_CELL, Verdict, judge
-from rrm.config.grouping import grouped
-from rrm.config.identity import folder_name
-from rrm.config.plan import FIGURE_4
+from rrm.planning.grouping import grouped
+from rrm.planning.hashing import folder_name
+from rrm.planning.plan import FIGURE_4
 from rrm.report import plots, scores
 from rrm.report.document import Chapter
 from rrm.report.exploration import TITLES

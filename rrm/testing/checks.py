@@ -1,5 +1,6 @@
-"""The contracts of tasks, memories and bonuses, as checks."""
+"""The contracts of the components, as checks."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,40 +10,21 @@ import numpy as np
 from gymnax.environments import spaces
 
 from rrm.bonuses.base import Bonus, BonusContext
-from rrm.config.schemas.tru import TRUOptions
+from rrm.bonuses.counts import Counts, CountsOptions
 from rrm.core.actions import Actions
 from rrm.core.statistics import unit_norm
 from rrm.core.types import Array, Sequence, TimeStep, Tree, at_time
 from rrm.envs.batch import EnvBatch
+from rrm.envs.stacking import FrameStack
 from rrm.envs.task import Task
+from rrm.envs.tmaze import TMaze, TMazeOptions
 from rrm.memories.base import Memory
-from rrm.memories.tru import TRU
-from rrm.training.compiler import compiler_options
+from rrm.memories.tru import TRU, TRUOptions
+from rrm.testing.assertions import close, layout, require, run_once
 from rrm.training.experiment import collect, random_policy, seed_key
 
 LENGTH, COLUMNS = 12, 4  # unequal, so that a swapped axis shows
-
-
-class CheckError(AssertionError):
-    """A component breaks its contract."""
-
-
-def _require(condition: Any, problem: str) -> None:
-    if not condition:
-        raise CheckError(problem)
-
-
-def _run(function: Any, *arguments: Any) -> Any:
-    return jax.jit(function, compiler_options=compiler_options("none"))(*arguments)
-
-
-def _close(first: Tree, second: Tree) -> bool:
-    pairs = zip(jax.tree.leaves(first), jax.tree.leaves(second), strict=True)
-    return all(np.allclose(a, b, rtol=1e-3, atol=1e-4) for a, b in pairs)
-
-
-def _layout(tree: Tree) -> Tree:
-    return jax.tree.map(lambda x: (jnp.shape(x), jnp.result_type(x).name), tree)
+_COUNTED: tuple[Any, ...] = ("states", "observations")
 
 
 def check_env(env: Task | type[Task], steps: int = 200) -> None:
@@ -51,38 +33,43 @@ def check_env(env: Task | type[Task], steps: int = 200) -> None:
     params, key = task.default_params, seed_key(0)
     action_space = task.action_space(params)
     allowed = (spaces.Discrete, spaces.Box, spaces.Tuple)
-    _require(isinstance(action_space, allowed), "action_space must be Discrete or Box")
+    require(isinstance(action_space, allowed), "action_space must be Discrete or Box")
     first = jax.eval_shape(lambda: task.reset_env(key, params))
     after = jax.eval_shape(
         lambda state: task.step_env(key, state, action_space.sample(key), params), first[1]
     )
-    _require(
-        _layout(first) == _layout(after[:2]),
-        f"a step must keep the shapes and types of a reset: {_layout(first)}, {_layout(after[:2])}",
+    require(
+        layout(first) == layout(after[:2]),
+        f"a step must keep the shapes and types of a reset: {layout(first)}, {layout(after[:2])}",
     )
-    _require(after[2].shape == after[3].shape == (), "reward and terminated must be scalars")
-    _require(after[3].dtype == bool, "terminated must be a boolean")
+    require(after[2].shape == after[3].shape == (), "reward and terminated must be scalars")
+    require(after[3].dtype == bool, "terminated must be a boolean")
     space = task.observation_space(params)
-    _require(
+    require(
         tuple(space.shape) == first[0].shape,
         f"observations have shape {first[0].shape}, and observation_space says {space.shape}",
     )
 
     envs = EnvBatch(task, COLUMNS)
-    (batch, _), (arrivals, facts, _) = _run(
+    (batch, _), (arrivals, facts, _) = run_once(
         lambda key: collect(envs, random_policy(envs), envs.initial_state(), (), key, steps), key
     )
     obs = np.asarray(arrivals.obs)
-    _require(np.isfinite(obs).all(), "observations must be finite")
-    _require(np.isfinite(arrivals.reward).all(), "rewards must be finite")
-    _require(np.all((obs >= space.low) & (obs <= space.high)), "observations leave their space")
+    require(np.isfinite(obs).all(), "observations must be finite")
+    require(np.isfinite(arrivals.reward).all(), "rewards must be finite")
+    require(np.all((obs >= space.low) & (obs <= space.high)), "observations leave their space")
     if (time := getattr(batch.states, "time", None)) is not None:
         moved = np.any(time > 0) or np.all(arrivals.start[-1])
-        _require(moved, "each step must raise state.time, or episodes are never truncated")
-    _require(
+        require(moved, "each step must raise state.time, or episodes are never truncated")
+    require(
         facts.hidden.min() >= 0 and facts.hidden.max() < max(task.num_hidden_states, 1),
         "hidden_state must be an index below num_hidden_states",
     )
+
+
+def check_stack(stack: type[FrameStack]) -> None:
+    """Around a T-maze, it must be a sound task."""
+    check_env(stack(TMaze(TMazeOptions(length=3)), 2))
 
 
 def check_memory(memory: Memory | type[Memory]) -> None:
@@ -96,12 +83,12 @@ def check_memory(memory: Memory | type[Memory]) -> None:
     def run() -> Tree:
         params = unit.init(seed_key(0), input_size)
         initial = unit.initial_state(params)
-        _require(initial.shape == (size,), f"initial_state must have shape ({size},)")
+        require(initial.shape == (size,), f"initial_state must have shape ({size},)")
 
         def by_hand(state: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
             state = jnp.where(step[1][:, None], initial, state)
             state = unit.step(params, state, unit.project(params, step[0]))
-            _require(state.shape == (COLUMNS, size), f"step must return states [B, {size}]")
+            require(state.shape == (COLUMNS, size), f"step must return states [B, {size}]")
             return state, state
 
         leftover = jnp.ones((COLUMNS, size))
@@ -110,12 +97,12 @@ def check_memory(memory: Memory | type[Memory]) -> None:
         states = unit.unroll(params, leftover, inputs, jnp.asarray(starts))
         return stepped, states, alone, unit.output(states)
 
-    stepped, states, alone, outputs = _run(run)
-    _require(outputs.shape == states.shape, "output must keep the state's shape")
-    _require(np.isfinite(outputs).all(), "states must stay finite")
-    _require(_close(stepped, states), "unroll must equal repeated steps, restarting at each start")
-    _require(_close(alone, states[:, :1]), "one environment's state must not depend on another's")
-    _require(not _close(states[:, 0], states[:, 2]), "the state must depend on the inputs")
+    stepped, states, alone, outputs = run_once(run)
+    require(outputs.shape == states.shape, "output must keep the state's shape")
+    require(np.isfinite(outputs).all(), "states must stay finite")
+    require(close(stepped, states), "unroll must equal repeated steps, restarting at each start")
+    require(close(alone, states[:, :1]), "one environment's state must not depend on another's")
+    require(not close(states[:, 0], states[:, 2]), "the state must depend on the inputs")
 
 
 def _random_sequence(actions: Actions, image: bool) -> Sequence:
@@ -141,11 +128,11 @@ def _exercise(bonus: Bonus, given: Sequence) -> Tree:
     hidden = given.hidden if bonus.reads_hidden_state else None
     observed, extras = bonus.observe(state, Sequence(given.steps, None, carry, None, hidden), key)
     for leaf in jax.tree.leaves(extras):
-        _require(leaf.shape[:2] == given.shape, "extras must have shape [T, B, ...]")
+        require(leaf.shape[:2] == given.shape, "extras must have shape [T, B, ...]")
     sequence = Sequence(given.steps, None, carry, extras)
     scores, after = bonus.rewards(observed, sequence)
-    _require(scores.shape == given.shape, f"rewards must be [T, B], and are {scores.shape}")
-    _require(_layout(after) == _layout(carry), "rewards must return a carry like initial_carry")
+    require(scores.shape == given.shape, f"rewards must be [T, B], and are {scores.shape}")
+    require(layout(after) == layout(carry), "rewards must return a carry like initial_carry")
 
     halves = []
     for part in (slice(LENGTH // 2), slice(LENGTH // 2, None)):
@@ -154,11 +141,9 @@ def _exercise(bonus: Bonus, given: Sequence) -> Tree:
         halves.append(half)
     alone = bonus.rewards(observed, sequence.columns(jnp.array([1])))[0]
     trained, loss = bonus.train(observed, sequence, key)
-    _require(jnp.shape(loss) == (), "train must return a scalar loss")
+    require(jnp.shape(loss) == (), "train must return a scalar loss")
     for name, changed in (("observe", observed), ("train", trained)):
-        _require(
-            _layout(changed) == _layout(state), f"{name} must keep the state's shapes and types"
-        )
+        require(layout(changed) == layout(state), f"{name} must keep the state's shapes and types")
     return (
         scores,
         jnp.concatenate(halves),
@@ -172,12 +157,16 @@ def check_bonus(bonus: type[Bonus], options: Any = None) -> None:
     sequence must earn what it earned within the whole."""
     memory = TRU(TRUOptions(size=8)) if bonus.needs_memory else None
     for actions, image in ((Actions(3), False), (Actions(2, discrete=False), True)):
-        unit = bonus(options or bonus.Options(), BonusContext(actions, LENGTH, 9, memory))
-        scores, halves, alone, later = _run(
+        context = BonusContext(actions, LENGTH, 9)
+        counts = (Counts(CountsOptions(over=x, table=64), context) for x in _COUNTED)
+        parts = dict[str, Bonus](zip(_COUNTED, counts, strict=True)) if bonus.needs_parts else {}
+        context = replace(context, memory=memory, parts=parts)
+        unit = bonus(options or bonus.Options(), context)
+        scores, halves, alone, later = run_once(
             partial(_exercise, unit), _random_sequence(actions, image)
         )
-        _require(np.isfinite(scores).all() and np.isfinite(later).all(), "rewards must be finite")
-        _require(_close(scores, halves), "rewards must not depend on where a sequence is cut")
-        _require(
-            _close(scores[:, 1:2], alone), "one environment's rewards must not depend on another's"
+        require(np.isfinite(scores).all() and np.isfinite(later).all(), "rewards must be finite")
+        require(close(scores, halves), "rewards must not depend on where a sequence is cut")
+        require(
+            close(scores[:, 1:2], alone), "one environment's rewards must not depend on another's"
         )

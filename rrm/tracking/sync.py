@@ -11,8 +11,8 @@ from typing import Any
 from filelock import FileLock
 
 from rrm.config.errors import UserError
-from rrm.config.identity import RUNS
 from rrm.config.run import RunConfig
+from rrm.planning.plan import RUNS
 from rrm.records.run import CURVE, MANIFEST, SCORES, WEIGHTS, Curve, read_run, run_directories
 from rrm.records.work import STATE, Work
 from rrm.tracking import store

@@ -1,49 +1,37 @@
 """Advances several seeds of one config as one program, under `vmap`."""
 
+from dataclasses import replace
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from rrm.core.types import at_time
-from rrm.training.trainer import Trainer, without_sums
+from rrm.core.types import Tree, at_time
+from rrm.training.trainer import Engine, Trainer
 
 
-class Lockstep:
-    """Holds its trainers' states until `hand_back`. They must be at the same iteration."""
+class Lockstep(Engine):
+    """Holds its trainers' states until `hand_back`."""
 
     def __init__(self, trainers: list[Trainer]) -> None:
-        self.trainers, self.program = trainers, trainers[0].program
+        self._trainers = trainers
         self.state = jax.tree.map(lambda *seeds: jnp.stack(seeds), *(t.state for t in trainers))
         for trainer in trainers:
             del trainer.state
-        together = jax.vmap(self.program.iterate, in_axes=(0, None, None, None))
-        self.chunk = self.program.compile_chunk(together, self.state)
-        if self.finished:
-            self.hand_back()
+        alone = trainers[0].chunk
+        knobs, _, *counts = alone.arguments
+        together = jax.vmap(alone.function, in_axes=(None, 0, None, None))
+        shapes = jax.eval_shape(lambda state: state, self.state)
+        self.chunk = replace(alone, function=together, arguments=(knobs, shapes, *counts))
 
     @property
-    def finished(self) -> bool:
-        return all(trainer.finished for trainer in self.trainers)
+    def trainers(self) -> list[Trainer]:
+        return self._trainers
+
+    def lane(self, tree: Tree, index: int) -> Tree:
+        return at_time(tree, index)
 
     def hand_back(self) -> None:
-        """Give each trainer a copy of its state, on the host."""
         states = jax.tree.map(np.array, self.state)
-        for seed, trainer in enumerate(self.trainers):
-            trainer.state = at_time(states, seed)
-
-    def advance(self, most: int) -> None:
-        """A seed that diverges stops counting. Its lane runs on, and touches no other."""
-        live = {seed: trainer for seed, trainer in enumerate(self.trainers) if not trainer.finished}
-        lead = next(iter(live.values()))
-        due = lead.until_flush()
-        counts = np.array([min(most, due), lead.iterations], np.int32)
-        self.state, visited, finite = self.chunk(self.state, self.program.knobs, *counts)
-        results = jax.device_get((self.state.sums, visited, finite))
-        for seed, trainer in live.items():
-            trainer.progress.iteration += min(most, due)
-            if most >= due:
-                trainer.flush(*at_time(results, seed))
-        if most >= due:
-            self.state = without_sums(self.state)
-        if self.finished:
-            self.hand_back()
+        for index, trainer in enumerate(self.trainers):
+            trainer.state = self.lane(states, index)

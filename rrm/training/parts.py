@@ -1,17 +1,20 @@
 """Builds the task, the bonus and the agent that a run's config names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from rrm.agents.base import Agent, AgentContext
 from rrm.bonuses.base import Bonus, BonusContext, NoBonus
-from rrm.config import registry
-from rrm.config.run import RunConfig, Section
+from rrm.config.errors import UserError
+from rrm.config.registry import BUILT_IN, load_section
+from rrm.config.run import RunConfig, Section, parts_of, without_parts
 from rrm.core.returns import IntrinsicStream
-from rrm.core.types import Tree
 from rrm.envs.batch import actions_of
 from rrm.envs.repeat import with_repeat
 from rrm.envs.task import Task
+
+Knobs = Sequence[Any]  # the values of the traced options, in the order of `Parts.knobs`
 
 
 @dataclass(frozen=True)
@@ -20,25 +23,37 @@ class Parts:
     bonus: Bonus
     agent: Agent
 
+    def _learners(self) -> list[tuple[str, Agent | Bonus]]:
+        """The agent, the bonus and its parts, by `--set` key."""
+        bonuses = [("bonus", self.bonus)]
+        for key, bonus in bonuses:
+            bonuses += [(f"{key}.of.{label}", part) for label, part in bonus.context.parts.items()]
+        return [("agent", self.agent), *bonuses]
+
     @property
-    def knobs(self) -> dict[str, dict[str, float]]:
-        """The options that enter the compiled program as arguments."""
-        return {"agent": self.agent.options.traced(), "bonus": self.bonus.options.traced()}
+    def knobs(self) -> dict[str, float]:
+        """By `--set` key, the options that enter the compiled program as arguments."""
+        return {
+            f"{key}.{name}": getattr(learner.options, name)
+            for key, learner in self._learners()
+            for name in learner.options.traced()
+        }
 
-    def tuned(self, knobs: Tree) -> "Parts":
+    def tuned(self, knobs: Knobs) -> "Parts":
         """These parts, with traced values standing in their options."""
-        bonus_options = self.bonus.options.model_copy(update=knobs["bonus"])
-        bonus = type(self.bonus)(bonus_options, self.bonus.context)
-        context = replace(self.agent.context, intrinsic=_stream(bonus))
-        agent = type(self.agent)(self.agent.options.model_copy(update=knobs["agent"]), context)
-        return Parts(self.task, bonus, agent)
+        values = dict(zip(self.knobs, knobs, strict=True))
 
+        def rebuilt(key: str, old: Any, **context: Any) -> Any:
+            changes = {name: values[f"{key}.{name}"] for name in old.options.traced()}
+            options = old.options.model_copy(update=changes)
+            return type(old)(options, replace(old.context, **context))
 
-def _load(kind: str, section: Section) -> tuple[Any, Any]:
-    """A component's class and its validated options."""
-    options = dict(section)
-    loaded = registry.find(kind, options.pop("name")).load()
-    return loaded.implementation, loaded.parse(options)
+        def with_parts(key: str, old: Bonus) -> Bonus:
+            parts = old.context.parts.items()
+            return rebuilt(key, old, parts={x: with_parts(f"{key}.of.{x}", y) for x, y in parts})
+
+        bonus = with_parts("bonus", self.bonus)
+        return Parts(self.task, bonus, rebuilt("agent", self.agent, intrinsic=_stream(bonus)))
 
 
 def _stream(bonus: Bonus) -> IntrinsicStream | None:
@@ -47,32 +62,51 @@ def _stream(bonus: Bonus) -> IntrinsicStream | None:
     return IntrinsicStream(bonus.options.scale, bonus.options.gamma, bonus.options.episodic)
 
 
+def _unless_it_objects(learner: Any) -> Any:
+    if problem := learner.objection():
+        raise UserError(problem)
+    return learner
+
+
 def build_task(env: Section, stack: Section | None = None) -> Task:
-    task_class, options = _load("env", env)
+    task_class, options = load_section("env", env)
     task = with_repeat(task_class(options))
     if stack is None:
         return task
-    stack_class, options = _load("stack", stack)
+    stack_class, options = load_section("stack", stack)
     return stack_class(task, options.size)
+
+
+def _build_bonus(section: Section, memory: Section | None, context: BonusContext) -> Bonus:
+    bonus_class, options = load_section("bonus", without_parts(section))
+    name, parts = f"bonus '{section['name']}'", parts_of(section)
+    if bonus_class.needs_memory and not memory:
+        raise UserError(f"{name} needs a memory: {', '.join(BUILT_IN['memory'])}.")
+    if memory and not bonus_class.needs_memory:
+        cure = "Give it to a part" if parts else "Remove the memory, or use rnd or cfn"
+        raise UserError(f"{name} reads no memory. {cure}.")
+    if bonus_class.needs_parts and len(parts) < 2:
+        raise UserError(f"{name} needs two parts or more, as in `of: {{a: icm, b: counts}}`.")
+    if parts and not bonus_class.needs_parts:
+        raise UserError(f"{name} has no parts. Remove `of`, or use product or sum.")
+    built = {label: _build_bonus(*part, context) for label, part in parts.items()}
+    if memory:
+        memory_class, memory_options = load_section("memory", memory)
+        context = replace(context, memory=memory_class(memory_options))
+    return _unless_it_objects(bonus_class(options, replace(context, parts=built)))
 
 
 def build(config: RunConfig) -> Parts:
     task = build_task(config.env, config.stack)
     actions = actions_of(task)
-    agent_class, agent_options = _load("agent", config.agent)
-    memory = None
-    if config.memory is not None:
-        memory_class, memory_options = _load("memory", config.memory)
-        memory = memory_class(memory_options)
-    bonus_class, bonus_options = _load("bonus", config.bonus)
-    bonus_context = BonusContext(
+    agent_class, options = load_section("agent", config.agent)
+    context = BonusContext(
         actions=replace(actions, slots=0),
-        rollout=agent_options.rollout,
+        rollout=options.rollout,
         num_hidden_states=task.num_hidden_states,
-        memory=memory,
         replayed=agent_class.replays,
     )
-    bonus = bonus_class(bonus_options, bonus_context)
+    bonus = _build_bonus(config.bonus, config.memory, context)
     reader = config.stack["reader"] if config.stack else None
-    agent = agent_class(agent_options, AgentContext(actions, _stream(bonus), reader))
-    return Parts(task, bonus, agent)
+    agent = agent_class(options, AgentContext(actions, _stream(bonus), reader))
+    return Parts(task, bonus, _unless_it_objects(agent))

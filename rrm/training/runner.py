@@ -14,15 +14,15 @@ import jax
 from rich.console import Console
 from rich.progress import Progress as ProgressBar
 
-from rrm.config.capacity import check_fits, host_memory, readable
 from rrm.records import files
 from rrm.records.provenance import provenance
 from rrm.records.run import write_run
 from rrm.records.work import Job
 from rrm.training import storage
-from rrm.training.evaluation import evaluate
+from rrm.training.capacity import check_fits, readable
 from rrm.training.lockstep import Lockstep
-from rrm.training.trainer import Program, Trainer
+from rrm.training.program import Program
+from rrm.training.trainer import Engine, Trainer
 
 CHUNK_SECONDS = 1.0  # the longest that a signal waits
 REPORT_SECONDS = 2.0
@@ -38,10 +38,6 @@ class Notes:
     train_seconds: float = 0.0
     resumed: int = 0
     vmap: bool = False
-
-
-def _state_bytes(program: Program) -> int:
-    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(program.state_shapes))
 
 
 def say(message: str) -> None:
@@ -97,36 +93,29 @@ class Runner:
         self.work.report(asdict(self.notes) | live | {"curve": trainer.curve()})
 
     def publish(self, root: Path, device: jax.Device) -> None:
-        trainer, config = self.trainer, self.trainer.config
-        weights = trainer.experiment.weights(trainer.state)
-        diverged = trainer.progress.diverged
-        if diverged:
+        trainer = self.trainer
+        if trainer.progress.diverged:
             say(f"Diverged: a weight or a loss was no longer finite by step {trainer.steps:,}.")
-        record = asdict(self.notes) | {
-            "status": "diverged" if diverged else "finished",
-            "config": config.model_dump(),
-            "steps": trainer.steps,
-            "final": trainer.final(),
-            "evaluation": []
-            if diverged
-            else evaluate(config, trainer.parts.agent, weights["agent"]),
-            "state_bytes": _state_bytes(trainer.program),
+        fields, curve, weights = storage.outcome(trainer)
+        about = {
+            "fingerprint": self.job.fingerprint,
+            "config": trainer.config.model_dump(),
+            "state_bytes": trainer.program.state_bytes,
             "finished": time.time(),
             "provenance": provenance(root, device.device_kind),
         }
         try:
-            write_run(self.job.directory, record, trainer.curve(), storage.to_arrays(weights))
+            write_run(self.job.directory, asdict(self.notes) | fields | about, curve, weights)
         except OSError:
             self.checkpoint()  # it may be on another disk
             raise
 
 
-def _drive(runners: list[Runner], engine: Trainer | Lockstep) -> None:
+def _drive(runners: list[Runner], engine: Engine) -> None:
     """Advance to the end in chunks of about a second, reporting and checkpointing between."""
 
     def checkpoint() -> None:
-        if isinstance(engine, Lockstep):
-            engine.hand_back()
+        engine.hand_back()
         for runner in runners:
             runner.checkpoint()
 
@@ -137,7 +126,7 @@ def _drive(runners: list[Runner], engine: Trainer | Lockstep) -> None:
     next_checkpoint, next_report = time.monotonic() + interval, 0.0
     with _deferred_signals() as signals, ProgressBar(console=Console(stderr=True)) as bar:
         line = bar.add_task("training", total=runners[0].trainer.iterations)
-        while not engine.finished and not signals:
+        while not signals and not all(trainer.finished for trainer in engine.trainers):
             started, done = time.monotonic(), iteration()
             engine.advance(most)
             now = time.monotonic()
@@ -166,10 +155,8 @@ def train_seeds(jobs: list[Job], root: Path, device: jax.Device, vmap: bool) -> 
     with jax.default_device(device):
         program = Program(config)
         # Stacking the seeds' states briefly holds them twice.
-        needed = _state_bytes(program) * (2 * len(jobs) if vmap and len(jobs) > 1 else 1)
-        check_fits(
-            config, needed, (device.memory_stats() or {}).get("bytes_limit") or host_memory()
-        )
+        needed = program.state_bytes * (2 * len(jobs) if vmap and len(jobs) > 1 else 1)
+        check_fits(config, needed, (device.memory_stats() or {}).get("bytes_limit"))
         say(
             f"{config.method} on {config.task}: {config.steps:,} steps. "
             f"Its state, with any replay, takes {readable(needed)}. Compiling."
@@ -181,11 +168,13 @@ def train_seeds(jobs: list[Job], root: Path, device: jax.Device, vmap: bool) -> 
                 groups.setdefault(runner.trainer.progress.iteration, []).append(runner)
             for runners in groups.values():
                 trainers = [runner.trainer for runner in runners]
-                engine = Lockstep(trainers) if len(runners) > 1 else trainers[0].compiled()
+                engine = Lockstep(trainers) if len(runners) > 1 else trainers[0]
+                _ = engine.chunk.compiled  # now, so that it doesn't count as training
                 for runner in runners:
                     runner.notes.compile_seconds += (time.perf_counter() - started) / len(runners)
                     runner.notes.vmap |= len(runners) > 1
                 _drive(runners, engine)
+                engine.hand_back()
                 for runner in runners:
                     runner.publish(root, device)
                     del runner.trainer.state  # frees its replay for the next seed

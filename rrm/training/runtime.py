@@ -5,23 +5,20 @@ Call `prepare` before anything uses JAX. Later calls leave JAX's backend as it i
 
 import atexit
 import gc
-import importlib
 import os
 import subprocess
 import sys
 import tempfile
 import time
-import types
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from rrm.config.errors import UserError
-from rrm.config.identity import digest
-from rrm.config.inspector import cache_dir
+from rrm.planning.hashing import digest
+from rrm.planning.probe import cache_dir
 from rrm.records.provenance import cpu_fact, processor
 
 DEVICES = ("cpu", "gpu")
@@ -62,29 +59,6 @@ def claim_gpu() -> str:
         time.sleep(0.5)
 
 
-@contextmanager
-def _loaded_on_use(module: str) -> Iterator[None]:
-    """Whoever imports `module` meanwhile gets a stand-in, which imports it when first used."""
-
-    def withdraw() -> None:
-        if sys.modules.get(module) is stand_in:
-            del sys.modules[module]
-
-    def load(name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        withdraw()
-        return getattr(importlib.import_module(module), name)
-
-    stand_in = types.ModuleType(module)
-    stand_in.__dict__["__getattr__"] = load
-    sys.modules.setdefault(module, stand_in)
-    try:
-        yield
-    finally:
-        withdraw()
-
-
 def collect_less_garbage() -> None:
     """For a process that only trains. Tracing makes many objects, and scanning them costs 1 s."""
     gc.set_threshold(200_000, 50, 100)
@@ -110,9 +84,6 @@ def prepare(device: str = "cpu") -> Any:
         jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_compilation_cache_max_size", 2 * 2**30)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
-    # gymnax imports these only to draw, and they cost every job two seconds.
-    with _loaded_on_use("seaborn"), _loaded_on_use("matplotlib.pyplot"):
-        importlib.import_module("gymnax")
     try:
         return jax.devices(device)[0]
     except (RuntimeError, AssertionError):

@@ -10,7 +10,7 @@ import numpy as np
 
 from rrm.core.types import Tree
 from rrm.records import files
-from rrm.records.run import Run
+from rrm.records.run import Run, curve_bytes
 from rrm.training.trainer import Progress, Trainer
 
 _HOST = "host"  # the entry of a checkpoint that holds JSON
@@ -37,10 +37,21 @@ def _name(path: Any) -> str:
     return jax.tree_util.keystr(path, simple=True, separator="/")
 
 
+def outcome(trainer: Trainer) -> tuple[dict[str, Any], bytes, dict[str, np.ndarray]]:
+    """All that training decides of a record: fields of run.json, curve.csv, and the weights."""
+    fields = {
+        "status": "diverged" if trainer.progress.diverged else "finished",
+        "steps": trainer.steps,
+        "final": trainer.final(),
+        "evaluation": trainer.evaluation(),
+    }
+    return fields, curve_bytes(trainer.curve()), to_arrays(trainer.program.weights(trainer.state))
+
+
 def load_weights(run: Run) -> tuple[Trainer, dict[str, Tree]]:
     """An uncompiled trainer for a finished run, and its `agent`, `bonus` and `bonus_scale`."""
     trainer = Trainer(run.config)
-    like = jax.eval_shape(trainer.experiment.weights, trainer.program.state_shapes)
+    like = jax.eval_shape(trainer.program.weights, trainer.program.state_shapes)
     return trainer, from_arrays(like, run.weights(), run.directory)
 
 

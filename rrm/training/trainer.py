@@ -1,20 +1,18 @@
-"""Trains a run in compiled chunks, and turns what it counted into a curve."""
+"""Drives a run's program in chunks, and turns what it counted into a curve."""
 
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from rrm.config.run import RunConfig
-from rrm.core.types import Array, Tree
-from rrm.training.compiler import compiler_options
+from rrm.core.types import Tree
+from rrm.records.run import SCORES, Curve
 from rrm.training.experiment import Experiment, RunState
-from rrm.training.parts import build
+from rrm.training.program import Program
 from rrm.training.tally import means
 
 CURVE_POINTS = 100
@@ -30,71 +28,63 @@ class Progress:
     diverged: bool = False
 
 
-class Program:
-    """A run's compiled code. The seed, the length and the traced options are its arguments."""
-
-    def __init__(self, config: RunConfig) -> None:
-        self.parts = build(config)
-        self.effort = config.optimise
-        self.knobs = jax.tree.map(np.float32, self.parts.knobs)
-        self._traced_init = jax.jit(self._init).trace(np.uint32(0), self.knobs)
-        self.state_shapes: RunState = self._traced_init.out_info
-
-    def _init(self, seed: Array, knobs: Tree) -> RunState:
-        state = Experiment(self.parts.tuned(knobs)).init(seed)
-        return jax.tree.map(lambda x: jnp.asarray(x, jnp.result_type(x)), state)
-
-    def iterate(self, state: RunState, knobs: Tree, count: Array, total: Array) -> Tree:
-        """After `count` iterations: the state, its coverage counts, and whether it is finite."""
-        experiment = Experiment(self.parts.tuned(knobs))
-        state = jax.lax.fori_loop(0, count, lambda _, s: experiment.iterate(s, total), state)
-        weights = jax.tree.leaves(experiment.weights(state))
-        finite = jnp.isfinite(sum(jnp.sum(0.0 * x) for x in [*weights, *state.sums.values()]))
-        counts = {name: visited.sum() for name, visited in state.tally.visited.items()}
-        return state, counts, finite
-
-    def compile_chunk(self, function: Any, state: RunState) -> Any:
-        lowered = jax.jit(function, donate_argnums=0).lower(
-            state, self.knobs, *np.ones(2, np.int32)
-        )
-        return lowered.compile(compiler_options(self.effort))
-
-    @cached_property
-    def init(self) -> Any:
-        return self._traced_init.lower().compile(compiler_options("none"))
-
-    @cached_property
-    def chunk(self) -> Any:
-        return self.compile_chunk(self.iterate, self.state_shapes)
-
-
-def without_sums(state: RunState) -> RunState:
-    return state.replace(sums={name: np.zeros(x.shape, x.dtype) for name, x in state.sums.items()})
-
-
-class Trainer:
-    """One seed. Seeds of one config may share a `program`."""
+class Engine:
+    """Advances one state, which holds the seeds of `trainers`, all at the same iteration."""
 
     state: RunState
+    chunk: Any  # a Stage
+
+    @property
+    def trainers(self) -> list["Trainer"]:
+        raise NotImplementedError
+
+    def lane(self, tree: Tree, index: int) -> Tree:
+        """The share of one of `trainers`."""
+        return tree
+
+    def hand_back(self) -> None:
+        """Bring each trainer's `state` up to date."""
+
+    def advance(self, most: int) -> None:
+        """Run at most `most` iterations. How a run is cut into chunks never changes its result.
+
+        A seed that diverges stops counting. Its lane runs on, and touches no other.
+        """
+        live = {lane: trainer for lane, trainer in enumerate(self.trainers) if not trainer.finished}
+        lead = next(iter(live.values()))
+        due = lead.until_flush()
+        counts = np.array([min(most, due), lead.iterations], np.int32)
+        self.state, visited, finite = self.chunk.compiled(lead.program.knobs, self.state, *counts)
+        for trainer in live.values():
+            trainer.progress.iteration += min(most, due)
+        if most >= due:
+            results = jax.device_get((self.state.sums, visited, finite))
+            for lane, trainer in live.items():
+                trainer.flush(*self.lane(results, lane))
+            self.state = self.state.replace(sums=jax.tree.map(np.zeros_like, results[0]))
+
+
+class Trainer(Engine):
+    """One seed. Seeds of one config may share a `program`."""
 
     def __init__(self, config: RunConfig, program: Program | None = None) -> None:
         self.config = config
         self.program = program or Program(config)
-        self.parts = self.program.parts
+        self.parts, self.chunk = self.program.parts, self.program.chunk
         self.experiment = Experiment(self.parts)
-        self.steps_per_iteration = config.agent["num_envs"] * config.agent["rollout"]
+        options = self.parts.agent.options
+        self.steps_per_iteration = options.num_envs * options.rollout
         self.iterations = -(-config.steps // self.steps_per_iteration)
         points = min(CURVE_POINTS, self.iterations)
         self.marks = [self.iterations * point // points for point in range(1, points + 1)]
         self.progress = Progress()
 
-    def start(self) -> None:
-        self.state = self.program.init(np.uint32(self.config.seed), self.program.knobs)
+    @property
+    def trainers(self) -> list["Trainer"]:
+        return [self]
 
-    def compiled(self) -> "Trainer":
-        """Compile now, instead of in the first chunk."""
-        _ = self.program.chunk
-        return self
+    def start(self) -> None:
+        self.state = self.program.init.compiled(self.program.knobs, np.uint32(self.config.seed))
 
     @property
     def finished(self) -> bool:
@@ -110,16 +100,6 @@ class Trainer:
         iteration, every = self.progress.iteration, max(1, 2**22 // self.steps_per_iteration)
         return min(self.marks[len(self.progress.points)] - iteration, every - iteration % every)
 
-    def advance(self, most: int) -> None:
-        """Run at most `most` iterations. How a run is cut into chunks never changes its result."""
-        due = self.until_flush()
-        counts = np.array([min(most, due), self.iterations], np.int32)
-        self.state, visited, finite = self.program.chunk(self.state, self.program.knobs, *counts)
-        self.progress.iteration += min(most, due)
-        if most >= due:
-            self.flush(*jax.device_get((self.state.sums, visited, finite)))
-            self.state = without_sums(self.state)
-
     def flush(self, sums: dict[str, Any], visited: dict[str, Any], finite: bool) -> None:
         progress = self.progress
         if not finite:
@@ -132,7 +112,7 @@ class Trainer:
             progress.points.append({"step": self.steps, "sums": progress.pending, "counts": counts})
             progress.pending = {}
 
-    def curve(self) -> list[dict[str, float]]:
+    def curve(self) -> Curve:
         points = self.progress.points
         return [{"step": p["step"]} | means(p["sums"]) | p["counts"] for p in points]
 
@@ -140,8 +120,19 @@ class Trainer:
         """Means over the last tenth of training, or of the part before a divergence."""
         points = self.progress.points
         if not points:
-            return dict.fromkeys(("return", "discounted_return", "reward_per_step"), math.nan)
+            return dict.fromkeys(SCORES, math.nan)
         sums: Counter[str] = Counter()
         for point in points[-math.ceil(len(points) / 10) :]:
             sums.update(point["sums"])
         return means(dict(sums)) | points[-1]["counts"]
+
+    def evaluation(self) -> list[dict[str, Any]]:
+        """The greedy policy's scores, for each entry of `evaluate.envs`."""
+        if self.config.evaluate is None or self.progress.diverged:
+            return []
+        program, rows = self.program, []
+        weights, seed = program.weights(self.state)["agent"], np.uint32(self.config.seed)
+        for changes, stage in zip(self.config.evaluate["envs"], program.evaluations, strict=True):
+            sums = stage.compiled(program.knobs, weights, seed)
+            rows.append({"env": changes} | means({name: float(x) for name, x in sums.items()}))
+        return rows

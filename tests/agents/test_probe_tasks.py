@@ -4,7 +4,6 @@ import jax
 import pytest
 
 from rrm.core.types import at_time
-from rrm.training.evaluation import evaluate
 from tests.builders import make_config, trained, wander
 from tests.probes import probe
 
@@ -45,6 +44,4 @@ def test_a_cue_is_remembered(agent, continuous):
     config = make_config(
         env, (agent, AGENTS[agent]), steps=40_000, optimise="light", evaluate=GREEDY
     )
-    trainer = trained(config)
-    weights = trainer.parts.agent.weights(trainer.state.agent)
-    assert evaluate(config, trainer.parts.agent, weights)[0]["return"] > 0.8
+    assert trained(config).evaluation()[0]["return"] > 0.8

@@ -2,7 +2,6 @@
 
 import pytest
 
-from rrm.training.evaluation import evaluate
 from tests.builders import make_config, trained
 
 GREEDY = {"envs": [{}], "steps": 600, "num_envs": 16}
@@ -10,8 +9,7 @@ GREEDY = {"envs": [{}], "steps": 600, "num_envs": 16}
 
 def greedy(config):
     trainer = trained(config)
-    weights = trainer.parts.agent.weights(trainer.state.agent)
-    return evaluate(config, trainer.parts.agent, weights)[0], trainer.final()
+    return trainer.evaluation()[0], trainer.final()
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from rrm.agents.base import AgentContext, Rollout
-from rrm.agents.q_learning import QLearning, Table
-from rrm.config.schemas.q_learning import QLearningOptions
+from rrm.agents.q_learning import QLearning, QLearningOptions, Table
 from rrm.core.actions import Actions
 from rrm.core.hashing import fingerprint
 from rrm.core.types import Sequence, at_time

@@ -7,14 +7,14 @@ from rrm.analysis.results import Results
 from rrm.analysis.verdicts import judge
 from rrm.config.claims import load_claims
 from rrm.config.errors import UserError
-from rrm.records.study import write_study
+from rrm.records.computation import write_computation
 from tests.records_on_disk import write_example
 
 GAINS = {"ppo": 0.0, "rnd-fc": 0.4, "rnd-gru": 0.2, "rnd-tru": 0.2, "ppo-icm": 0.2}
 
 
-def planted(study, scale, gains, studies="exploration"):
-    plan = study.plan(scale=scale, studies=studies, envs="clock", methods=[*gains], seeds=5)
+def planted(study, scale, gains, groups="exploration"):
+    plan = study.untraced_plan(scale=scale, groups=groups, envs="clock", methods=[*gains], seeds=5)
     for run in plan.runs:
         score = 0.529 * (0.3 + gains[run.config.method] + 0.01 * run.config.seed)
         curve = [{"step": 1, "episodes": 1, "discounted_return": score}]
@@ -60,7 +60,7 @@ def test_quick_judges_nothing_about_learning(study):
 
 
 def test_every_comparison_has_runs_at_the_published_scale(study):
-    planned = {(r.panel, r.config.task, r.config.method) for r in study.plan(scale="standard").runs}
+    planned = {(r.panel, r.config.task, r.config.method) for r in study.cells(scale="standard")}
     for name, claim in load_claims(study.root).claims.items():
         if (rule := claim.compare) and rule.measure != "coverage":
             for method in filter(lambda x: isinstance(x, str), [*rule.methods, rule.other]):
@@ -75,7 +75,7 @@ def test_a_mistake_in_a_rule_names_its_line(study):
 
 
 def test_each_clock_of_section_3_is_judged_alone(study):
-    plan = study.plan(scale="standard", studies="counts")
+    plan = study.plan(scale="standard", groups="counts")
     (counts,) = plan.computations
     lags = {"horizon 20, modulus 7": -0.2, "horizon 30, modulus 61": 0.2}
     rows = [
@@ -85,7 +85,7 @@ def test_each_clock_of_section_3_is_judged_alone(study):
         for seed in range(5)
     ]
     table = "".join(["clock,scale,counts,seed,coverage\n", *rows]).encode()
-    write_study(study.root / counts.directory, "counts", counts.options, {"curves.csv": table})
+    write_computation(study.root / counts.directory, {}, {"curves.csv": table})
     found = {v.name: v.finding.outcome for v in judge(Results(study.root, plan))}
     assert found["observations-too-coarse"] == "supported"
     assert found["observations-too-coarse-on-7"] == "contradicted"

@@ -14,12 +14,12 @@ from tests.builders import assert_close, same, sequence_of
 
 
 def build(name, memory=None, rollout=4, replayed=False, **options):
-    loaded = registry.find("bonus", name).load()
+    bonus, options = registry.load_section("bonus", {"name": name} | options)
     if memory is not None:
-        kind = registry.find("memory", memory).load()
-        memory = kind.implementation(kind.parse({"size": 16}))
+        kind = registry.load("memory", memory)
+        memory = kind(kind.Options(size=16))
     context = BonusContext(Actions(2), rollout, 10, memory, replayed)
-    return loaded.implementation(loaded.parse(options), context)
+    return bonus(options, context)
 
 
 def observed(bonus, state, sequence, key):
@@ -54,8 +54,7 @@ def histories(*symbols):
     ],
 )
 def test_replayed_parts_earn_what_they_earned_in_the_whole(name, options):
-    loaded = registry.find("bonus", name).load()
-    check_bonus(loaded.implementation, loaded.parse(options))
+    check_bonus(*registry.load_section("bonus", {"name": name} | options))
 
 
 def test_inputs_have_unit_norm_shared_by_observation_and_action():

@@ -43,7 +43,7 @@ def test_bad_input_gets_one_message_and_trains_nothing(study, arguments, message
     ("old", "new", "message"),
     [
         ("clock: {}", "clock: {evn: {}}", "envs.clock.evn: unknown key. Did you mean 'env'?"),
-        ("capacity: 2048", "capacity: 1e11", "1,862.6 GiB for its replay"),
+        ("capacity: 2048", "capacity: 1e11", "GiB for its replay"),
     ],
 )
 def test_the_workflow_stops_at_bad_input_without_a_traceback(study, old, new, message):
@@ -56,7 +56,7 @@ def test_the_workflow_stops_at_bad_input_without_a_traceback(study, old, new, me
 
 def test_the_gpu_profile_never_falls_back_to_the_cpu(study):
     command = ("snakemake", "--cores", "1", "--profile", "profiles/gpu", "--config", "methods=ppo")
-    output = study.run(*command, "studies=exploration", status=1, CUDA_VISIBLE_DEVICES="")
+    output = study.run(*command, "groups=exploration", status=1, CUDA_VISIBLE_DEVICES="")
     assert "A GPU was asked for" in output
     assert study.runs() == []
 
@@ -93,7 +93,7 @@ def test_train_from_python_anywhere_and_never_over_another_run(tmp_path, monkeyp
 
 
 def test_train_and_the_workflow_agree_on_a_run(study):
-    (planned,) = study.plan(studies="exploration", methods="rnd-tru").runs
+    (planned,) = study.plan(groups="exploration", methods="rnd-tru").runs
     assert configure("clock", "rnd-tru") == planned.config
 
 

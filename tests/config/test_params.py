@@ -3,10 +3,13 @@
 import re
 
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
-from rrm.config import params
+from rrm.config import params, yaml_file
 from rrm.config.errors import UserError
-from rrm.config.grid import make_plan
+from rrm.planning.grid import Planner
+from rrm.planning.scale import make_plan
 from tests.studies_on_disk import CHECKOUT
 
 CLEAN = """\
@@ -23,7 +26,7 @@ envs:
       horizon: 20
 scales:
   small:
-    studies: [exploration]
+    groups: [exploration]
     only_methods: [rnd-tru]
     seeds: 2
     set:
@@ -59,8 +62,12 @@ def plan(tmp_path):
         CLEAN.replace("rnd-tru", "RND-TRU").replace("tru\n", "TRU\n").replace("clock", "Clock"),
         CLEAN.replace("[rnd-tru]", "rnd-tru").replace("[exploration]", "exploration"),
         CLEAN.replace("memory: tru", "memory: {name: tru, gain: 1}"),
+        f"# 設定、試験\n{CLEAN}".encode("shift_jis"),
+        CLEAN.replace("groups:", "studies:").replace(
+            "{agent: ppo}", "{agent: ppo, study: ablations}"
+        ),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_other_spellings_give_the_same_runs(plan, content):
     assert [run.directory for run in plan(content).runs] == [r.directory for r in plan(CLEAN).runs]
@@ -142,6 +149,20 @@ def test_a_mistake_names_its_file_line_key_and_cure(plan, old, new, message):
     assert message in str(caught.value)
 
 
+@given(
+    st.text("λ≥→×éκ“”‖–²ßÅ€µ探索 ax", min_size=1).map(str.strip),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+@settings(max_examples=300)
+def test_a_files_words_come_back_as_they_were_saved(tmp_path_factory, words, encoding):
+    words = words.encode(encoding, "ignore").decode(encoding)
+    path = tmp_path_factory.getbasetemp() / "words.yaml"
+    path.write_bytes(f"wording: '{words}'\n".encode(encoding))
+    raw = path.read_bytes()
+    assume(encoding != "cp1252" or raw.isascii() or "\ufffd" in raw.decode(errors="replace"))
+    assert yaml_file.load(path).data == {"wording": words}
+
+
 def test_limits_are_stated_and_enforced(plan):
     bomb = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
     bomb += "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12))
@@ -162,7 +183,7 @@ def test_limits_are_stated_and_enforced(plan):
     [
         ({"env": "clock"}, "--config env: unknown key. Did you mean 'envs'"),
         ({"envs": "clok"}, "--config envs: unknown env 'clok'. Did you mean 'clock'"),
-        ({"studies": "count"}, "--config studies: unknown study 'count'. Did you mean 'counts'"),
+        ({"groups": "count"}, "--config groups: unknown group 'count'. Did you mean 'counts'"),
         ({"seeds": 0}, "--config seeds: should be greater than or equal to 1"),
         ({"envs": "pocket-cube", "methods": "ppo-oracle"}, "there is no hidden state to count"),
         ({"envs": "pointmaze", "methods": "q-frame"}, "agent q needs a stack, discrete actions"),
@@ -175,9 +196,9 @@ def test_a_bad_selection_is_refused(selection, message):
 
 @pytest.mark.parametrize(("scale", "seeds"), [("quick", 2), ("standard", 10), ("paper", 5)])
 def test_each_scale_has_all_of_figure_4(scale, seeds):
-    plan = make_plan(params.load(CHECKOUT / "params.yaml"), {"scale": scale})
-    assert sum(run.study == "exploration" for run in plan.runs) == 4 * 12 * seeds
-    full = [run.config for run in plan.runs if run.config.method.endswith("-full")]
+    cells = Planner(params.load(CHECKOUT / "params.yaml"), {"scale": scale}).cells()
+    assert [cell.seeds for cell in cells if cell.group == "exploration"] == [seeds] * 4 * 12
+    full = [cell.config for cell in cells if cell.config.method.endswith("-full")]
     assert {config.stack["size"] - config.env["length"] for config in full} == {0}
 
 
@@ -186,7 +207,7 @@ def test_selections_narrow_every_study():
 
     def cells(**selection):
         return {
-            (r.study, r.config.task, r.config.method) for r in make_plan(loaded, selection).runs
+            (r.group, r.config.task, r.config.method) for r in Planner(loaded, selection).cells()
         }
 
     assert cells(envs="Clock", methods="PPO, sac") == {
@@ -194,4 +215,4 @@ def test_selections_narrow_every_study():
     }
     assert cells(methods="q-adaptive") == {("stacking", "tmaze", "q-adaptive")}
     assert cells(envs="tmaze", methods="ppo") == {("exploration", "tmaze", "ppo")}
-    assert cells(studies="memories") == set()
+    assert cells(groups="memories") == set()

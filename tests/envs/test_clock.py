@@ -3,7 +3,7 @@ import jax.numpy as jnp
 import pytest
 
 import rrm
-from rrm.config.schemas.clock import ClockOptions
+from rrm.envs.clock import ClockOptions
 from rrm.envs.clock_solver import solve
 
 

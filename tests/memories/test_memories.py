@@ -13,8 +13,8 @@ from tests.builders import assert_close
 
 
 def build(name, **options):
-    loaded = registry.find("memory", name).load()
-    return loaded.implementation(loaded.parse(options))
+    memory, options = registry.load_section("memory", {"name": name} | options)
+    return memory(options)
 
 
 @pytest.mark.parametrize("name", registry.BUILT_IN["memory"])

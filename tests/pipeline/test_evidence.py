@@ -11,13 +11,13 @@ from rrm.analysis.measures import area
 from rrm.analysis.published import Published
 from rrm.config.choices import Trial
 from rrm.config.errors import UserError
-from rrm.config.tuning import outdated
 from rrm.pipeline.choose import best
 from rrm.pipeline.goals import goal_of
+from rrm.planning.tuning import outdated
 from rrm.records.run import read_run
 from tests.studies_on_disk import Study
 
-ONE_CELL = ("--cores", "2", "--config", "studies=exploration", "methods=rnd-tru")
+ONE_CELL = ("--cores", "2", "--config", "groups=exploration", "methods=rnd-tru")
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def test_the_best_trial_is_chosen_on_separate_seeds_and_then_used(study):
     assert [(run.config.seed, run.config.steps) for run in trials] == [(1_000_000, 2048)] * 2
     assert sorted(run.config.bonus["scale"] for run in trials) == [0.001, 1]
     chosen = json.loads((study.root / "tuning/smoke.json").read_text())["cells"]["clock/rnd-tru"]
-    used = study.plan(studies="exploration", methods="rnd-tru").runs[0].config.bonus
+    used = study.plan(groups="exploration", methods="rnd-tru").runs[0].config.bonus
     assert chosen["chosen"] == {f"bonus.{key}": used[key] for key in ("scale", "learning_rate")}
     assert max(map(area, trials)) == area(next(r for r in trials if r.config.bonus == used))
 
@@ -49,7 +49,7 @@ def test_an_edit_after_tuning_wins_for_that_option_alone(study, tmp_path):
     shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns("results"))
 
     def bonus():
-        return copy.plan(studies="exploration", methods="rnd-tru").runs[0].config.bonus
+        return copy.plan(groups="exploration", methods="rnd-tru").runs[0].config.bonus
 
     tuned = bonus()
     copy.set("scales/standard/envs/clock/bonus/scale", "0.010")
@@ -87,7 +87,7 @@ def test_a_tuned_cell_needs_no_runs_until_its_space_changes(study, tmp_path):
 def test_published_curves_give_the_same_figure_and_the_rest_is_named_missing(study):
     study.run("snakemake", "publish", *ONE_CELL)
     (cell,) = (cell for cell in Published(study.root).cells if cell.runs)
-    planned = study.plan(studies="exploration", methods="rnd-tru").runs
+    planned = study.plan(groups="exploration", methods="rnd-tru").runs
     for short, run in zip(cell.runs, planned, strict=True):
         for metric in ("discounted_return", "coverage", "bonus"):
             whole = binned(read_run(study.root / run.directory), metric)
@@ -105,7 +105,7 @@ def test_a_panel_takes_the_runs_that_another_has_published(study, tmp_path):
     copy = Study(tmp_path / "copy")
     shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns("runs"))
     copy.set("scales/smoke/ablations", {"again": {"envs": "clock", "methods": "rnd-tru"}})
-    copy.run("snakemake", "publish", "--cores", "2", "--config", "studies=ablations")
+    copy.run("snakemake", "publish", "--cores", "2", "--config", "groups=ablations")
     assert not copy.runs()
     first, again = (cell.runs for cell in Published(copy.root).cells if cell.runs)
     assert len(again) == 2
@@ -117,9 +117,7 @@ def test_the_report_rebuilds_without_runs_and_notices_new_code(study):
     assert "Today's code gives every run the same hash" in page.read_text()
     shutil.rmtree(study.root / "results/runs")
     assert (
-        goal_of(
-            "publish", study.params(), {"methods": "rnd-tru", "studies": "exploration"}
-        ).products
+        goal_of("publish", study.params(), {"methods": "rnd-tru", "groups": "exploration"}).products
         == {}
     )
     study.replace("HEAD_VARIANCE = 4.0", "HEAD_VARIANCE = 1.0", "rrm/agents/ppo.py")

@@ -24,7 +24,7 @@ def test_the_examples_reach_figure_4(extended):
     extended.set(
         "methods/echo", {"agent": "ppo", "bonus": "rnd", "memory": "examples.echo_state:EchoState"}
     )
-    output = extended.snakemake("studies=exploration", "envs=lock", "methods=echo,simhash")
+    output = extended.snakemake("groups=exploration", "envs=lock", "methods=echo,simhash")
     table = (extended.root / "report/smoke/tables/final-return.csv").read_text()
     assert [row.split(",")[:2] for row in table.split()[1:]] == [
         ["lock", "echo"],
@@ -35,7 +35,7 @@ def test_the_examples_reach_figure_4(extended):
 
 def test_a_users_file_is_hashed_like_ours(extended):
     def hashes():
-        plan = extended.plan(studies="exploration", methods="ppo,simhash")
+        plan = extended.plan(groups="exploration", methods="ppo,simhash")
         return [run.hash for run in plan.runs]
 
     before = hashes()
@@ -68,4 +68,4 @@ def test_a_users_file_is_hashed_like_ours(extended):
 def test_a_mistake_in_it_stops_before_any_training(extended, old, new, file, message):
     extended.replace(old, new, file)
     with pytest.raises(UserError, match=message):
-        extended.plan(studies="exploration", methods="simhash")
+        extended.plan(groups="exploration", methods="simhash")

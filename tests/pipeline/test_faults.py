@@ -9,12 +9,26 @@ import subprocess
 import psutil
 import pytest
 
+from rrm.pipeline.goals import goal_of
 from rrm.records.work import Work
 from tests.studies_on_disk import Study, wait_for
 
 STEPS = {"ppo": 150_000, "sac-tru": 30_000, "q-adaptive": 2_000_000}
 OFTEN = {"RRM_CHECKPOINT_SECONDS": "0"}
-ONE_RUN = ("--config", "studies=exploration", "methods=ppo")
+ONE_RUN = ("--config", "groups=exploration", "methods=ppo")
+
+BREAKS = """
+import sys
+
+from rrm.bonuses.base import NoBonus
+
+
+class BreaksInTraining(NoBonus):
+    def init(self, key, sample):
+        if "train" in sys.argv:
+            raise RuntimeError("out of luck")
+        return ()
+"""
 
 
 def train(method):
@@ -165,34 +179,37 @@ def test_ctrl_c_of_snakemake_and_a_dead_mlflow_server_cost_no_result(slow, unbro
 
 def test_a_failed_and_a_diverged_run_stop_no_other_and_are_reported(study):
     study.set("methods/wild", {"agent": {"name": "ppo", "learning_rate": 1e30}})
-    study.set("methods/huge", {"agent": {"name": "ppo", "num_envs": 2**20, "width": 2**17}})
-    output = study.snakemake("studies=exploration", "methods=ppo,wild,huge", status=1)
+    study.set("methods/broken", {"agent": "ppo", "bonus": "breaks:BreaksInTraining"})
+    (study.root / "breaks.py").write_text(BREAKS)
+    output = study.snakemake("groups=exploration", "methods=ppo,wild,broken", status=1)
     page = (study.root / "report/smoke/index.html").read_text()
     assert [run.parent.name for run in study.runs()] == ["ppo", "wild"]
     assert "Partial report" in output
     assert "This report is partial" in page
-    assert "failed: huge on clock needs at least" in page
+    assert "failed: RuntimeError: out of luck" in page
     assert "These runs diverged" in page
     assert "†" in page
     assert "all 1 1 0 1 0" in " ".join(study.run("rrm", "status").split())
 
 
-def test_a_queued_job_refuses_a_stale_hash(study):
-    (run,) = study.plan(studies="exploration", methods="ppo").runs
+def test_a_queued_job_refuses_new_behaviour_and_goes_on_after_a_harmless_edit(study):
+    goal = goal_of("all", study.params(), {"groups": "exploration", "methods": "ppo"})
+    goal.save(study.root)
+    job = ("python", "-m", "rrm.pipeline.jobs", "train", goal.plan.runs[0].hash, 0)
     study.with_own_source().replace("HEAD_VARIANCE = ", "HEAD_VARIANCE = 2 * ", "rrm/agents/ppo.py")
-    job = ("python", "-m", "rrm.pipeline.jobs", "train", run.config.model_dump_json())
-    assert "changed after this job was planned" in study.run(*job, run.hash, 0, status=2)
+    assert "changed after this job was planned" in study.run(*job, status=2)
     assert study.runs() == []
+    study.replace("HEAD_VARIANCE = 2 * ", "HEAD_VARIANCE: float = ", "rrm/agents/ppo.py")
+    study.run(*job)
+    assert len(study.runs()) == 1
 
 
-def test_a_trainer_that_finished_meanwhile_is_not_repeated(study):
-    (run,) = study.plan(studies="exploration", methods="ppo").runs
+def test_a_run_that_is_finished_after_planning_is_not_repeated(study):
+    (run,) = study.plan(groups="exploration", methods="ppo").runs
+    study.run("rrm", "train", "--env", "clock", "--method", "ppo")
     manifest = study.root / run.directory / "run.json"
-    job = ("python", "-m", "rrm.pipeline.jobs", "train", run.config.model_dump_json(), run.hash, 0)
-    (study.root / ".rrm").mkdir()
-    (study.root / ".rrm/invocation.json").touch()
-    study.run(*job)
     first = manifest.read_bytes()
-    manifest.unlink()  # as Snakemake does before it starts a job
-    study.run(*job)
+    # Forcing the job starts it as if the run had been missing a moment before.
+    output = study.run("snakemake", run.directory / "run.json", "--force", "--cores", "1", *ONE_RUN)
+    assert "Training ppo" in output
     assert manifest.read_bytes() == first

@@ -9,19 +9,26 @@ from rrm.pipeline.goals import goal_of
 from tests.studies_on_disk import Study, wait_for
 
 
-def targets(study, seeds, methods="rnd-tru,sac-tru"):
-    plan = study.plan(studies="exploration", methods=methods, seeds=seeds)
-    return [run.directory / "run.json" for run in plan.runs]
+def targets(study, seeds, per_job, methods):
+    plan = study.plan(groups="exploration", methods=methods, seeds=seeds, seeds_per_job=per_job)
+    return [runs[-1].directory / "run.json" for runs in plan.batches]
 
 
 def command(study, seeds, per_job, methods="rnd-tru,sac-tru"):
     config = (
-        "studies=exploration",
+        "groups=exploration",
         f"methods={methods}",
         f"seeds={seeds}",
         f"seeds_per_job={per_job}",
     )
-    return "snakemake", *targets(study, seeds, methods), "--cores", "2", "--config", *config
+    return (
+        "snakemake",
+        *targets(study, seeds, per_job, methods),
+        "--cores",
+        "2",
+        "--config",
+        *config,
+    )
 
 
 def curves(study):
@@ -40,7 +47,7 @@ def single(tmp_path_factory):
 
 
 def test_seeds_in_turn_are_the_same_runs_and_a_new_seed_trains_alone(study, single):
-    assert study.run(*command(study, 2, 3)).count("Training a batch") == 2
+    assert study.run(*command(study, 2, 3)).count("up to seed") == 2
     before = records(study)
     study.run(*command(study, 3, 3))
     assert [record for record in records(study) if record["config"]["seed"] < 2] == before

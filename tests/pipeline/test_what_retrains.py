@@ -82,7 +82,7 @@ def test_a_bonus_scale_leaves_the_plain_agents_alone(study, retrained):
 
 
 def test_another_seed_or_method_trains_only_the_new_runs(study, retrained):
-    assert [config.seed for config in retrained(seeds=3, studies="exploration")] == [2] * 48
+    assert [config.seed for config in retrained(seeds=3, groups="exploration")] == [2] * 48
     study.replace(
         "  sac: {agent: sac}", "  sac: {agent: sac}\n  new: {agent: ppo, bonus: cfn, memory: trace}"
     )
@@ -91,4 +91,4 @@ def test_another_seed_or_method_trains_only_the_new_runs(study, retrained):
 
 def test_a_new_jax_retrains_everything(study, retrained, monkeypatch):
     monkeypatch.setattr(identity, "package_versions", lambda: {"jax": "99"})
-    assert len(retrained(studies="exploration")) == 96
+    assert len(retrained(groups="exploration")) == 96

@@ -10,7 +10,7 @@ from tests.records_on_disk import write_example
 def test_a_variant_is_set_against_the_first_method_of_its_agent(study):
     scores = {"ppo": 0.3, "ppo-untuned": 0.2, "sac": 0.1, "sac-untuned": 0.15}
     study.set("scales/smoke/ablations", {"entropy": {"envs": "clock", "methods": [*scores]}})
-    plan = study.plan(studies="ablations", seeds=5)
+    plan = study.untraced_plan(groups="ablations", seeds=5)
     for run in plan.runs:
         score = scores[run.config.method] + 0.01 * run.config.seed
         curve = [{"step": 1, "episodes": 1, "discounted_return": score}]

@@ -17,7 +17,7 @@ def test_a_failure_message_is_escaped_in_the_page(study):
     from rrm.records.work import Work
     from rrm.report.page import write_report
 
-    plan = study.plan()
+    plan = study.untraced_plan()
     Work.of(study.root, plan.runs[0].hash).set_failure("<script>")
     write_report(Results(study.root, plan), study.root / "report")
     assert "failed: &lt;script&gt;" in (study.root / "report/index.html").read_text()

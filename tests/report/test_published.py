@@ -34,4 +34,4 @@ def test_the_readme_verifies_a_run_of_figure_4():
     (name,) = re.findall(r"rrm verify ([\w/-]+)", (CHECKOUT / "README.md").read_text())
     run = find(CHECKOUT, name)
     assert f"{run.config.task}/{run.config.method}/{run.config.seed}" == name
-    assert run.hash in {x.hash for c in Published(CHECKOUT).of_study("exploration") for x in c.runs}
+    assert run.hash in {x.hash for c in Published(CHECKOUT).of_group("exploration") for x in c.runs}

@@ -5,8 +5,7 @@ import pytest
 from gymnax.environments import spaces
 
 from rrm.bonuses.base import Bonus
-from rrm.config.schemas.trace import TraceOptions
-from rrm.memories.trace import Trace
+from rrm.memories.trace import Trace, TraceOptions
 from rrm.testing import CheckError, check_bonus, check_env, check_memory
 from tests.probes import Probe
 

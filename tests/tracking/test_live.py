@@ -27,7 +27,7 @@ def report_progress(work, run):
 
 
 def test_the_ui_serves_and_follows_a_run_to_its_end(study):
-    run = study.plan().runs[0]
+    run = study.untraced_plan().runs[0]
     work = Work.of(study.root, run.hash)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -54,7 +54,7 @@ def test_the_ui_serves_and_follows_a_run_to_its_end(study):
 
 
 def test_time_left_comes_from_the_pace_so_far(study):
-    plan = study.plan(studies="exploration", methods="ppo", seeds=2)
+    plan = study.untraced_plan(groups="exploration", methods="ppo", seeds=2)
     assert seconds_left(survey(study.root, plan)) is None
     work = Work.of(study.root, plan.runs[0].hash)
     with work.lock():

@@ -1,12 +1,11 @@
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
 from rrm.core.types import at_time
 from rrm.envs.batch import Facts
+from rrm.training.program import Program
 from rrm.training.tally import Tally, means
-from rrm.training.trainer import Program
 from tests.builders import TINY_AGENTS, make_config, sequence_of
 
 
@@ -34,8 +33,7 @@ def test_seeds_lengths_and_sweep_points_share_one_program():
     def program(seed, steps, **changes):
         agent, bonus = ("ppo", TINY_AGENTS["ppo"] | changes), ("counts", {"scale": seed})
         program = Program(make_config("clock", agent, bonus, steps, seed))
-        count, state = np.int32(1), program.state_shapes
-        return jax.jit(program.iterate).lower(state, program.knobs, count, count).as_text()
+        return program.chunk.traced.lower().as_text()
 
     assert program(1, 600) == program(2, 10**9, learning_rate=0.1, entropy=0.3)
     assert program(1, 600) != program(1, 600, epochs=2)

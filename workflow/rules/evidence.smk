@@ -1,7 +1,7 @@
 # Both rules go before any training, so that a stopped invocation keeps what it has finished.
-rule choose:
+rule choose:  # adds to tuning/{scale}.json, which all sweeps share
     input:
-        lambda wildcards: invocation.products[f".rrm/tuned/{wildcards.digest}"],
+        lambda wildcards: graph.sources(f".rrm/tuned/{wildcards.digest}"),  # its trials' run.json
     output:
         temp(touch(".rrm/tuned/{digest}")),
     log:
@@ -11,13 +11,12 @@ rule choose:
     message:
         "Choosing a sweep's best trial"
     shell:
-        "{invocation.job:q} choose {invocation.plan.scale:q} {wildcards.digest} {input[0]:q}"
-        " > {log:q} 2>&1"
+        "{JOB:q} choose {wildcards.digest} > {log:q} 2>&1"
 
 
 rule store:
     input:
-        lambda wildcards: invocation.products[f"results/published/{wildcards.path}.json"],
+        lambda wildcards: graph.sources(f"results/published/{wildcards.path}.json"),
     output:
         "results/published/{path}.json",
     log:
@@ -27,4 +26,4 @@ rule store:
     message:
         "Publishing {wildcards.path}"
     shell:
-        "{invocation.job:q} store {output:q} {input:q} > {log:q} 2>&1"
+        "{JOB:q} store {output:q} > {log:q} 2>&1"

@@ -6,32 +6,30 @@ localrules:
 
 rule summarise:
     input:
-        ancient(invocation.records),
+        ancient(graph.runs),
+        ancient(graph.computations),
     output:
         "results/summary/metrics.json",
         "results/summary/curves.csv",
-        stamp=invocation.summary_stamp,
+        stamp=graph.summary_stamp,
     log:
         ".rrm/logs/summarise.log",
-    params:
-        selection=invocation.selection_json,
     message:
         "Summarising the runs"
     shell:
-        "{invocation.job:q} derive {params.selection:q} {output.stamp:q} > {log:q} 2>&1"
+        "{JOB:q} derive {output.stamp:q} > {log:q} 2>&1"
 
 
 rule report:
     input:
-        ancient(invocation.records),
+        ancient(graph.runs),
+        ancient(graph.computations),
     output:
-        invocation.report_page,
-        stamp=invocation.report_stamp,
+        f"report/{graph.scale}/index.html",
+        stamp=graph.report_stamp,
     log:
         ".rrm/logs/report.log",
-    params:
-        selection=invocation.selection_json,
     message:
         "Writing the report"
     shell:
-        "{invocation.job:q} derive {params.selection:q} {output.stamp:q} > {log:q} 2>&1"
+        "{JOB:q} derive {output.stamp:q} > {log:q} 2>&1"

@@ -1,1 +1,1 @@
-"""One options schema per component, each in its own module so that edits stay local."""
+"""The options that components build on. Each component's own stand beside its code."""

@@ -1,6 +1,5 @@
 """What every component's options have in common."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
@@ -33,19 +32,9 @@ class Options(BaseModel):
             raise ValueError("should be a number")
         return value
 
-    def traced(self) -> dict[str, float]:
-        fields = type(self).model_fields
-        return {name: getattr(self, name) for name in fields if TRACED in fields[name].metadata}
-
-
-@dataclass(frozen=True)
-class EnvFacts:
-    """What planning needs to know about a task without building it."""
-
-    discrete: bool = True
-    hidden_state: bool = True
-    observation_bytes: int = 0
-    full_stack: int | None = None  # the frame stack that makes the task Markov, if known
+    @classmethod
+    def traced(cls) -> list[str]:
+        return sorted(name for name, field in cls.model_fields.items() if TRACED in field.metadata)
 
 
 class EnvOptions(Options):
@@ -54,8 +43,10 @@ class EnvOptions(Options):
     repeat: Annotated[int, Field(ge=1, le=64)] = 1
     """Ticks for which each action is held."""
 
-    def facts(self) -> EnvFacts:
-        return EnvFacts()
+    @property
+    def full_stack(self) -> int | None:
+        """The frame stack that makes the task Markov, if it is known."""
+        return None
 
 
 class MemoryOptions(Options):
@@ -88,3 +79,12 @@ class AgentOptions(Options):
     """Environments stepped side by side."""
     rollout: Count = 128
     """Steps of each environment between updates."""
+
+
+class DeepAgentOptions(AgentOptions):
+    width: Count = 128
+    """Width of every layer."""
+    reward_scale: Weight = 1.0
+    """Multiplies the task's reward, after any normalising. At 0 only a bonus drives the agent."""
+    standardise_obs: bool = False
+    """Standardise observations with frozen statistics from a random policy."""

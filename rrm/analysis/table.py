@@ -1,0 +1,68 @@
+"""All of a study's runs as one table."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from rrm.config import params as params_file
+from rrm.config.errors import UserError
+from rrm.planning.currency import Currency, Place
+from rrm.planning.grouping import grouped
+from rrm.planning.plan import RUNS
+from rrm.records.files import DamagedError
+from rrm.records.run import Run, read_run, run_directories
+
+
+def _whole_runs(folder: Path) -> Iterator[Run]:
+    for directory in run_directories(folder / RUNS):
+        try:
+            yield read_run(directory)
+        except DamagedError as error:
+            warnings.warn(f"Left out: {error}", stacklevel=3)
+
+
+def _places(params: params_file.Params, runs: list[Run]) -> dict[str, list[Place]]:
+    """By hash. Where today's code has made no run, the newest of release 0.1 stands in."""
+    currency = Currency(params, [run.config for run in runs])
+    places = currency.by_identity({run.hash: run.config for run in runs if run.fingerprint})
+    taken = {(id(x), run.config.seed) for run in runs for x in places.get(run.hash, [])}
+    for run in sorted(runs, key=lambda run: -run.record["finished"]):
+        if not run.fingerprint:
+            labels, seed = (run.config.task, run.config.method), run.config.seed
+            alike = currency.by_settings(run.config)
+            own = (x for x in alike if (x[1].config.task, x[1].config.method) == labels)
+            places[run.hash] = [place for place in own if (id(place), seed) not in taken]
+            taken |= {(id(place), seed) for place in places[run.hash]}
+    return places
+
+
+def load_results(root: str | os.PathLike[str] = ".", curves: bool = False) -> pd.DataFrame:
+    """Every finished run of a study, a row each; with `curves`, a row for each point of each.
+
+    Columns: task, method, seed, hash, status, `scales` (those of params.yaml that have the run;
+    empty if it is stale), directory, every option (`agent.width`), and the scores. A run has the
+    labels that params.yaml gives it today, and appears once for each method that is the same.
+    """
+    folder = Path(root).absolute()
+    if not (folder / "params.yaml").exists():
+        raise UserError(f"{folder} is no study: it has no params.yaml.")
+    runs, rows = list({run.hash: run for run in _whole_runs(folder)}.values()), []
+    places = _places(params_file.load(folder / "params.yaml"), runs)
+    for run in runs:
+        by_labels = grouped(places[run.hash], lambda x: (x[1].config.task, x[1].config.method))
+        for here in by_labels.values() or [[]]:
+            config = here[0][1].config.seeded(run.config.seed) if here else run.config
+            about = config.flat() | {
+                "hash": run.hash,
+                "status": run.record["status"],
+                "scales": ",".join(dict.fromkeys(scale for scale, _ in here)),
+                "directory": str(run.directory),
+                "steps": run.record["steps"],
+                "train_seconds": run.record["train_seconds"],
+            }
+            rows += [about | scores for scores in (run.curve() if curves else [run.final])]
+    columns = ["task", "method", "seed", "hash", "status", "scales", "directory"]
+    return pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns)

@@ -1,0 +1,55 @@
+"""Where and when a trained bonus is high, along its own agent's episodes."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from rrm.computations.base import Computation, Outputs
+from rrm.config.schemas.base import Options
+from rrm.pictures.episode import play_copies
+from rrm.records.run import read_run
+
+COPIES, LENGTH = 64, 1024
+
+
+class BonusMapOptions(Options):
+    envs: list[str] = Field(default_factory=list)
+    """Tasks on which each method's first seed shows its bonus by place and by time."""
+
+
+def tabulate(
+    bonus: np.ndarray, hidden: np.ndarray, starts: np.ndarray, places: np.ndarray | None
+) -> Outputs:
+    """[T, B] each. `places` is a maze's grid of hidden states, with −1 for walls."""
+    times = np.arange(len(starts))[:, None]
+    age = times - np.maximum.accumulate(np.where(starts, times, 0))
+    arrivals = pd.DataFrame(
+        {"step": age[~starts], "state": hidden[~starts], "bonus": bonus[~starts]}
+    )
+    by_step, by_state = (
+        arrivals.groupby(key)["bonus"].agg(bonus="mean", visits="size") for key in ("step", "state")
+    )
+    agreement = by_state["bonus"].corr(by_state["visits"], method="spearman")
+    tables: Outputs = {
+        "steps": by_step.reset_index(),
+        "summary": pd.DataFrame([{"states": len(by_state), "rank_correlation": agreement}]),
+    }
+    if places is not None:
+        y, x = np.nonzero(places >= 0)
+        tables["places"] = by_state.reindex(places[y, x]).assign(x=x, y=y)
+    return tables
+
+
+class BonusMap(Computation):
+    Options = BonusMapOptions
+
+    def compute(self) -> Outputs:
+        played = play_copies(read_run(Path(self.subject["run"])), COPIES, 0, LENGTH, greedy=False)
+        assert played.bonus is not None
+        task = played.task
+        while hasattr(task, "inner"):
+            task = task.inner
+        starts = np.asarray(played.steps.start)
+        return tabulate(played.bonus, played.hidden, starts, getattr(task, "places", None))

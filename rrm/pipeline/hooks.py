@@ -1,0 +1,125 @@
+"""What an invocation of the workflow does before and after its jobs."""
+
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from rrm.config.choices import choices_file
+from rrm.config.errors import UserError
+from rrm.pipeline import derived
+from rrm.pipeline.failures import exit_on_errors
+from rrm.pipeline.goals import TUNED, whole_scale
+from rrm.pipeline.graph import CLI, Graph
+from rrm.planning.identity import Identities
+from rrm.planning.plan import RUNS
+from rrm.planning.probe import dismiss_workers
+from rrm.planning.tuning import FIRST_SEED
+from rrm.records.computation import COMPUTATION_MANIFEST, read_computation
+from rrm.records.files import DamagedError
+from rrm.records.published import PUBLISHED_REPORT, write_index
+from rrm.records.run import MANIFEST, read_run, run_directories
+from rrm.records.work import STATE, Work, set_damaged_aside
+from rrm.training.capacity import check_fits
+
+_lock = FileLock(STATE / "workflow.lock")  # held until the process ends
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def _take_lock() -> None:
+    try:
+        _lock.acquire(timeout=1)
+    except Timeout:
+        raise UserError(
+            "The workflow is already running in this folder. Let it end, or stop it. "
+            "`rrm status` shows how far it is."
+        ) from None
+    # With our lock free, Snakemake's own can only be left over from a kill. Its notes on
+    # unfinished outputs would only have it delete whole ones: ours appear by rename.
+    for leftover in (Path(".snakemake/locks"), Path(".snakemake/incomplete"), TUNED):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def _check_records(graph: Graph, dry_run: bool) -> bool:
+    """Whether the plan's are all there and whole. Tuning's stored trials are checked too."""
+    plan, whole = graph.all.plan, True
+    trials = (x for x in run_directories(RUNS) if x.name.find("-") >= len(str(FIRST_SEED)))
+    records = [x / MANIFEST for x in {*(run.directory for run in plan.runs), *trials}]
+    for manifest in records + [x.directory / COMPUTATION_MANIFEST for x in plan.computations]:
+        read = read_run if manifest.name == MANIFEST else read_computation
+        try:
+            whole &= manifest.exists() and bool(read(graph.root / manifest.parent))
+        except DamagedError as error:
+            whole = False
+            if dry_run:
+                _say(f"Damaged record: {error}. A real run will redo it.")
+            else:
+                set_damaged_aside(graph.root, manifest.parent, error)
+    return whole
+
+
+def prepare(graph: Graph) -> None:
+    """Before Snakemake looks at any file."""
+    if not graph.workflow.is_main_process:
+        return
+    dry_run, outputs = graph.workflow.output_settings.dryrun, derived.outputs(graph.all.plan)
+    with exit_on_errors():
+        if not dry_run:
+            _take_lock()
+        outputs += [graph.summary_stamp, graph.report_stamp]
+        if _check_records(graph, dry_run) and all(map(Path.exists, outputs)):
+            _say(f"The report is up to date: {graph.root / outputs[0]}")
+
+
+def start(graph: Graph) -> None:
+    goal, identities = graph.goal, Identities(graph.root)
+    with exit_on_errors():
+        # Where jobs run on this machine, refuse what can't fit before any job starts.
+        for runs in goal.plan.cells if graph.workflow.local_exec else ():
+            if not all((run.directory / MANIFEST).exists() for run in runs):
+                check_fits(runs[0].config, identities.program(runs[0].config)["state_bytes"])
+        if goal.target == "publish":
+            write_index(graph.root, whole_scale(graph.params, goal.selection))
+        goal.save(graph.root)
+    dismiss_workers()
+
+
+def _sync() -> None:
+    # A process of its own, so that nothing MLflow does can fail the workflow.
+    if subprocess.run([*CLI, "sync"], check=False).returncode:
+        _say("MLflow was not updated. The results are whole; `rrm sync` tries again.")
+
+
+def succeed(graph: Graph) -> None:
+    _sync()
+    label, path = {
+        "all": ("Report", derived.report_page(graph.all.plan)),
+        "tune": ("Choices", choices_file(graph.scale)),
+        "publish": ("Report", PUBLISHED_REPORT / "index.html"),
+    }[graph.goal.target]
+    if path.exists():
+        _say(f"\n{label}: {graph.root / path}")
+
+
+def fail(graph: Graph) -> None:
+    _sync()
+    plan = graph.goal.plan
+    for run in plan.distinct_runs:
+        if failure := Work.of(graph.root, run.hash).failure():
+            _say(f"Failed: {run.directory}: {failure.splitlines()[0]}")
+    if graph.goal.target == "all":  # Snakemake skips what follows a failed job
+        with suppress(OSError):
+            derived.remove_stamps(graph.report_stamp.parent)
+        try:
+            derived.write_report(graph.root, plan)
+        except Exception as error:
+            _say(f"No partial report could be written: {error!r}")
+        else:
+            _say(f"\nPartial report: {graph.root / derived.report_page(plan)}")
+    _say(f"Logs are in {STATE / 'logs'}. The same command tries what is missing again.")

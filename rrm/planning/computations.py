@@ -1,0 +1,100 @@
+"""Which computations a plan has. Like a run, each lives in a folder named by what it does."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from rrm.config import registry
+from rrm.config.errors import suggestion
+from rrm.config.params import EXPLORATION
+from rrm.config.run import Section
+from rrm.config.settings import Setting
+from rrm.planning.grid import Planner
+from rrm.planning.hashing import digest, package_versions
+from rrm.planning.identity import Identities, describe
+from rrm.planning.plan import Cell, PlannedComputation
+from rrm.planning.probe import Probe, Question
+
+TASK, BONUS_MAP, STACK_CONTENTS = "task", "bonus-map", "stack-contents"
+SHOWN_LENGTH = 6  # of the maze whose stacks are pictured
+GROUP_OF = {"stack-cost": "stacking", "stack-theory": "stacking"}  # others have their own name
+
+
+def _first_of_each_task(cells: list[Cell], options: Section) -> list[Cell]:
+    return [*{cell.config.task: cell for cell in reversed(cells)}.values()][::-1]
+
+
+def _with_a_bonus(cells: list[Cell], options: Section) -> list[Cell]:
+    shown = (c for c in cells if c.group == EXPLORATION and c.config.task in options["envs"])
+    return [cell for cell in shown if cell.config.bonus["name"] != "none"]
+
+
+def _on_one_maze(cells: list[Cell], options: Section) -> list[Cell]:
+    mazes = [cell for cell in cells if cell.config.env["name"] == "tmaze" and cell.config.stack]
+    nearest = sorted(mazes, key=lambda cell: abs(cell.config.env["length"] - SHOWN_LENGTH))
+    return [c for c in mazes if (c.panel, c.point) == (nearest[0].panel, nearest[0].point)]
+
+
+# These, and their subclasses, are made for some of the cells. The last two read a run's weights.
+SUBJECTS: dict[str, Callable[[list[Cell], Section], list[Cell]]] = {
+    TASK: _first_of_each_task,
+    BONUS_MAP: _with_a_bonus,
+    STACK_CONTENTS: _on_one_maze,
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    """A computation that has no identity yet."""
+
+    name: str
+    options: Section
+    subject: dict[str, Any]
+    reads: Cell | None = None  # whose first seed's weights it reads
+
+    def identify(self, identities: Identities) -> PlannedComputation:
+        run = {"run": str(identities.runs(self.reads)[0].directory)} if self.reads else {}
+        found = computation_hash(identities.probe, self.options, self.subject | run)
+        return PlannedComputation(self.name, self.options, self.subject | run, found)
+
+
+def computation_hash(probe: Probe, options: Section, subject: dict[str, Any]) -> str:
+    """Labels and names are no part of it. A task counts by its options and its source."""
+    named = [("computation", options), *([("env", subject["env"])] if "env" in subject else [])]
+    parts: list[Any] = [subject.get("run", "").rpartition("-")[2], package_versions()]
+    for kind, section in named:
+        source = probe.ask(question := Question("sources:component", [kind, section["name"]]))
+        parts += [source, probe.data_digest(question), sorted((section | {"name": ""}).items())]
+    return digest(parts)
+
+
+def _sections(planner: Planner) -> dict[str, Section]:
+    params, built_in = planner.params, registry.BUILT_IN["computation"]
+    chosen = {name: {"name": Setting("name", name, name)} for name in built_in}
+    for name, scale in planner.layers.scales.items():
+        for label, given in scale.computations.items():
+            at = f"scales.{name}.computations.{label}"
+            if label not in chosen and "name" not in given:
+                own = "For one of your own, give its `name`, as in my_module:MyClass."
+                raise params.file.error(at, f"unknown key. {suggestion(label, chosen)} {own}")
+            written = {k: Setting(k, x, params.file.where(f"{at}.{k}")) for k, x in given.items()}
+            chosen[label] = chosen.get(label, {}) | written
+    return {k: planner.resolver.component("computation", x)["section"] for k, x in chosen.items()}
+
+
+def requests(planner: Planner, cells: list[Cell]) -> Iterator[Request]:
+    # Narrowing to some tasks or methods leaves out the poster's facts, unless it keeps its runs.
+    narrowed = (planner.tasks or planner.methods) and all(c.group != "stacking" for c in cells)
+    groups = set(planner.groups) - ({"stacking"} if narrowed else set())
+    for label, options in _sections(planner).items():
+        family = planner.identities.probe.ask(describe("computation", options["name"]))["family"]
+        if label not in SUBJECTS and GROUP_OF.get(label, label) not in groups:
+            continue
+        if family not in SUBJECTS:
+            yield Request(label, options, {})
+        for cell in SUBJECTS[family](cells, options) if family in SUBJECTS else ():
+            config = cell.config
+            if family == TASK:
+                yield Request(label, options, {"task": config.task, "env": config.env})
+            else:
+                yield Request(label, options, {"task": config.task, "method": config.method}, cell)

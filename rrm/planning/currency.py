@@ -1,0 +1,63 @@
+"""Which cells of today's params.yaml a stored run belongs to, given enough seeds."""
+
+from typing import Any
+
+from rrm.config.params import GROUPS, Params
+from rrm.config.run import RunConfig
+from rrm.planning.grid import Planner
+from rrm.planning.grouping import grouped
+from rrm.planning.plan import TUNING, Cell
+from rrm.planning.tuning import FIRST_SEED, trial_cells
+
+Place = tuple[str, Cell]  # with its scale, which for a trial is `tuning:<scale>`
+
+
+def _length(config: RunConfig) -> tuple[Any, ...]:
+    """Runs that differ in this differ in identity, which is so known without tracing them."""
+    return (
+        config.steps,
+        config.agent["num_envs"],
+        config.agent["rollout"],
+        config.seed >= FIRST_SEED,
+    )
+
+
+def _settings(config: RunConfig) -> dict[str, Any]:
+    labels = {"task": "", "method": "", "seed": 0}
+    return config.flat() | labels | {"evaluate": config.evaluate}
+
+
+class Currency:
+    def __init__(self, params: Params, stored: list[RunConfig]) -> None:
+        self.identities = Planner(params, {}).identities
+        self.cells: dict[Planner, list[Cell]] = {}
+        places: list[Place] = []
+        for name in params.values.scales:
+            own = Planner(params, {"scale": name}, self.identities).groups
+            everything = {"scale": name, "groups": [*GROUPS, *own], "seeds": 1}
+            planner = Planner(params, everything, self.identities)
+            self.cells[planner] = planner.cells()
+            places += [(name, cell) for cell in self.cells[planner]]
+            if any(config.seed >= FIRST_SEED for config in stored):
+                trials = trial_cells(Planner(params, {"scale": name}, self.identities))
+                places += [(f"{TUNING}:{name}", cell) for cell in trials]
+        self._places = grouped(places, lambda place: _length(place[1].config))
+
+    def candidates(self, config: RunConfig) -> list[Place]:
+        return self._places.get(_length(config), [])
+
+    def by_identity(self, runs: dict[str, RunConfig]) -> dict[str, list[Place]]:
+        """For each run, by its hash, the places that today's code would make it in."""
+        alike = grouped(runs.values(), _length).values()
+        candidates = [(place, same) for same in alike for place in self.candidates(same[0])]
+        self.identities.prepare(cell.config for (_, cell), _ in candidates)
+        found: dict[str, list[Place]] = {run_hash: [] for run_hash in runs}
+        for place, same in candidates:
+            for run_hash in self.identities.hashes(place[1].config, {x.seed for x in same}):
+                found.get(run_hash, []).append(place)
+        return found
+
+    def by_settings(self, config: RunConfig) -> list[Place]:
+        """Whatever code made it. Options that are newer than the run don't count."""
+        stored = _settings(config).items()
+        return [x for x in self.candidates(config) if stored <= _settings(x[1].config).items()]

@@ -1,0 +1,115 @@
+"""A plan: the runs and computations that an invocation asks for."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rrm.config.choices import Choices
+from rrm.config.run import RunConfig
+from rrm.planning.grouping import grouped
+from rrm.planning.hashing import digest, folder_name
+
+FIGURE_4 = "figure-4"  # the panel of the exploration group
+TUNING = "tuning"  # the group and the panel of a sweep's runs
+RUNS, COMPUTED = Path("results/runs"), Path("results/studies")
+
+
+def run_directory(config: RunConfig, run_hash: str) -> Path:
+    """Where a run goes, unless it is already stored under other labels."""
+    labels = map(folder_name, (config.task, config.method))
+    return RUNS.joinpath(*labels, f"{config.seed}-{run_hash}")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The seeds of one method on one task, at one point of a panel. It has no identity yet."""
+
+    group: str
+    panel: str
+    config: RunConfig  # of its first seed
+    seeds: int
+    point: dict[str, Any] = field(default_factory=dict)  # its values of the panel's `vary`
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    group: str
+    panel: str
+    point: dict[str, Any]
+    config: RunConfig
+    hash: str
+    directory: Path
+
+    @property
+    def cell(self) -> str:
+        """A path that its seeds share, whatever their code and settings."""
+        varied = (f"{key}-{value}" for key, value in self.point.items())
+        leaf = "_".join([self.config.method, *varied])
+        return "/".join(map(folder_name, [self.group, self.panel, self.config.task, leaf]))
+
+
+@dataclass(frozen=True)
+class PlannedComputation:
+    name: str  # its label
+    options: dict[str, Any]  # with the component's `name`
+    subject: dict[str, Any]  # what it is about: any `task` and `method`, and an `env` or a `run`
+    hash: str
+
+    @property
+    def directory(self) -> Path:
+        return COMPUTED / folder_name(self.name) / self.hash
+
+    @property
+    def label(self) -> str:
+        """What it is about, whatever its code and options."""
+        about = (self.subject[key] for key in ("task", "method") if key in self.subject)
+        return "/".join(map(folder_name, [self.name, *about]))
+
+
+def digest_of(runs: list[PlannedRun]) -> str:
+    return digest([run.hash for run in runs])
+
+
+@dataclass(frozen=True)
+class Plan:
+    scale: str
+    runs: list[PlannedRun]  # a run that two panels or two rows share appears twice
+    computations: list[PlannedComputation]
+    seeds_per_job: int = 1
+    verdicts: bool = False  # whether its runs are enough to judge claims about learning
+    choices: Choices = field(default_factory=Choices)
+    questions: dict[str, str] = field(default_factory=dict)  # by `group/panel`
+
+    @property
+    def cells(self) -> list[list[PlannedRun]]:
+        """The seeds of each method, task and point of each panel."""
+        return list(grouped(self.runs, lambda run: repr((run.cell, run.point))).values())
+
+    @property
+    def distinct_runs(self) -> list[PlannedRun]:
+        return [same[0] for same in grouped(self.runs, lambda run: run.hash).values()]
+
+    @property
+    def batches(self) -> list[list[PlannedRun]]:
+        """Runs that differ only in their seed, `seeds_per_job` at a time."""
+
+        def batch(run: PlannedRun) -> tuple[str, str, int]:
+            return run.cell, repr(run.point), run.config.seed // self.seeds_per_job
+
+        return list(grouped(self.distinct_runs, batch).values())
+
+    @property
+    def priorities(self) -> dict[str, int]:
+        """By hash. Cells and sweeps finish in order, so that a stopped invocation leaves whole
+        ones. Each one's first job starts early, so that the others find their program compiled."""
+
+        def unit(batch: list[PlannedRun]) -> tuple[str, ...]:
+            run = batch[0]
+            return (run.config.task, run.config.method) if run.group == TUNING else (run.cell,)
+
+        return {
+            run.hash: 2 * rank + 3 * (batch is batches[0])
+            for rank, batches in enumerate(reversed(grouped(self.batches, unit).values()))
+            for batch in batches
+            for run in batch
+        }

@@ -1,0 +1,158 @@
+"""Asks `rrm.probing` what only JAX can tell, without importing JAX into this process.
+
+An answer is cached with the checksum of each file that it came from, and holds while they do.
+"""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from rrm.config.errors import OptionError
+from rrm.planning.hashing import digest, package_versions
+
+PACKAGE_PARENT = Path(__file__).resolve().parents[2]
+MOST_WORKERS = 8  # each holds about 500 MB
+_idle: dict[str, list[subprocess.Popen[str]]] = defaultdict(list)  # by their flags
+
+
+def cache_dir() -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rrm"
+    return Path(os.environ.get("RRM_CACHE") or default)
+
+
+def dismiss_workers() -> None:
+    while _idle:
+        for worker in _idle.popitem()[1]:
+            worker.communicate()
+
+
+@cache
+def _libraries() -> list[Any]:
+    return [package_versions(), version("numpy"), version("pydantic"), sys.version_info[:2]]
+
+
+@dataclass(frozen=True)
+class Question:
+    function: str  # in rrm.probing
+    arguments: list[Any]
+    same_as: Any = None  # stands for the arguments in the cache, where some of them don't matter
+
+
+class Probe:
+    """Reads each file once, so make a new one to see an edit."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._path = [str(root), *(str(Path(entry).absolute()) for entry in sys.path)]
+        flags = {k: x for k, x in os.environ.items() if k.startswith(("JAX_", "XLA_FLAGS"))}
+        self._flags = dict(sorted((flags | {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1"}).items()))
+        self._replies: dict[str, dict[str, Any]] = {}
+        self._checksum = cache(self._read_checksum)
+
+    def ask(self, question: Question) -> Any:
+        """The answer, or an OptionError."""
+        key = self._key(question)
+        reply = self._cached(key) or self._ask_worker(question, key)
+        if "problem" in reply:
+            raise OptionError(reply["key"], reply["problem"])
+        return reply["answer"]
+
+    def data_digest(self, question: Question) -> str:
+        """Of the data files that were read for an answer that is already in."""
+        return self._replies[self._key(question)]["data"]
+
+    def prepare(self, questions: list[Question], progress: str = "") -> None:
+        """Has the new ones answered on all cores, so that `ask` need not wait."""
+        keyed = {self._key(question): question for question in questions}
+        new = {key: question for key, question in keyed.items() if not self._cached(key)}
+        if len(new) < 2:
+            return
+        from rich.console import Console
+        from rich.progress import track
+
+        if progress:
+            print(progress.format(len(new)), file=sys.stderr, flush=True)
+        cores = len(getattr(psutil.Process(), "cpu_affinity", lambda: [0])())
+        pool = ThreadPoolExecutor(min(cores, MOST_WORKERS, 1 + len(new) // 3))
+        try:
+            replies: Iterator[Any] = pool.map(self._ask_worker, new.values(), new)
+            shown = {"console": Console(stderr=True), "disable": not progress}
+            for reply in track(replies, "tracing", len(new), **shown):  # type: ignore[arg-type]
+                if "problem" in reply and progress:  # `ask` will raise it
+                    break
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _key(self, question: Question) -> str:
+        asked = question.arguments if question.same_as is None else question.same_as
+        return digest([question.function, asked, self._flags, _libraries()])
+
+    def _read_checksum(self, name: str) -> str | None:
+        """Of the file that an import of this name would find, or of a folder's listing."""
+        folders = [PACKAGE_PARENT] if name.startswith("rrm/") else self._path
+        for path in (Path(folder, name) for folder in folders):
+            with suppress(OSError):
+                listing = path.is_dir() and repr(sorted(x.name for x in path.iterdir())).encode()
+                return hashlib.sha256(listing or path.read_bytes()).hexdigest()[:16]
+        return None
+
+    def _name(self, file: str) -> str:
+        """Relative where it can be, so that copies of a study or of the package share answers."""
+        folders = [PACKAGE_PARENT] if Path(file).is_relative_to(PACKAGE_PARENT / "rrm") else []
+        within = (x for x in map(Path, folders or self._path) if Path(file).is_relative_to(x))
+        return min((Path(file).relative_to(x).as_posix() for x in within), key=len, default=file)
+
+    def _cached(self, key: str) -> dict[str, Any] | None:
+        for path in () if key in self._replies else (cache_dir() / "answers" / key).glob("*.json"):
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                reply = json.loads(path.read_bytes())
+                if all(self._checksum(name) == x for name, x in reply["files"].items()):
+                    self._replies[key] = reply
+                    break
+        return self._replies.get(key)
+
+    def _ask_worker(self, question: Question, key: str) -> dict[str, Any]:
+        started, idle = time.time(), _idle[digest(self._flags)]
+        try:
+            worker = idle.pop()
+        except IndexError:
+            command = [sys.executable, "-P", str(Path(__file__).parents[1] / "probing/worker.py")]
+            pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            env = os.environ | self._flags
+            worker = subprocess.Popen(command, env=env, text=True, process_group=0, **pipes)
+        assert worker.stdin and worker.stdout
+        where = {"root": self.root, "path": self._path, "package_parent": PACKAGE_PARENT}
+        asked = {"function": f"rrm.probing.{question.function}", "arguments": question.arguments}
+        with suppress(BrokenPipeError):
+            print(json.dumps(where | asked, default=str), file=worker.stdin, flush=True)
+        if not (line := worker.stdout.readline()):
+            return {"key": "name", "problem": f"ended Python with status {worker.wait()}."}
+        reply = json.loads(line)
+        idle.append(worker) if reply.pop("reusable") else worker.communicate()
+
+        read = reply["files"]
+        reply["files"] = {name: self._read_checksum(name) for name in map(self._name, read)}
+        reply["data"] = digest(sorted(str(reply["files"][self._name(x)]) for x in reply["data"]))
+        self._replies[key] = reply
+        with suppress(OSError):  # it is only a cache
+            # A file that was saved meanwhile may have been read as it was before.
+            saved = (Path(x).stat().st_mtime for x in read if Path(x).exists())
+            if "answer" in reply and not any(started <= x <= time.time() for x in saved):
+                path = cache_dir() / "answers" / key / f"{digest(reply['files'])}.json"
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(json.dumps(reply))
+        return reply

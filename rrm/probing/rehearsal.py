@@ -1,0 +1,84 @@
+"""What the host's code makes of a program's outputs, found by running it on made-up ones.
+
+That code is plain Python, which JAX never sees. Its results stand for it, as StableHLO does for the
+rest, so rewording or moving it retrains nothing.
+"""
+
+import copy
+import hashlib
+import random
+from types import SimpleNamespace
+from typing import Any
+
+import jax
+import numpy as np
+
+from rrm.core.types import Tree
+from rrm.training.program import Program
+from rrm.training.storage import outcome
+from rrm.training.trainer import Trainer
+
+SEED = 3_141_592_653
+
+
+class _Understudy:
+    """Stands in for a program's compiled stages, and notes how they are called."""
+
+    def __init__(self, program: Program, diverges_at: int | None) -> None:
+        self.real, self.diverges_at = program, diverges_at
+        self.calls: list[Any] = []
+        self.random = random.Random(0)
+
+    def _made_up(self, names: Any) -> dict[str, Any]:
+        """Of either sign and any size. Now and then all are 0, as where no episode ended."""
+        draw = self.random.random
+        size = 0 if len(self.calls) % 5 == 4 else 1
+        return {
+            x: np.float32(size * (draw() - 0.2) * 10 ** (12 * draw() - 4)) for x in sorted(names)
+        }
+
+    def init(self, knobs: Tree, seed: Any) -> Tree:
+        self.calls.append([knobs, seed])
+        shapes = self.real.state_shapes
+        return shapes.replace(sums=dict.fromkeys(shapes.sums, np.float32(0)))
+
+    def chunk(self, knobs: Tree, state: Tree, *counts: Any) -> Tree:
+        self.calls.append([knobs, *counts])
+        sums = {x: state.sums[x] + more for x, more in self._made_up(state.sums).items()}
+        visited = {name: np.int32(len(self.calls) ** 2) for name in state.tally.visited}
+        return state.replace(sums=sums), visited, np.bool_(len(self.calls) != self.diverges_at)
+
+    def program(self, weights: Tree) -> Any:
+        def evaluation(real: Any) -> SimpleNamespace:
+            def play(knobs: Tree, weights: Tree, seed: Any) -> Tree:
+                self.calls.append([knobs, jax.tree.leaves(weights), seed])
+                return self._made_up(real.traced.out_info)
+
+            return SimpleNamespace(compiled=play)
+
+        program: Any = copy.copy(self.real)
+        program.knobs, program.weights = [np.float32(0.3)], lambda _: weights
+        program.init = SimpleNamespace(compiled=self.init)
+        program.chunk = SimpleNamespace(compiled=self.chunk)
+        program.evaluations = list(map(evaluation, self.real.evaluations))
+        return program
+
+
+def rehearse(program: Program) -> str:
+    """A digest of the records of runs that are short, usual and very long, or that diverge."""
+    shapes, tree = jax.tree.flatten(jax.eval_shape(program.weights, program.state_shapes))
+    weights = jax.tree.unflatten(tree, np.arange(1, len(shapes) + 1, dtype=np.float32) / 3)
+    options, found = program.parts.agent.options, hashlib.sha256()
+    iteration = options.num_envs * options.rollout
+    lengths = [1, 7 * iteration + 1, 233 * iteration, 2**29 + 1]
+    for steps, diverges_at in [*((x, None) for x in lengths), (lengths[2], 2), (lengths[2], 40)]:
+        understudy = _Understudy(program, diverges_at)
+        config = program.config.model_copy(update={"seed": SEED, "steps": steps})
+        trainer = Trainer(config, understudy.program(weights))
+        trainer.start()
+        while not trainer.finished:
+            trainer.advance(max(2, trainer.iterations // 90))
+        fields, curve, arrays = outcome(trainer)
+        numbers = [np.asarray(x).tobytes() for x in jax.tree.leaves([understudy.calls, arrays])]
+        found.update(repr([fields, curve, sorted(arrays), numbers]).encode())
+    return found.hexdigest()

@@ -1,0 +1,91 @@
+"""The process behind `rrm.planning.probe`. It reads a question a line, and writes a reply a line.
+
+A reply lists every file that its answer came from. So that this list is short, and no answer comes
+from an old file, rrm and the study's modules are imported anew for each question.
+"""
+
+import gc
+import importlib
+import json
+import os
+import sys
+import sysconfig
+import traceback
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import flax.linen  # noqa: F401
+import gymnax  # noqa: F401
+import jax
+import optax  # noqa: F401
+from pydantic import BaseModel, Field  # noqa: F401
+
+# Their versions are in every question. gymnax holds tasks, so its files count as well.
+LIBRARIES = {name.partition(".")[0] for name in sys.modules} - {"gymnax", "__main__"}
+LIBRARIES |= sys.stdlib_module_names
+_INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_opened: set[str] = set()
+
+
+def _note_reads(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in ("open", "os.listdir", "os.scandir") and isinstance(arguments[0], str | Path):
+        writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        imports = sys._getframe(1).f_code.co_filename.startswith("<frozen importlib")
+        if not writes and not imports:
+            _opened.add(os.path.abspath(arguments[0]))  # noqa: PTH100
+
+
+def _module_files() -> dict[str, str]:
+    modules = ((name, getattr(x, "__file__", None)) for name, x in [*sys.modules.items()])
+    return {name: file for name, file in modules if file and name.split(".")[0] not in LIBRARIES}
+
+
+def _problem(error: Exception) -> dict[str, Any]:
+    errors = importlib.import_module("rrm.config.errors")
+    if isinstance(error, errors.UserError):
+        return {"key": getattr(error, "key", ""), "problem": getattr(error, "problem", str(error))}
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    elsewhere = [f for f in frames if not f.filename.startswith((*_INSTALLED, "<"))]
+    theirs = [f for f in elsewhere if not f.filename.startswith(str(Path(__file__).parents[1]))]
+    place = f" at {last[-1].filename}:{last[-1].lineno}" if (last := theirs or elsewhere) else ""
+    cause = str(error).partition("\n")[0]
+    return {"key": "name", "problem": f"raised {type(error).__name__}{place}: {cause}"}
+
+
+def reply_to(question: dict[str, Any]) -> dict[str, Any]:
+    os.chdir(question["root"])
+    importlib.invalidate_caches()
+    sys.path[:] = [question["package_parent"]]
+    importlib.import_module("rrm")
+    sys.path[:] = question["path"]
+    _opened.clear()
+    flags = dict(jax.config.values)
+    try:
+        reply = {"answer": resolve_name(question["function"])(*question["arguments"])}
+    except Exception as error:  # a user's code may raise anything
+        reply = _problem(error)
+    modules = _module_files()
+    read = {x for x in _opened if not x.startswith(("/proc/", "/sys/", "/dev/"))} - set(sys.path)
+    data = sorted(x for x in read - set(modules.values()) if not x.startswith(_INSTALLED))
+    # An outside package may not bear a second import, and changed flags would stay changed.
+    own = (question["root"], question["package_parent"])
+    reusable = flags == jax.config.values
+    for name, file in modules.items():
+        top = name.partition(".")[0]
+        if top == "rrm" or (file.startswith(own) and not file.startswith(_INSTALLED)):
+            del sys.modules[name]
+        elif top not in ("gymnax", "__main__"):
+            reusable = False
+    return reply | {"files": sorted({*modules.values(), *read}), "data": data, "reusable": reusable}
+
+
+if __name__ == "__main__":
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # what a user's code prints is no reply
+    gc.freeze()
+    gc.set_threshold(200_000, 50, 100)
+    sys.addaudithook(_note_reads)
+    for line in sys.stdin:
+        print(json.dumps(reply_to(json.loads(line))), file=replies, flush=True)
+    os._exit(0)

@@ -1,0 +1,91 @@
+"""The functions that a run compiles. Its seed, its length and its traced options are arguments."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from rrm.config.run import Effort, RunConfig
+from rrm.core.types import Array, Metrics, Tree
+from rrm.envs.batch import EnvBatch
+from rrm.training.compiler import compiler_options
+from rrm.training.experiment import Experiment, RunState, collect, seed_key
+from rrm.training.parts import Knobs, build, build_task
+from rrm.training.tally import Tally
+
+SEED, COUNT = np.uint32(0), np.int32(1)  # stand for any, when tracing
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A function whose first argument is the knobs, with arguments of the right shapes."""
+
+    function: Callable[..., Tree]
+    arguments: tuple[Tree, ...]
+    effort: Effort
+    donated: tuple[int, ...] = ()
+
+    @cached_property
+    def traced(self) -> Any:
+        return jax.jit(self.function, donate_argnums=self.donated).trace(*self.arguments)
+
+    @cached_property
+    def compiled(self) -> Any:
+        return self.traced.lower().compile(compiler_options(self.effort))
+
+
+class Program:
+    def __init__(self, config: RunConfig) -> None:
+        self.config, self.parts = config, build(config)
+        self.knobs = knobs = [np.float32(value) for value in self.parts.knobs.values()]
+        self.init = Stage(self.begin, (knobs, SEED), "none")
+        self.state_shapes: RunState = self.init.traced.out_info
+        arguments = (knobs, self.state_shapes, COUNT, COUNT)
+        self.chunk = Stage(self.iterate, arguments, config.optimise, donated=(1,))
+        self.weights: Callable[[RunState], dict[str, Tree]] = Experiment(self.parts).weights
+
+    @property
+    def state_bytes(self) -> int:
+        return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(self.state_shapes))
+
+    @cached_property
+    def evaluations(self) -> list[Stage]:
+        """One for each entry of `evaluate.envs`, which overrides the task's options."""
+        if self.config.evaluate is None:
+            return []
+        arguments = (self.knobs, jax.eval_shape(self.weights, self.state_shapes)["agent"], SEED)
+        effort: Effort = "none" if self.config.optimise == "none" else "light"
+        variants = self.config.evaluate["envs"]
+        return [Stage(partial(self.play, changes), arguments, effort) for changes in variants]
+
+    def begin(self, knobs: Knobs, seed: Array) -> RunState:
+        state = Experiment(self.parts.tuned(knobs)).init(seed)
+        return jax.tree.map(lambda x: jnp.asarray(x, jnp.result_type(x)), state)
+
+    def iterate(self, knobs: Knobs, state: RunState, count: Array | int, total: Array) -> Tree:
+        """After `count` iterations: the state, its coverage counts, and whether it is finite."""
+        experiment = Experiment(self.parts.tuned(knobs))
+        state = jax.lax.fori_loop(0, count, lambda _, s: experiment.iterate(s, total), state)
+        weights = jax.tree.leaves(experiment.weights(state))
+        finite = jnp.isfinite(sum(jnp.sum(0.0 * x) for x in [*weights, *state.sums.values()]))
+        counts = {name: visited.sum() for name, visited in state.tally.visited.items()}
+        return state, counts, finite
+
+    def play(self, changes: dict[str, Any], knobs: Knobs, weights: Tree, seed: Array) -> Metrics:
+        """The greedy policy's sums, on the task with these changes."""
+        config, agent = self.config, self.parts.tuned(knobs).agent
+        assert config.evaluate is not None
+        envs = EnvBatch(build_task(config.env | changes, config.stack), config.evaluate["num_envs"])
+        _, (arrivals, facts, _) = collect(
+            envs,
+            lambda carry, step, key: agent.act(weights, carry, step, key, greedy=True),
+            envs.initial_state(),
+            agent.initial_carry(envs.size),
+            seed_key(seed),
+            config.evaluate["steps"] + 1,  # the first step only resets
+        )
+        return Tally.empty(envs.size, 0, False).add(arrivals, facts)[1]
