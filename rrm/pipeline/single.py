@@ -45,7 +45,7 @@ def configure(
     return planner.config(labels[0], labels[1], changes).seeded(int(seed))
 
 
-def _program(config: RunConfig, identities: Identities) -> dict[str, Any]:
+def program_here(config: RunConfig, identities: Identities) -> dict[str, Any]:
     """A process that has JAX may have set its flags, or hold older modules than those on the disk.
     So there, what this very process would train is traced."""
     try:
@@ -93,7 +93,7 @@ def train(
     root = Path.cwd()
     config = configure(env, method, seed, steps, scale, set)
     identities = Identities(root)
-    program = _program(config, identities)
+    program = program_here(config, identities)
     (run_hash,) = identities.hashes(config, [config.seed], program)
     if out is None:
         directory, work = root / identities.directory(config, run_hash), Work.of(root, run_hash)

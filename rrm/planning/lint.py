@@ -76,6 +76,9 @@ def lint(params: Params, probe: Probe) -> None:
                 name = registry.find(kind, written)
             except OptionError as error:
                 raise params.file.error(f"{at}.{kind}.name", error.problem) from None
+            if "of" in options and name in ("product", "sum"):
+                problem = "should give each part a label, as in {a: icm, b: counts}."
+                raise params.file.error(f"{at}.bonus.of", problem)
             if options and name in registry.BUILT_IN[kind]:
                 questions[f"{at}.{kind}"] = validate(kind, {"name": name} | options)
     probe.prepare(list(questions.values()))

@@ -115,6 +115,8 @@ class Experiment:
         return self.bonus.observe(bonus, self.as_bonus_sees(sequence).replace(hidden=hidden), key)
 
     def _scaled(self, scale: ReturnScale, scores: Array, starts: Array) -> Array:
+        if not self.has_bonus:
+            return scores
         if self.bonus.options.centre:
             scores = scores - masked_mean(scores, ~starts)
         return jnp.where(starts, 0.0, scale.divide(scores))

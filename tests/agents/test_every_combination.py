@@ -27,19 +27,21 @@ BONUSES = {
 def run(request):
     agent, name, actions = request.param
     (bonus, memory), continuous = BONUSES[name], actions == "continuous"
-    env = probe(continuous=continuous, image=continuous, max_steps=6)
+    env = probe(continuous=continuous, image=continuous, max_steps=2)
     memory = memory and (memory, {"size": 8})
-    trainer = compiled(make_config(env, (agent, TINY_AGENTS[agent]), bonus, 12_000, memory=memory))
+    agent = (agent, TINY_AGENTS[agent] | {"learning_rate": 1e-2})
+    trainer = compiled(make_config(env, agent, bonus, 12_000, memory=memory))
     first = jax.tree.map(np.array, trainer.state)
     return finish(trainer), first
 
 
-def test_it_learns_something_finite(run):
+def test_it_learns_to_follow_the_cue(run):
     trainer, first = run
+    # A policy that ignores the cue earns 0, and the best one 1.
+    assert trainer.final()["return"] > 0.5
     assert not trainer.progress.diverged
     assert all(math.isfinite(value) for value in trainer.final().values())
     before, after = (trainer.experiment.weights(state) for state in (first, trainer.state))
-    assert not same(before["agent"], after["agent"])
     assert same(before["bonus"], after["bonus"]) == (trainer.config.bonus["name"] == "none")
     assert ("bonus" in trainer.final()) == (trainer.config.bonus["name"] != "none")
 

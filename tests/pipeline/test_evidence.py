@@ -1,4 +1,4 @@
-"""Tuning, publishing and verifying, at smoke scale. The tests share one study, in order."""
+"""Tuning, publishing and verifying, at smoke scale. A test that edits works on a copy."""
 
 import json
 import shutil
@@ -18,10 +18,11 @@ from rrm.records.run import read_run
 from tests.studies_on_disk import Study
 
 ONE_CELL = ("--cores", "2", "--config", "groups=exploration", "methods=rnd-tru")
+NEW_CODE = ("HEAD_VARIANCE = 4.0", "HEAD_VARIANCE = 1.0", "rrm/agents/ppo.py")
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
+def tuned(tmp_path_factory):
     made = Study.create(tmp_path_factory.mktemp("evidence") / "une étude").with_own_source()
     made.set("scales/smoke/seeds", 2)
     made.set("scales/smoke/verdicts", True)
@@ -34,19 +35,32 @@ def study(tmp_path_factory):
     return made
 
 
-def test_the_best_trial_is_chosen_on_separate_seeds_and_then_used(study):
-    trials = [read_run(directory) for directory in study.runs()]
+def copy_of(study, folder, without=()):
+    copy = Study(folder / "copy")
+    shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns(*without))
+    copy.env["PYTHONPATH"] = str(copy.root)
+    return copy
+
+
+@pytest.fixture(scope="module")
+def published(tuned, tmp_path_factory):
+    made = copy_of(tuned, tmp_path_factory.mktemp("published"))
+    made.run("snakemake", "publish", *ONE_CELL)
+    return made
+
+
+def test_the_best_trial_is_chosen_on_separate_seeds_and_then_used(tuned):
+    trials = [read_run(directory) for directory in tuned.runs()]
     assert [(run.config.seed, run.config.steps) for run in trials] == [(1_000_000, 2048)] * 2
     assert sorted(run.config.bonus["scale"] for run in trials) == [0.001, 1]
-    chosen = json.loads((study.root / "tuning/smoke.json").read_text())["cells"]["clock/rnd-tru"]
-    used = study.plan(groups="exploration", methods="rnd-tru").runs[0].config.bonus
+    chosen = json.loads((tuned.root / "tuning/smoke.json").read_text())["cells"]["clock/rnd-tru"]
+    used = tuned.plan(groups="exploration", methods="rnd-tru").runs[0].config.bonus
     assert chosen["chosen"] == {f"bonus.{key}": used[key] for key in ("scale", "learning_rate")}
     assert max(map(area, trials)) == area(next(r for r in trials if r.config.bonus == used))
 
 
-def test_an_edit_after_tuning_wins_for_that_option_alone(study, tmp_path):
-    copy = Study(tmp_path / "copy")
-    shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns("results"))
+def test_an_edit_after_tuning_wins_for_that_option_alone(tuned, tmp_path):
+    copy = copy_of(tuned, tmp_path, ["results"])
 
     def bonus():
         return copy.plan(groups="exploration", methods="rnd-tru").runs[0].config.bonus
@@ -60,9 +74,8 @@ def test_an_edit_after_tuning_wins_for_that_option_alone(study, tmp_path):
     assert bonus() == tuned | {"scale": 0.02, "learning_rate": 0.05}
 
 
-def test_a_cell_is_outdated_by_its_own_settings_and_not_by_another_method(study, tmp_path):
-    copy = Study(tmp_path / "copy")
-    shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns("results"))
+def test_a_cell_is_outdated_by_its_own_settings_and_not_by_another_method(tuned, tmp_path):
+    copy = copy_of(tuned, tmp_path, ["results"])
     choices = copy.plan().choices
     copy.set("tuning", {"rnd": {"bonus.scale": [0.1, 0.2]}})
     assert outdated(copy.params(), choices) == {"clock/rnd-tru"}
@@ -76,34 +89,31 @@ def test_a_broken_trial_loses_to_any_whole_one():
     assert best(trials) is trials[-1]
 
 
-def test_a_tuned_cell_needs_no_runs_until_its_space_changes(study, tmp_path):
-    copy = Study(tmp_path / "copy")
-    shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns("results"))
+def test_a_tuned_cell_needs_no_runs_until_its_space_changes(tuned, tmp_path):
+    copy = copy_of(tuned, tmp_path, ["results"])
     assert goal_of("tune", copy.params(), {"methods": "rnd-tru"}).plan.runs == []
     copy.set("tuning/rnd", {"bonus.scale": [0.1, 0.2]})
     assert len(goal_of("tune", copy.params(), {"methods": "rnd-tru"}).plan.runs) == 2
 
 
-def test_published_curves_give_the_same_figure_and_the_rest_is_named_missing(study):
-    study.run("snakemake", "publish", *ONE_CELL)
-    (cell,) = (cell for cell in Published(study.root).cells if cell.runs)
-    planned = study.plan(groups="exploration", methods="rnd-tru").runs
+def test_published_curves_give_the_same_figure_and_the_rest_is_named_missing(published):
+    (cell,) = (cell for cell in Published(published.root).cells if cell.runs)
+    planned = published.plan(groups="exploration", methods="rnd-tru").runs
     for short, run in zip(cell.runs, planned, strict=True):
         for metric in ("discounted_return", "coverage", "bonus"):
-            whole = binned(read_run(study.root / run.directory), metric)
+            whole = binned(read_run(published.root / run.directory), metric)
             pd.testing.assert_series_equal(binned(short, metric), whole, rtol=1e-4)
-    assert "not published yet" in (study.root / "report/published/index.html").read_text()
+    assert "not published yet" in (published.root / "report/published/index.html").read_text()
 
 
-def test_only_the_whole_published_scale_is_accepted(study):
+def test_only_the_whole_published_scale_is_accepted(published):
     for selection, message in (({"scale": "quick"}, "holds the smoke"), ({"seeds": 3}, "no part")):
         with pytest.raises(UserError, match=message):
-            goal_of("publish", study.params(), selection)
+            goal_of("publish", published.params(), selection)
 
 
-def test_a_panel_takes_the_runs_that_another_has_published(study, tmp_path):
-    copy = Study(tmp_path / "copy")
-    shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns("runs"))
+def test_a_panel_takes_the_runs_that_another_has_published(published, tmp_path):
+    copy = copy_of(published, tmp_path, ["runs"])
     copy.set("scales/smoke/ablations", {"again": {"envs": "clock", "methods": "rnd-tru"}})
     copy.run("snakemake", "publish", "--cores", "2", "--config", "groups=ablations")
     assert not copy.runs()
@@ -112,33 +122,44 @@ def test_a_panel_takes_the_runs_that_another_has_published(study, tmp_path):
     assert [(r.record, r.curve()) for r in again] == [(r.record, r.curve()) for r in first]
 
 
-def test_the_report_rebuilds_without_runs_and_notices_new_code(study):
-    page = study.root / "report/published/README.md"
+def test_a_renamed_method_is_published_without_training(published, tmp_path):
+    copy = copy_of(published, tmp_path, ["runs"])
+    for file in (copy.root / "params.yaml", copy.root / "tuning/smoke.json"):
+        file.write_text(file.read_text().replace("rnd-tru", "renamed"))
+    goal = goal_of("publish", copy.params(), {"methods": "renamed", "groups": "exploration"})
+    assert (len(goal.products), goal.plan.runs) == (1, [])
+
+
+def test_the_report_rebuilds_without_runs_and_notices_new_code(published, tmp_path):
+    copy = copy_of(published, tmp_path, ["runs"])
+    page = copy.root / "report/published/README.md"
     assert "Today's code gives every run the same hash" in page.read_text()
-    shutil.rmtree(study.root / "results/runs")
-    assert (
-        goal_of("publish", study.params(), {"methods": "rnd-tru", "groups": "exploration"}).products
-        == {}
-    )
-    study.replace("HEAD_VARIANCE = 4.0", "HEAD_VARIANCE = 1.0", "rrm/agents/ppo.py")
-    study.run("rrm", "report")
+    assert Published(copy.root).cells[1].runs[0].fingerprint
+    selection = {"methods": "rnd-tru", "groups": "exploration"}
+    assert goal_of("publish", copy.params(), selection).products == {}
+    copy.replace(*NEW_CODE)
+    copy.run("rrm", "report")
     assert "The code has changed since 2 of the runs" in page.read_text()
     assert "Tuned on older code or settings: clock/rnd-tru" in page.read_text()
 
 
-def test_verify_retrains_at_the_runs_commit_and_can_fail(study):
-    output = study.run("rrm", "verify", "clock/rnd-tru/1")
+def test_verify_retrains_at_the_runs_commit_or_with_todays_code(published, tmp_path):
+    copy = copy_of(published, tmp_path, ["runs"])
+    copy.replace(*NEW_CODE)
+    output = copy.run("rrm", "verify", "clock/rnd-tru/1")
     assert "this uses commit" in output
     assert "The curves are the same" in output
     assert "round differently" not in output
-    changed = study.run("rrm", "verify", "clock/rnd-tru/1", "--today", status=1)
-    assert "The curves differ" in changed
-    study.git("checkout", "rrm")
-    (manifest,) = study.root.glob("results/published/exploration/**/cell.json")
+    assert "The curves differ" in copy.run("rrm", "verify", "clock/rnd-tru/1", "--today", status=1)
+
+
+def test_verify_can_fail_and_warns_of_another_processor(published, tmp_path):
+    copy = copy_of(published, tmp_path, ["runs"])
+    (manifest,) = copy.root.glob("results/published/exploration/**/cell.json")
     cell = json.loads(manifest.read_text())
     cell["runs"][0]["files"]["curve.csv"] = "another"
     cell["runs"][0]["provenance"]["processor"] = "an abacus"
     manifest.write_text(json.dumps(cell))
-    output = study.run("rrm", "verify", "clock/rnd-tru/0", status=1)
+    output = copy.run("rrm", "verify", "clock/rnd-tru/0", status=1)
     assert "The curves differ" in output
     assert "is not the run's (an abacus)" in output

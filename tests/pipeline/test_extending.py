@@ -2,49 +2,65 @@
 
 import shutil
 
+import pandas as pd
 import pytest
 
+import rrm
 from rrm.config.errors import UserError
 from tests.studies_on_disk import CHECKOUT
 
 SIMHASH = {"agent": "ppo", "bonus": {"name": "examples.simhash:SimHash", "bits": 6}}
+LOCK = {"env": {"name": "examples.combination_lock:CombinationLock", "digits": 3}}
 
 
 @pytest.fixture
 def extended(study):
     shutil.copytree(CHECKOUT / "examples", study.root / "examples")
     study.set("methods/simhash", SIMHASH)
+    study.set("envs/lock", LOCK)
     return study
 
 
-def test_the_examples_reach_figure_4(extended):
-    extended.set(
-        "envs/lock", {"env": {"name": "examples.combination_lock:CombinationLock", "digits": 3}}
-    )
-    extended.set(
-        "methods/echo", {"agent": "ppo", "bonus": "rnd", "memory": "examples.echo_state:EchoState"}
-    )
-    output = extended.snakemake("groups=exploration", "envs=lock", "methods=echo,simhash")
-    table = (extended.root / "report/smoke/tables/final-return.csv").read_text()
-    assert [row.split(",")[:2] for row in table.split()[1:]] == [
-        ["lock", "echo"],
-        ["lock", "simhash"],
-    ]
-    assert "2 runs added" in output
+def test_the_examples_reach_the_report(extended):
+    echo = {"agent": "ppo", "bonus": "rnd", "memory": "examples.echo_state:EchoState"}
+    agent = {
+        "name": "examples.reinforce:Reinforce",
+        "width": 8,
+        "rollout": 8,
+        "learning_rate": 0.03,
+    }
+    odds = {"name": "examples.clock_odds:ClockOdds", "horizons": [1, 2]}
+    panel = {"envs": "lock", "methods": "echo,simhash", "question": "Which is <better>?"}
+    extended.set("methods/echo", echo)
+    extended.set("methods/reinforce", {"agent": agent, "steps": 50_000})
+    extended.set("scales/smoke/groups", ["exploration"])
+    extended.set("scales/smoke/computations", {"clock-odds": odds})
+    extended.set("scales/smoke/panels/duel/first", panel)
+    output = extended.snakemake("envs=lock", "methods=echo,simhash,reinforce")
+    assert "3 runs added" in output
+
+    tables = extended.root / "report/smoke/tables"
+    returns = pd.read_csv(tables / "final-return.csv").set_index("method")["mean"]
+    assert list(returns.index) == ["echo", "simhash", "reinforce"]
+    assert returns["reinforce"] > 0.9  # a random policy opens the lock once in 27 tries
+    # From 1 on the ring, one move sees 2 or 5, and either sum is a multiple of 3.
+    # Two moves see 2 and then 1 or 3, or 5 and then 1 or 4. Only 1 + 5 + 4 is a multiple of 5.
+    computed = pd.read_csv(tables / "computed-clock-odds-odds.csv")
+    assert computed.to_numpy().tolist() == [[1, 1, 1], [2, 0.25, 0.81]]
+    differences = pd.read_csv(tables / "group-duel-first-differences.csv")
+    assert list(differences["comparison"]) == ["simhash − echo"]
+    assert "Which is &lt;better&gt;?" in (extended.root / "report/smoke/index.html").read_text()
 
 
-def test_a_users_file_is_hashed_like_ours(extended):
-    def hashes():
-        plan = extended.plan(groups="exploration", methods="ppo,simhash")
-        return [run.hash for run in plan.runs]
-
-    before = hashes()
-    extended.replace(
-        "class SimHash(Bonus):", "class SimHash(Bonus):  # note", "examples/simhash.py"
-    )
-    assert hashes() == before
-    extended.replace("** -0.5", "** -1.0", "examples/simhash.py")
-    assert [new == old for new, old in zip(hashes(), before, strict=True)] == [True, False]
+def test_a_renamed_row_keeps_its_run_under_its_new_name(extended):
+    run = rrm.train("lock", "simhash")
+    extended.replace("simhash:\n", "hashed:\n")
+    extended.set("scales/smoke/only_envs", ["lock"])
+    extended.set("scales/smoke/only_methods", ["hashed"])
+    again = rrm.train("lock", "hashed")
+    assert (again.directory, again.config.method) == (run.directory, "hashed")
+    assert extended.root / extended.plan(groups="exploration").runs[0].directory == run.directory
+    assert rrm.load_results()[["method", "scales"]].to_numpy().tolist() == [["hashed", "smoke"]]
 
 
 @pytest.mark.parametrize(
@@ -63,9 +79,10 @@ def test_a_users_file_is_hashed_like_ours(extended):
             "examples/simhash.py",
             r"ModuleNotFoundError at .*simhash.py:\d+",
         ),
+        ("SimHash(Bonus)", "SimHash", "examples/simhash.py", "must be a subclass of rrm.bonuses"),
     ],
 )
 def test_a_mistake_in_it_stops_before_any_training(extended, old, new, file, message):
     extended.replace(old, new, file)
     with pytest.raises(UserError, match=message):
-        extended.plan(groups="exploration", methods="simhash")
+        extended.plan(groups="exploration", envs="clock", methods="simhash")

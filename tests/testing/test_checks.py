@@ -4,9 +4,10 @@ import jax.numpy as jnp
 import pytest
 from gymnax.environments import spaces
 
+from rrm.agents.ppo import PPO
 from rrm.bonuses.base import Bonus
 from rrm.memories.trace import Trace, TraceOptions
-from rrm.testing import CheckError, check_bonus, check_env, check_memory
+from rrm.testing import CheckError, check_agent, check_bonus, check_env, check_memory
 from tests.probes import Probe
 
 
@@ -35,6 +36,21 @@ class MixesEnvironments(Bonus):
         return sequence.steps.discount.cumsum(1), ()
 
 
+class RemembersLastEpisode(PPO):
+    def act(self, weights, carry, step, key, greedy=False):
+        return super().act(weights, carry, step.replace(start=step.last), key, greedy)
+
+
+class HidesAMetric(PPO):
+    metric_names = ("entropy",)
+
+
+class ActsInFloats(PPO):
+    def act(self, *arguments, **others):
+        carry, action, decision = super().act(*arguments, **others)
+        return carry, action.astype(float), decision
+
+
 @pytest.mark.parametrize(
     ("check", "component", "message"),
     [
@@ -43,6 +59,9 @@ class MixesEnvironments(Bonus):
         (check_memory, NeverRestarts(TraceOptions()), "restarting at each start"),
         (check_bonus, ForgetsItsCarry, "where a sequence is cut"),
         (check_bonus, MixesEnvironments, "depend on another's"),
+        (check_agent, RemembersLastEpisode, "must restart"),
+        (check_agent, HidesAMetric, "must be metric_names"),
+        (check_agent, ActsInFloats, "actions must be"),
     ],
 )
 def test_a_broken_component_is_caught(check, component, message):
