@@ -6,7 +6,7 @@ format: 1
 scale: quick
 
 # Seeds that one job trains: in turn on a CPU, and side by side on a GPU. It changes no run's hash.
-seeds_per_job: 1
+seeds_per_job: 2
 
 # A method is a row: agent × bonus × memory. Each is a name, or {name: ..., option: value}.
 # A new row joins Figure 4. A component of your own is named as my_module:MyClass.

@@ -1,13 +1,17 @@
 """The interface of a computation."""
 
+import io
+import re
 from typing import Any, ClassVar
 
 import pandas as pd
 from PIL import Image
 
+from rrm.config.errors import UserError
 from rrm.config.schemas import base
 
 Outputs = dict[str, pd.DataFrame | Image.Image]  # by the name of the file, without its ending
+_NAME = re.compile(r"[\w-]+")
 
 
 class Computation:
@@ -22,3 +26,19 @@ class Computation:
 
     def compute(self) -> Outputs:
         raise NotImplementedError
+
+    def files(self) -> dict[str, bytes]:
+        """The outputs, as they are stored."""
+        contents = {}
+        for stem, output in self.compute().items():
+            if isinstance(output, pd.DataFrame) and _NAME.fullmatch(stem):
+                contents[f"{stem}.csv"] = output.to_csv(index=False, float_format="%.9g").encode()
+            elif isinstance(output, Image.Image) and _NAME.fullmatch(stem):
+                output.save(picture := io.BytesIO(), "png")
+                contents[f"{stem}.png"] = picture.getvalue()
+            else:
+                raise UserError(
+                    f"{type(self).__name__}.compute: '{stem}' must be a DataFrame or a PIL image, "
+                    "under a name of letters, digits, - and _."
+                )
+        return contents

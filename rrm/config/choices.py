@@ -1,16 +1,12 @@
 """The generated file of a scale's tuning: every trial's scores, and the values chosen."""
 
 import json
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from rrm.config.errors import UserError
-
-FORMAT = 1
-TUNING = Path("tuning")
+from rrm.config.errors import UserError, parse
 
 
 class Trial(BaseModel):
@@ -51,41 +47,25 @@ def _comparable(value: Any) -> Any:
         return value
 
 
-@dataclass(frozen=True)
-class Choices:
-    cells: dict[str, Choice] = field(default_factory=dict)  # by `task/method`
+class Choices(BaseModel):
+    format: Literal[1] = 1
+    cells: dict[str, Choice] = Field(default_factory=dict)  # by `task/method`
 
     def of(self, task: str, method: str) -> Choice | None:
         return self.cells.get(f"{task}/{method}")
 
-    def dump(self) -> dict[str, Any]:
-        cells = {name: self.cells[name].model_dump() for name in sorted(self.cells)}
-        return {"format": FORMAT, "cells": cells}
-
 
 def choices_file(scale: str) -> Path:
-    return TUNING / f"{scale}.json"
-
-
-def parse_choices(data: Any, origin: Path) -> Choices:
-    try:
-        if data["format"] != FORMAT:
-            raise UserError(f"{origin}: this rrm reads format {FORMAT}, not {data['format']!r}.")
-        return Choices({name: Choice.model_validate(c) for name, c in data["cells"].items()})
-    except (ValidationError, KeyError, TypeError, AttributeError):
-        raise UserError(
-            f"{origin}: can't be read. Restore it from git, or delete it and run `snakemake tune`."
-        ) from None
+    return Path("tuning") / f"{scale}.json"
 
 
 def load_choices(root: Path, scales: list[str]) -> Choices:
     """A later scale's choices replace an earlier one's, cell by cell."""
     cells: dict[str, Choice] = {}
-    for path in map(choices_file, scales):
-        if (root / path).exists():
-            try:
-                data = json.loads((root / path).read_bytes())
-            except ValueError:
-                data = None
-            cells |= parse_choices(data, path).cells
-    return Choices(cells)
+    for path in (path for path in map(choices_file, scales) if (root / path).exists()):
+        try:
+            cells |= parse(Choices, json.loads((root / path).read_bytes())).cells
+        except ValueError as error:
+            cure = "Restore it from git, or delete it and run `snakemake tune`."
+            raise UserError(f"{path}: can't be read: {str(error).rstrip('.')}. {cure}") from None
+    return Choices(cells=cells)

@@ -48,4 +48,6 @@ def choose(root: Path, scale: str, sweep: Sweep) -> None:
     )
     with FileLock(root / STATE / "choices.lock"):
         cells = load_choices(root, [scale]).cells | {sweep.name: choice}
-        files.write_json(root / choices_file(scale), Choices(cells).dump())
+        files.write_json(
+            root / choices_file(scale), Choices(cells=dict(sorted(cells.items()))).model_dump()
+        )

@@ -28,7 +28,12 @@ def stamps(root: Path, plan: Plan) -> tuple[Path, Path]:
     records = [(run.cell, run.hash) for run in plan.runs]
     records += [(item.label, item.hash) for item in plan.computations]
     summary = digest([plan.scale, records, _code("analysis")])
-    rules = [load_claims(root).model_dump(), plan.verdicts, plan.choices.dump(), plan.questions]
+    rules = [
+        load_claims(root).model_dump(),
+        plan.verdicts,
+        plan.choices.model_dump(),
+        plan.questions,
+    ]
     report = digest([summary, _code("report"), rules])
     return SUMMARY / "stamp" / summary, report_page(plan).parent / ".stamp" / report
 

@@ -77,7 +77,8 @@ def _publish(params: Params, selection: dict[str, Any]) -> Goal:
     for folder, runs in cells.items():
         new = [run for run in runs if run.hash not in held]
         products[str(folder / published.CELL_MANIFEST)] = manifests(new)
-    for item in (item for item in asked.computations if item in whole.computations):
+    in_scale = set(map(published.computation_folder, whole.computations))
+    for item in (x for x in asked.computations if published.computation_folder(x) in in_scale):
         sources = [] if item.hash in held else [str(item.directory / COMPUTATION_MANIFEST)]
         products[str(published.computation_folder(item) / COMPUTATION_MANIFEST)] = sources
     products = {file: x for file, x in products.items() if not (params.root / file).exists()}

@@ -1,6 +1,5 @@
 """What each rule of the workflow runs: `python -m rrm.pipeline.jobs KIND ...`."""
 
-import io
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -69,13 +68,7 @@ def compute(manifest: str) -> None:
     dismiss_workers()
     runtime.prepare()
     computation, options = registry.load_section("computation", item.options)
-    contents = {}
-    for stem, result in computation(options, item.subject).compute().items():
-        if hasattr(result, "to_csv"):
-            contents[f"{stem}.csv"] = result.to_csv(index=False, float_format="%.9g").encode()
-        else:
-            result.save(picture := io.BytesIO(), "png")
-            contents[f"{stem}.png"] = picture.getvalue()
+    contents = computation(options, item.subject).files()
     about = {"name": item.name, "options": item.options, "subject": item.subject}
     write_computation(folder, about, contents)
 

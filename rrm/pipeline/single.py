@@ -20,6 +20,7 @@ from rrm.planning.probe import dismiss_workers
 from rrm.records.files import DamagedError
 from rrm.records.run import MANIFEST, Run, read_run
 from rrm.records.work import Job, Work, set_damaged_aside
+from rrm.training import runtime
 
 Changes = Mapping[str, Any] | list[str] | tuple[str, ...]
 
@@ -53,6 +54,7 @@ def program_here(config: RunConfig, identities: Identities) -> dict[str, Any]:
     except UserError as error:
         raise UserError(f"--method {config.method}: {error}") from None
     if "jax" in sys.modules and not program["opaque"]:
+        runtime.prepare()
         from rrm.probing.programs import fingerprint
 
         return identities.program(config, fingerprint(config.model_dump()))

@@ -93,8 +93,9 @@ class Plan:
     def batches(self) -> list[list[PlannedRun]]:
         """Runs that differ only in their seed, `seeds_per_job` at a time."""
 
-        def batch(run: PlannedRun) -> tuple[str, str, int]:
-            return run.cell, repr(run.point), run.config.seed // self.seeds_per_job
+        def batch(run: PlannedRun) -> tuple[str, int]:
+            cell = run.config.model_dump_json(exclude={"seed"})
+            return cell, run.config.seed // self.seeds_per_job
 
         return list(grouped(self.distinct_runs, batch).values())
 

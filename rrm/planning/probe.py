@@ -10,7 +10,6 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,7 +24,8 @@ from rrm.config.errors import OptionError
 from rrm.planning.hashing import digest, package_versions
 
 PACKAGE_PARENT = Path(__file__).resolve().parents[2]
-MOST_WORKERS = 8  # each holds about 500 MB
+MOST_WORKERS = 8  # each holds several hundred MB
+MOST_VERSIONS = 32  # of one answer, in the cache
 _idle: dict[str, list[subprocess.Popen[str]]] = defaultdict(list)  # by their flags
 
 
@@ -57,7 +57,7 @@ class Probe:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._path = [str(root), *(str(Path(entry).absolute()) for entry in sys.path)]
+        self._path = [str(Path(entry).absolute()) for entry in sys.path]
         flags = {k: x for k, x in os.environ.items() if k.startswith(("JAX_", "XLA_FLAGS"))}
         self._flags = dict(sorted((flags | {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1"}).items()))
         self._replies: dict[str, dict[str, Any]] = {}
@@ -66,7 +66,7 @@ class Probe:
     def ask(self, question: Question) -> Any:
         """The answer, or an OptionError."""
         key = self._key(question)
-        reply = self._cached(key) or self._ask_worker(question, key)
+        reply = self._cached(key) or self._answer(question, key)
         if "problem" in reply:
             raise OptionError(reply["key"], reply["problem"])
         return reply["answer"]
@@ -89,9 +89,8 @@ class Probe:
         cores = len(getattr(psutil.Process(), "cpu_affinity", lambda: [0])())
         pool = ThreadPoolExecutor(min(cores, MOST_WORKERS, 1 + len(new) // 3))
         try:
-            replies: Iterator[Any] = pool.map(self._ask_worker, new.values(), new)
-            shown = {"console": Console(stderr=True), "disable": not progress}
-            for reply in track(replies, "tracing", len(new), **shown):  # type: ignore[arg-type]
+            replies, console = pool.map(self._answer, new.values(), new), Console(stderr=True)
+            for reply in track(replies, "tracing", len(new), console=console, disable=not progress):
                 if "problem" in reply and progress:  # `ask` will raise it
                     break
         finally:
@@ -103,21 +102,22 @@ class Probe:
 
     def _read_checksum(self, name: str) -> str | None:
         """Of the file that an import of this name would find, or of a folder's listing."""
-        folders = [PACKAGE_PARENT] if name.startswith("rrm/") else self._path
+        folders = [PACKAGE_PARENT] if name.startswith("rrm/") else [self.root, *self._path]
         for path in (Path(folder, name) for folder in folders):
             with suppress(OSError):
                 listing = path.is_dir() and repr(sorted(x.name for x in path.iterdir())).encode()
                 return hashlib.sha256(listing or path.read_bytes()).hexdigest()[:16]
         return None
 
-    def _name(self, file: str) -> str:
+    def _name(self, file: Path) -> str:
         """Relative where it can be, so that copies of a study or of the package share answers."""
-        folders = [PACKAGE_PARENT] if Path(file).is_relative_to(PACKAGE_PARENT / "rrm") else []
-        within = (x for x in map(Path, folders or self._path) if Path(file).is_relative_to(x))
-        return min((Path(file).relative_to(x).as_posix() for x in within), key=len, default=file)
+        ours = file.is_relative_to(PACKAGE_PARENT / "rrm")
+        folders = [PACKAGE_PARENT] if ours else [self.root, *self._path]
+        names = (file.relative_to(x).as_posix() for x in folders if file.is_relative_to(x))
+        return min(names, key=len, default=str(file))
 
     def _cached(self, key: str) -> dict[str, Any] | None:
-        for path in () if key in self._replies else (cache_dir() / "answers" / key).glob("*.json"):
+        for path in () if key in self._replies else _versions(key):
             with suppress(OSError, ValueError, KeyError, TypeError):
                 reply = json.loads(path.read_bytes())
                 if all(self._checksum(name) == x for name, x in reply["files"].items()):
@@ -125,34 +125,48 @@ class Probe:
                     break
         return self._replies.get(key)
 
-    def _ask_worker(self, question: Question, key: str) -> dict[str, Any]:
-        started, idle = time.time(), _idle[digest(self._flags)]
-        try:
-            worker = idle.pop()
-        except IndexError:
-            command = [sys.executable, "-P", str(Path(__file__).parents[1] / "probing/worker.py")]
-            pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-            env = os.environ | self._flags
-            worker = subprocess.Popen(command, env=env, text=True, process_group=0, **pipes)
-        assert worker.stdin and worker.stdout
+    def _answer(self, question: Question, key: str) -> dict[str, Any]:
+        started = time.time()
         where = {"root": self.root, "path": self._path, "package_parent": PACKAGE_PARENT}
         asked = {"function": f"rrm.probing.{question.function}", "arguments": question.arguments}
-        with suppress(BrokenPipeError):
-            print(json.dumps(where | asked, default=str), file=worker.stdin, flush=True)
-        if not (line := worker.stdout.readline()):
-            return {"key": "name", "problem": f"ended Python with status {worker.wait()}."}
-        reply = json.loads(line)
-        idle.append(worker) if reply.pop("reusable") else worker.communicate()
-
-        read = reply["files"]
-        reply["files"] = {name: self._read_checksum(name) for name in map(self._name, read)}
-        reply["data"] = digest(sorted(str(reply["files"][self._name(x)]) for x in reply["data"]))
-        self._replies[key] = reply
+        reply = self._replies[key] = _ask_a_worker(where | asked, self._flags)
+        read = {Path(file): self._read_checksum(file) for file in reply.get("files", [])}
+        reply["files"] = {self._name(file): checksum for file, checksum in read.items()}
+        reply["data"] = digest(sorted(str(read[Path(file)]) for file in reply.get("data", [])))
         with suppress(OSError):  # it is only a cache
             # A file that was saved meanwhile may have been read as it was before.
-            saved = (Path(x).stat().st_mtime for x in read if Path(x).exists())
+            saved = (file.stat().st_mtime for file in read if file.exists())
             if "answer" in reply and not any(started <= x <= time.time() for x in saved):
-                path = cache_dir() / "answers" / key / f"{digest(reply['files'])}.json"
+                for old in _versions(key)[MOST_VERSIONS:]:
+                    old.unlink()
+                path = cache_dir() / "answers" / key / f"{time.time_ns()}.json"
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(json.dumps(reply))
         return reply
+
+
+def _versions(key: str) -> list[Path]:
+    """The newest first."""
+    return sorted((cache_dir() / "answers" / key).glob("*.json"), reverse=True)
+
+
+def _ask_a_worker(question: dict[str, Any], flags: dict[str, str]) -> dict[str, Any]:
+    idle = _idle[digest(flags)]
+    try:
+        worker = idle.pop()
+    except IndexError:
+        command = [sys.executable, "-P", str(Path(__file__).parents[1] / "probing/worker.py")]
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        # A group of its own, so that Ctrl-C reaches only us. It ends when its input does.
+        worker = subprocess.Popen(command, env=os.environ | flags, process_group=0, **pipes)
+    assert worker.stdin and worker.stdout
+    with suppress(BrokenPipeError):
+        print(json.dumps(question, default=str), file=worker.stdin, flush=True)
+    if not (line := worker.stdout.readline()):
+        return {"key": "name", "problem": f"ended Python with status {worker.wait()}."}
+    reply = json.loads(line)
+    if reply.pop("reusable"):
+        idle.append(worker)
+    else:
+        worker.communicate()
+    return reply

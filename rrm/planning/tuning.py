@@ -89,11 +89,15 @@ def sweeps(planner: Planner) -> list[Sweep]:
 
 def outdated(params: Params, choices: Choices) -> set[str]:
     """The cells that were tuned on other code or settings than today's."""
-    current, identities = set(), Identities(params.root)
-    for name, choice in choices.cells.items():
-        task, method = name.rsplit("/", 1)
-        cell = {"scale": choice.scale, "envs": [task], "methods": [method]}
+    traced = {name: choice for name, choice in choices.cells.items() if choice.fingerprint}
+    trials, identities = {}, Identities(params.root)
+    for name, choice in traced.items():
+        cell = dict(zip(("envs", "methods"), name.rsplit("/", 1), strict=True), scale=choice.scale)
         with suppress(UserError):  # the scale, task or method is gone
-            found = sweeps(Planner(params, cell, identities)) if choice.fingerprint else []
-            current |= {sweep.digest for sweep in found}
-    return {name for name, choice in choices.cells.items() if choice.digest not in current}
+            trials[name] = trial_cells(Planner(params, cell, identities))
+    identities.prepare(cell.config for cells in trials.values() for cell in cells)
+    current = set()
+    for name, cells in trials.items():
+        with suppress(UserError):  # its components no longer fit together
+            current.add((name, digest_of([x for cell in cells for x in identities.runs(cell)])))
+    return {name for name, choice in choices.cells.items() if (name, choice.digest) not in current}

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from rrm.config.choices import parse_choices
+from rrm.config.choices import Choices
 from rrm.config.errors import UserError
 from rrm.config.run import RunConfig
 from rrm.planning.hashing import HASH_LENGTH
@@ -81,7 +81,7 @@ def write_index(root: Path, plan: Plan) -> None:
         "format": files.FORMAT,
         "scale": plan.scale,
         "verdicts": plan.verdicts,
-        "choices": plan.choices.dump(),
+        "choices": plan.choices.model_dump(),
         "computations": [asdict(computation) for computation in plan.computations],
         "cells": cells,
         "questions": plan.questions,
@@ -105,7 +105,7 @@ def read_index(root: Path) -> Plan:
             PlannedComputation(**{"subject": item["options"]} | item)
             for item in index["computations"]
         ]
-        choices = parse_choices(index["choices"], INDEX)
+        choices = Choices.model_validate(index["choices"])
         questions = index.get("questions", {})
         return Plan(index["scale"], runs, computations, 1, index["verdicts"], choices, questions)
     except UserError:

@@ -47,7 +47,7 @@ def write(chapter: Chapter, results: Results) -> None:
     if not cells:
         return
     tuned = [(cell, choice) for cell in cells if (choice := choices.of(cell.task, cell.method))]
-    shown_choices = Choices({f"{cell.task}/{cell.method}": choice for cell, choice in tuned})
+    shown_choices = Choices(cells={f"{cell.task}/{cell.method}": choice for cell, choice in tuned})
     old = outdated(params_file.load(results.root / "params.yaml"), shown_choices)
     names = {f"{cell.task}/{cell.method}": cell for cell in cells}
     untuned = [name for name in names if name not in choices.cells]
