@@ -14,6 +14,7 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.setdefault(
     "XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_cpu_parallel_codegen_split_count=1"
 )
+runtime.collect_less_garbage()
 runtime.prepare()
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)

@@ -42,6 +42,9 @@ class Study:
     def with_own_source(self):
         """Commands then run a copy of the package, which a test may edit."""
         shutil.copytree(CHECKOUT / "rrm", self.root / "rrm")
+        # Where a wheel has them.
+        shutil.copytree(CHECKOUT / "workflow", self.root / "rrm/template/workflow")
+        shutil.copy(CHECKOUT / "Snakefile", self.root / "rrm/template")
         self.env["PYTHONPATH"] = str(self.root)
         return self
 

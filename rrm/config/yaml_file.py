@@ -1,5 +1,6 @@
 """Reads a YAML file as people save it, and remembers the line of every key."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,10 @@ MOST_DEPTH = 20
 _MERGE = "tag:yaml.org,2002:merge"
 # Given next to no text to weigh, it takes the first encoding that fits. Weighing misreads some.
 _DECODING: dict[str, Any] = {
-    "cp_isolation": ["utf_8", "utf_16", "cp1252", "latin_1"],
+    "cp_isolation": ["utf_8", "utf_16", "cp1252", "mac_roman"],  # the last fits any bytes
     "steps": 1,
     "chunk_size": 1,
-    "threshold": 1.0,
+    "threshold": math.inf,
     "preemptive_behaviour": False,
 }
 

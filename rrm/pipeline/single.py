@@ -58,6 +58,7 @@ def program_here(config: RunConfig, identities: Identities) -> dict[str, Any]:
         from rrm.probing.programs import fingerprint
 
         return identities.program(config, fingerprint(config.model_dump()))
+    dismiss_workers()  # a command has no more to ask
     return program
 
 
@@ -110,7 +111,6 @@ def train(
     if run := _existing(directory, run_hash, root if out is None else None):
         print("This run is already finished.", file=sys.stderr)
         return replace(run, config=config)
-    dismiss_workers()
     train_missing([Job(config, run_hash, program["fingerprint"], directory, work)], root, device)
     if out is not None:
         shutil.rmtree(work.directory, ignore_errors=True)

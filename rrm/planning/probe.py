@@ -57,7 +57,7 @@ class Probe:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._path = [str(Path(entry).absolute()) for entry in sys.path]
+        self._path = [Path(entry).absolute() for entry in sys.path]
         flags = {k: x for k, x in os.environ.items() if k.startswith(("JAX_", "XLA_FLAGS"))}
         self._flags = dict(sorted((flags | {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1"}).items()))
         self._replies: dict[str, dict[str, Any]] = {}

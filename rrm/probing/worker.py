@@ -84,7 +84,7 @@ if __name__ == "__main__":
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what a user's code prints is no reply
     gc.freeze()
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(200_000, 50, 100)  # tracing makes many objects, and few cycles
     sys.addaudithook(_note_reads)
     for line in sys.stdin:
         print(json.dumps(reply_to(json.loads(line))), file=replies, flush=True)

@@ -4,7 +4,9 @@ import jax
 import pytest
 
 from rrm.core.types import at_time
-from tests.builders import make_config, trained, wander
+from rrm.training.program import Program
+from rrm.training.trainer import Trainer
+from tests.builders import finish, make_config, trained, wander
 from tests.probes import probe
 
 AGENTS = {
@@ -34,9 +36,15 @@ def test_a_constant_reward_has_its_known_value(agent, continuous, kind, value):
     options = AGENTS[agent] | (
         {"temperature": 1e-4, "learn_temperature": False} if agent == "sac" else {}
     )
-    trainer = trained(make_config(env, (agent, options), steps=30_000, optimise="light"))
-    assert first_value(trainer) == pytest.approx(value, rel=0.1)
-    assert trainer.final()["discounted_return"] == pytest.approx(2.44)
+    config = make_config(env, (agent, options), steps=30_000, optimise="light")
+    program, values = Program(config), []
+    # One PPO seed's value strays by up to 11%, and a processor's rounding decides which way.
+    for seed in range(6 if agent == "ppo" else 1):
+        trainer = Trainer(config.seeded(seed), program)
+        trainer.start()
+        values.append(first_value(finish(trainer)))
+        assert trainer.final()["discounted_return"] == pytest.approx(2.44)
+    assert sum(values) / len(values) == pytest.approx(value, rel=0.1)
 
 
 def test_a_cue_is_remembered(agent, continuous):

@@ -152,12 +152,13 @@ def test_a_mistake_names_its_file_line_key_and_cure(plan, old, new, message):
 @given(
     st.text("λ≥→×éκ“”‖–²ßÅ€µ探索 ax", min_size=1).map(str.strip),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["", "\n", "# A note.\n", "---\n"]),
 )
 @settings(max_examples=300)
-def test_a_files_words_come_back_as_they_were_saved(tmp_path_factory, words, encoding):
+def test_a_files_words_come_back_as_they_were_saved(tmp_path_factory, words, encoding, top):
     words = words.encode(encoding, "ignore").decode(encoding)
     path = tmp_path_factory.getbasetemp() / "words.yaml"
-    path.write_bytes(f"wording: '{words}'\n".encode(encoding))
+    path.write_bytes(f"{top}wording: '{words}'\n".encode(encoding))
     raw = path.read_bytes()
     assume(encoding != "cp1252" or raw.isascii() or "\ufffd" in raw.decode(errors="replace"))
     assert yaml_file.load(path).data == {"wording": words}

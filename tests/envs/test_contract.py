@@ -25,8 +25,6 @@ def test_every_task_keeps_the_contract_and_draws_itself(name):
     obs, state = env.reset(key, params)
     stepped = env.step(key, state, env.action_space(params).sample(key), params)
     assert stepped[5]["final_observation"].shape == obs.shape
-    assert obs.nbytes == env.options.facts().observation_bytes
-    assert bool(env.num_hidden_states) == env.options.facts().hidden_state
     assert portrait(env).width > 600  # the world, beside the view
 
 

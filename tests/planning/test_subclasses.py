@@ -4,20 +4,23 @@ import pytest
 
 import rrm
 from rrm.config import registry
+from rrm.config.run import KINDS
 from rrm.config.settings import from_command_line
 from rrm.planning.computations import requests
 
 PARTS = {"bonus.of": {"a": "counts", "b": {"name": "counts", "over": "observations"}}}
-NEEDS = {
-    "rnd": {"memory": "fc"},
-    "cfn": {"memory": "fc"},
-    "product": PARTS,
-    "sum": PARTS,
-    "q": {"stack": "frame"},
-    "memory": {"bonus": "rnd"},
-    "my-way-home": {"env.width": 4, "env.height": 4},
-}
-BUILT_INS = [(kind, name) for kind, names in registry.BUILT_IN.items() for name in names]
+SMALL = {"env.width": 4, "env.height": 4}
+RUNS = [
+    ({"env": "clock", "agent": "ppo", "bonus": "rnd", "memory": "tru"}, {}),
+    ({"env": "rocksample", "agent": "sac", "bonus": "cfn", "memory": "fc"}, {}),
+    ({"env": "pointmaze", "bonus": "icm"}, {}),
+    ({"env": "my-way-home", "bonus": "product"}, SMALL | PARTS),
+    ({"env": "tmaze", "bonus": "sum", "stack": "frame"}, PARTS),
+    ({"env": "cartpole-position", "memory": "gru"}, {"bonus": "rnd"}),
+    ({"env": "cartpole-velocity", "memory": "trace"}, {"bonus": "rnd"}),
+    ({"env": "pocket-cube", "agent": "q", "bonus": "none", "stack": "adaptive"}, {}),
+    ({"bonus": "counts"}, {}),
+]
 
 
 @pytest.fixture
@@ -32,17 +35,20 @@ def subclass(code):
     return write
 
 
-@pytest.mark.parametrize(("kind", "name"), [x for x in BUILT_INS if x[0] != "computation"])
-def test_it_passes_its_check_and_has_its_parents_very_program(code, subclass, kind, name):
+def test_the_runs_below_have_every_built_in():
+    built_in = {(kind, name) for kind in KINDS for name in registry.BUILT_IN[kind]}
+    assert {part for parts, _ in RUNS for part in parts.items()} == built_in
+
+
+@pytest.mark.parametrize(("parts", "settings"), RUNS)
+def test_they_pass_their_checks_and_have_their_parents_program(code, subclass, parts, settings):
     """Planning checks a user's file, and the parents' programs are trained by other tests."""
-    own, planner = subclass(kind, name), code.planner()
-    needs = NEEDS.get(name, NEEDS.get(kind, {}))
-    configs = [
-        planner.config("clock", "ppo", from_command_line({kind: x} | needs)) for x in (name, own)
-    ]
-    planner.identities.prepare(configs)
-    assert getattr(configs[1], kind)["name"] == own
-    assert len({planner.identities.hashes(config, [0])[0] for config in configs}) == 1
+    own, planner = {kind: subclass(kind, name) for kind, name in parts.items()}, code.planner()
+    ours, theirs = (
+        planner.config("clock", "ppo", from_command_line(x | settings)) for x in (parts, own)
+    )
+    assert {kind: getattr(theirs, kind)["name"] for kind in own} == own
+    assert planner.identities.hashes(theirs, [0]) == planner.identities.hashes(ours, [0])
 
 
 def test_a_run_made_of_subclasses_trains(code, subclass):
