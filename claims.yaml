@@ -175,7 +175,7 @@ claims:
     fact: {table: memories/summary, column: order_effect, at_least: 0.01, where: {memory: "TRU, gain 1"}}
   gru-need-not-converge:
     <<: *section-4
-    wording: A fresh GRU need not converge under a repeated input, within the study's steps
+    wording: A fresh GRU need not converge under a repeated input, within the computation's steps
     fact: {table: memories/summary, column: settled, at_most: 0.999, rows: some, where: {memory: GRU}}
 
   q-passive-adaptive-matches-full: &t-maze

@@ -113,6 +113,11 @@ def fail(graph: Graph) -> None:
     for run in plan.distinct_runs:
         if failure := Work.of(graph.root, run.hash).failure():
             _say(f"Failed: {run.directory}: {failure.splitlines()[0]}")
+    for item in plan.computations:
+        log = STATE / f"logs/compute/{item.directory.parent.name}-{item.hash}.log"
+        if log.exists() and not (item.directory / COMPUTATION_MANIFEST).exists():
+            cause = log.read_text(errors="replace").strip().rpartition("\n")[2]
+            _say(f"Failed: {item.directory}: {cause}")
     if graph.goal.target == "all":  # Snakemake skips what follows a failed job
         with suppress(OSError):
             derived.remove_stamps(graph.report_stamp.parent)

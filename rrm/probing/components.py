@@ -53,11 +53,12 @@ def describe(kind: str, name: str) -> dict[str, Any]:
     names = {path: short for short, path in registry.BUILT_IN[kind].items()}
     ancestors = (names.get(f"{x.__module__}:{x.__name__}") for x in found.__mro__)
     fields = found.Options.model_fields
+    defaults = found.Options.model_construct()
     traced = found.Options.traced() if kind in ("agent", "bonus") else []
     return {
         "family": next(filter(None, ancestors), name),
         "options": list(fields),
-        "traced": {x: None if fields[x].is_required() else fields[x].default for x in traced},
+        "traced": {x: getattr(defaults, x, None) for x in traced},
     }
 
 

@@ -46,7 +46,8 @@ def _stages(program: Program) -> list[Stage]:
         # JAX drops dead code from a loop of known length, and keeps it in any other.
         return program.chunk.function(knobs, state, 3, total)
 
-    saved = Stage(lambda _, state: program.weights(state), program.chunk.arguments[:2], "none")
+    arguments = program.chunk.arguments[:2]
+    saved = Stage(lambda knobs, state: program.weights(state, knobs), arguments, "none")
     return [program.init, replace(program.chunk, function=thrice), saved, *program.evaluations]
 
 

@@ -46,7 +46,6 @@ class Program:
         self.state_shapes: RunState = self.init.traced.out_info
         arguments = (knobs, self.state_shapes, COUNT, COUNT)
         self.chunk = Stage(self.iterate, arguments, config.optimise, donated=(1,))
-        self.weights: Callable[[RunState], dict[str, Tree]] = Experiment(self.parts).weights
 
     @property
     def state_bytes(self) -> int:
@@ -61,6 +60,9 @@ class Program:
         effort: Effort = "none" if self.config.optimise == "none" else "light"
         variants = self.config.evaluate["envs"]
         return [Stage(partial(self.play, changes), arguments, effort) for changes in variants]
+
+    def weights(self, state: RunState, knobs: Knobs | None = None) -> dict[str, Tree]:
+        return Experiment(self.parts if knobs is None else self.parts.tuned(knobs)).weights(state)
 
     def begin(self, knobs: Knobs, seed: Array) -> RunState:
         state = Experiment(self.parts.tuned(knobs)).init(seed)

@@ -21,6 +21,7 @@ BREAKS = """
 import sys
 
 from rrm.bonuses.base import NoBonus
+from rrm.computations.base import Computation
 
 
 class BreaksInTraining(NoBonus):
@@ -28,6 +29,11 @@ class BreaksInTraining(NoBonus):
         if "train" in sys.argv:
             raise RuntimeError("out of luck")
         return ()
+
+
+class NoTable(Computation):
+    def compute(self):
+        return {"answer": 42}
 """
 
 
@@ -181,10 +187,12 @@ def test_a_failed_and_a_diverged_run_stop_no_other_and_are_reported(study):
     study.set("methods/wild", {"agent": {"name": "ppo", "learning_rate": 1e30}})
     study.set("methods/broken", {"agent": "ppo", "bonus": "breaks:BreaksInTraining"})
     (study.root / "breaks.py").write_text(BREAKS)
-    output = study.snakemake("groups=exploration", "methods=ppo,wild,broken", status=1)
+    study.set("scales/smoke/computations/odd", "breaks:NoTable")
+    output = study.snakemake("groups=exploration,odd", "methods=ppo,wild,broken", status=1)
     page = (study.root / "report/smoke/index.html").read_text()
     assert [run.parent.name for run in study.runs()] == ["ppo", "wild"]
     assert "Partial report" in output
+    assert "'answer' must be a DataFrame" in output
     assert "This report is partial" in page
     assert "failed: RuntimeError: out of luck" in page
     assert "These runs diverged" in page
