@@ -25,6 +25,16 @@ methods:
   sac-icm: {agent: sac, bonus: icm}
   sac-oracle: {agent: sac, bonus: {name: counts, over: states}}
 
+  # Controls for the ladders. The placebo pays noise. The episodic oracle pays the oracle's bonus on
+  # an episode's first visit to a state, and nothing after it.
+  ppo-placebo: {group: controls, agent: ppo, bonus: placebo}
+  sac-placebo: {group: controls, agent: sac, bonus: placebo}
+  ppo-episodic-oracle: &episodic
+    group: controls
+    agent: ppo
+    bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}
+  sac-episodic-oracle: {<<: *episodic, agent: sac}
+
   # These run only in the ablations, with the tuned values of the method that they vary.
   rnd-tru-0.25: &variant
     {group: ablations, tuned_as: rnd-tru, agent: ppo, bonus: rnd, memory: {name: tru, gain: 0.25}}
@@ -55,9 +65,11 @@ methods:
   adaptive-rnd-tru: {<<: *adaptive, bonus: rnd, memory: tru}
 
 # The tasks, with settings that hold at every scale. A new entry joins Figure 4.
+# A `ladder` has the task's options on rungs 1, 2 and so on, each harder to explore.
 # Here and below, `ppo:`, `sac:` and `q:` hold settings for that agent alone.
 envs:
-  clock: {}
+  clock:
+    ladder: [{horizon: 40, modulus: 81}, {horizon: 60, modulus: 121}]
   rocksample:
     # Without normalised rewards and much entropy, PPO only learns to walk to the exit.
     ppo: {agent: {normalise_reward: true, gae_lambda: 0.7, entropy: 0.2, layer_norm: true}}
@@ -65,9 +77,12 @@ envs:
     sac:
       agent: {reward_scale: 0.1, learn_temperature: false, temperature: 0.02, entropy_share: 0.9}
   pointmaze:
+    # At the default discount of 0.99 a tick, reaching a far goal would be worth almost nothing.
+    ladder: [{rooms: 4, far: 0.8, gamma: 0.999}, {rooms: 6, far: 0.8, gamma: 0.999}]
     ppo: {agent: {entropy: 0.003}}
     sac: {agent: {entropy_per_dimension: 0.2}}
-  my-way-home: {}
+  my-way-home:
+    ladder: [{nearest: 20}, {nearest: 30}]
   tmaze: {group: stacking}
   cartpole-position: &cartpole
     group: stacking
@@ -88,8 +103,8 @@ tuning:
   pointmaze/sac: {agent.entropy_per_dimension: {low: -1, high: 0.5}}
 
 # Later settings win: the task's entry above; then for each scale, from the one it extends down
-# to itself, `set` and `envs`; then the values in tuning/, unless you have changed that option here
-# since; then the method's row; then a panel's `set` and `vary`.
+# to itself, `set` and `envs`; then the rung; then the values in tuning/, unless you have changed
+# that option here since; then the method's row; then a panel's `set` and `vary`.
 scales:
   # Reduced tasks and networks, for a workstation.
   standard:

@@ -27,19 +27,22 @@ class Counts(Bonus):
     def reads_hidden_state(self) -> bool:
         return self.options.over == "states"
 
+    @property
+    def size(self) -> int:
+        return self.context.num_hidden_states if self.reads_hidden_state else self.options.table
+
     def objection(self) -> str | None:
         if self.reads_hidden_state and not self.context.num_hidden_states:
             return "there is no hidden state to count. Set bonus.over to observations."
         return None
 
-    def init(self, key: Array, sample: Sequence) -> Array:
-        size = self.context.num_hidden_states if self.reads_hidden_state else self.options.table
-        return jnp.zeros(size, jnp.uint32)
+    def init(self, key: Array, sample: Sequence) -> Tree:
+        return jnp.zeros(self.size, jnp.uint32)
 
     def initial_carry(self, state: Array, batch: int) -> Array:
         return jnp.zeros(batch, jnp.uint32)
 
-    def _codes(self, sequence: Sequence) -> Array:
+    def codes(self, sequence: Sequence) -> Array:
         if sequence.hidden is not None:
             return sequence.hidden.astype(jnp.uint32)
         steps = sequence.steps
@@ -54,8 +57,8 @@ class Counts(Bonus):
         pairs = mix(seen) ^ fingerprint(self.context.actions.encode_previous(steps), 2)
         return jax.lax.scan(extend, sequence.bonus_carry, (pairs, steps.start))[1]
 
-    def observe(self, state: Array, sequence: Sequence, key: Array) -> tuple[Array, Array]:
-        codes = self._codes(sequence)
+    def observe(self, state: Array, sequence: Sequence, key: Array) -> tuple[Tree, Tree]:
+        codes = self.codes(sequence)
         return state.at[codes % len(state)].add(1), codes
 
     def rewards(self, state: Array, sequence: Sequence) -> tuple[Array, Tree]:

@@ -42,13 +42,15 @@ def train(
     ] = None,
     out: Annotated[Path | None, Option(help="The run's directory.")] = None,
     device: Annotated[str, Option(help="cpu or gpu.")] = "cpu",
+    rung: Annotated[int | None, Option(help="A rung of the task's ladder. 0 is the task.")] = None,
 ) -> None:
     """Train one run, or resume it."""
     from rrm.pipeline import single
     from rrm.training import runtime
 
     runtime.collect_less_garbage()
-    views.show_run(single.train(env, method, seed, steps, scale, changes or [], out, device))
+    run = single.train(env, method, seed, steps, scale, changes or [], out, device, rung)
+    views.show_run(run)
 
 
 @app.command("list")

@@ -11,7 +11,7 @@ from rrm.config import yaml_file
 from rrm.config.errors import UserError, suggestion
 from rrm.config.registry import normal_name
 from rrm.config.run import Effort
-from rrm.config.schemas.base import Count, Options
+from rrm.config.schemas.base import Count, Natural, Options
 
 FORMAT = 1
 MOST_RUNS = 20_000
@@ -76,6 +76,7 @@ class Settings(Block):
 
     steps: Steps | None = None
     optimise: Effort | None = None
+    rung: Natural | None = None
     env: Section = Field(default_factory=dict)
     agent: Section = Field(default_factory=dict)
     bonus: Section = Field(default_factory=dict)
@@ -93,6 +94,7 @@ class Layer(Settings):
 
 
 class EnvEntry(Layer):
+    ladder: list[dict[str, Any]] = Field(default_factory=list)  # the task's options on rung 1, 2, …
     group: Group = EXPLORATION
 
 

@@ -33,6 +33,8 @@ BUILT_IN = {
         "cfn": "rrm.bonuses.cfn:CFN",
         "icm": "rrm.bonuses.icm:ICM",
         "counts": "rrm.bonuses.counts:Counts",
+        "first-visit": "rrm.bonuses.first_visit:FirstVisit",
+        "placebo": "rrm.bonuses.placebo:Placebo",
         "product": "rrm.bonuses.composite:Product",
         "sum": "rrm.bonuses.composite:Sum",
     },

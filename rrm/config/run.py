@@ -15,6 +15,7 @@ class RunConfig(BaseModel):
 
     task: str  # the labels in params.yaml
     method: str
+    rung: int = 0  # of the task's ladder, whose options are in `env`
     seed: int
     steps: int
     optimise: Effort = "full"  # how hard the compiler tries
@@ -32,7 +33,7 @@ class RunConfig(BaseModel):
 
     def flat(self) -> dict[str, Any]:
         """The labels, and every option under its `--set` key."""
-        flat = self.model_dump(include={"task", "method", "seed", "steps", "optimise"})
+        flat = self.model_dump(include={"task", "method", "rung", "seed", "steps", "optimise"})
         for key, _, section in self.components():
             flat |= {f"{key}.{option}": value for option, value in section.items()}
         return flat

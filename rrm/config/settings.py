@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rrm.config.errors import UserError, suggestion
+from rrm.config.errors import OptionError, UserError, parse, suggestion
 from rrm.config.params import Params, Settings
 from rrm.config.yaml_file import parse_value
 
 SECTIONS = ("env", "agent", "bonus", "memory", "stack", "evaluate")
-SCALARS = ("steps", "optimise")
+SCALARS = ("steps", "optimise", "rung")
 _PART = r"bonus(\.of\.[^.]+)+"  # of a product or a sum
 _NAMED = re.compile(rf"{'|'.join(SECTIONS)}|{_PART}(\.memory)?")
 _PARTS = re.compile(rf"(bonus|{_PART})\.of")
@@ -25,6 +25,15 @@ class Setting:
 
     def error(self, problem: str) -> UserError:
         return UserError(f"{self.origin}: {problem}")
+
+    def scalar(self) -> Any:
+        """The validated value of one of SCALARS."""
+        if self.value is None or isinstance(self.value, bool):
+            raise self.error(f"can't be {self.value}.")
+        try:
+            return getattr(parse(Settings, {self.key: self.value}), self.key)
+        except OptionError as error:
+            raise self.error(error.problem) from None
 
 
 def leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:

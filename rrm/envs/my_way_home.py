@@ -13,13 +13,13 @@ import numpy as np
 from flax import struct
 from gymnax import EnvParams
 from gymnax.environments import spaces
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from rrm.config.schemas.base import Count, Discount, EnvOptions, Positive
+from rrm.config.schemas.base import Count, Discount, EnvOptions, Natural, Positive
 from rrm.core.types import Array
 from rrm.envs.raycast import Camera
 from rrm.envs.task import Task
-from rrm.envs.walls import cell_at, number_free_cells, slide
+from rrm.envs.walls import cell_at, number_free_cells, path_lengths, slide
 
 TURN_LEFT, TURN_RIGHT, FORWARD, BACKWARD = range(4)
 BODY_RADIUS = 0.1
@@ -66,10 +66,19 @@ class MyWayHomeOptions(EnvOptions):
     """Offer a fourth action that walks backward."""
     random_heading: bool = False
     """Start facing anywhere, as in ViZDoom, instead of east."""
+    nearest: Natural = 0
+    """Use only the starts that are at least this many cells' walk from the goal."""
     colorless: bool = False
     """Paint all walls alike."""
     max_steps: Count = 2100
     """Ticks after which an episode is truncated."""
+
+    @field_validator("nearest")
+    @classmethod
+    def _some_start_is_left(cls, nearest: int) -> int:
+        if nearest > (farthest := walks_home().max()):
+            raise ValueError(f"should be at most {farthest}, the farthest start's walk")
+        return nearest
 
 
 class MyWayHomeState(struct.PyTreeNode):
@@ -89,12 +98,19 @@ def floor_plan(colorless: bool) -> np.ndarray:
     return grid
 
 
+def walks_home() -> np.ndarray:
+    """Cells from each of SPAWN_CELLS to the goal."""
+    lengths = path_lengths(floor_plan(True), (int(GOAL[0]), int(GOAL[1])))
+    return np.array([lengths[x, y] for x, y in SPAWN_CELLS])
+
+
 class MyWayHome(Task):
     Options = MyWayHomeOptions
 
     def __init__(self, options: MyWayHomeOptions) -> None:
         super().__init__(options)
         self.grid = floor_plan(options.colorless)
+        self.starts = SPAWN_CELLS[walks_home() >= options.nearest]
         self.camera = Camera(options.width, options.height, math.radians(options.field_of_view))
         self.places = number_free_cells(self.grid)
         self.num_hidden_states = int(self.places.max()) + 1
@@ -102,7 +118,7 @@ class MyWayHome(Task):
     def begin(self, key: Array) -> MyWayHomeState:
         cell_key, heading_key = jax.random.split(key)
         widest = math.tau if self.options.random_heading else 0.0
-        position = jax.random.choice(cell_key, SPAWN_CELLS) + jnp.float32(0.5)
+        position = jax.random.choice(cell_key, self.starts) + jnp.float32(0.5)
         return MyWayHomeState(jnp.int32(0), position, widest * jax.random.uniform(heading_key))
 
     def advance(

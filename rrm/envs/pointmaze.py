@@ -13,10 +13,10 @@ from gymnax import EnvParams
 from gymnax.environments import spaces
 from pydantic import Field, model_validator
 
-from rrm.config.schemas.base import Count, EnvOptions, Positive
+from rrm.config.schemas.base import Count, EnvOptions, Fraction, Natural, Positive
 from rrm.core.types import Array
 from rrm.envs.task import Task
-from rrm.envs.walls import cell_at, number_free_cells, slide
+from rrm.envs.walls import carve, cell_at, number_free_cells, path_lengths, slide
 
 LAYOUTS = {
     "u": """
@@ -52,6 +52,12 @@ FLOOR, WALL, GOAL = np.array([[235, 235, 235], [50, 50, 60], [220, 30, 30]], np.
 class PointMazeOptions(EnvOptions):
     layout: Literal["u", "medium", "large"] = "large"
     """One of D4RL's mazes."""
+    rooms: Annotated[int, Field(ge=0, le=64)] = 0
+    """In place of `layout`, a generated maze with this many rooms a side. 0 keeps the layout."""
+    layout_seed: Natural = 0
+    """Chooses the generated maze. Every method and training seed gets the same one."""
+    far: Fraction = 0.5
+    """Goals are at least this share of the longest path from the start."""
     pixels: Annotated[int, Field(ge=2, le=256)] = 10
     """Side of the image."""
     view: Positive = 3.0
@@ -72,9 +78,11 @@ class PointMazeOptions(EnvOptions):
     """Ticks after which an episode is truncated."""
 
     @model_validator(mode="after")
-    def _cannot_jump_walls(self) -> Self:
+    def _playable(self) -> Self:
         if self.max_speed * self.dt > 0.5:
             raise ValueError("max_speed × dt must be at most 0.5, or the ball could jump a wall")
+        if self.rooms == 1:
+            raise ValueError("rooms must be at least 2, or 0 for a fixed layout")
         return self
 
 
@@ -85,17 +93,6 @@ class PointMazeState(struct.PyTreeNode):
     goal: Array
 
 
-def path_lengths(walls: np.ndarray, start: tuple[int, int]) -> dict[tuple[int, int], int]:
-    """Moves from `start` to each free cell (x, y), by breadth-first search."""
-    lengths, queue = {start: 0}, [start]
-    for x, y in queue:
-        for cell in ((x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)):
-            if not walls[cell[1], cell[0]] and cell not in lengths:
-                lengths[cell] = lengths[x, y] + 1
-                queue.append(cell)
-    return lengths
-
-
 class PointMaze(Task):
     Options = PointMazeOptions
 
@@ -103,8 +100,10 @@ class PointMaze(Task):
         super().__init__(options)
         rows = LAYOUTS[options.layout].split()
         self.walls = np.array([[cell == "#" for cell in row] for row in rows], np.int32)
+        if options.rooms:
+            self.walls = carve(options.rooms, options.layout_seed)
         lengths = path_lengths(self.walls, START)
-        far = max(lengths.values()) / 2
+        far = max(options.far * max(lengths.values()), 1)
         self.goal_cells = np.array([cell for cell, moves in lengths.items() if moves >= far])
         # Coverage tells places apart at half a cell.
         self.places = number_free_cells(self.walls.repeat(2, 0).repeat(2, 1))

@@ -32,6 +32,7 @@ def configure(
     steps: int | float | str | None = None,
     scale: str | None = None,
     set: Changes = (),
+    rung: int | None = None,
 ) -> RunConfig:
     """Resolve a run from the working directory's params.yaml, or else from the default one."""
     if isinstance(seed, bool) or not hasattr(seed, "__index__") or not 0 <= seed < 2**32:
@@ -40,8 +41,10 @@ def configure(
     planner = Planner(params_file.nearest(), {"scale": scale}, Identities(Path.cwd()), "--")
     lint(planner.params, planner.identities.probe)
     changes = from_command_line([set] if isinstance(set, str) else set)
-    if steps is not None:
-        changes.append(Setting("steps", steps, "--steps"))
+    flags = {"steps": steps, "rung": rung}
+    changes += [
+        Setting(key, value, f"--{key}") for key, value in flags.items() if value is not None
+    ]
     labels = planner.task_labels([env], "--env") + planner.method_labels([method], "--method")
     return planner.config(labels[0], labels[1], changes).seeded(int(seed))
 
@@ -87,6 +90,7 @@ def train(
     set: Changes = (),
     out: str | os.PathLike[str] | None = None,
     device: str = "cpu",
+    rung: int | None = None,
 ) -> Run:
     """Train one run, or resume it, or return it if it is finished.
 
@@ -94,7 +98,7 @@ def train(
     it is the one that the workflow would use.
     """
     root = Path.cwd()
-    config = configure(env, method, seed, steps, scale, set)
+    config = configure(env, method, seed, steps, scale, set, rung)
     identities = Identities(root)
     program = program_here(config, identities)
     (run_hash,) = identities.hashes(config, [config.seed], program)

@@ -61,7 +61,14 @@ def _at_its_commit(root: Path, run: Run, scratch: Path) -> Path:
         tree.extractall(scratch, filter="data")
     print(f"The code has changed, so this uses commit {made['commit'][:10]}.", file=sys.stderr)
     kind = "retrain" if run.fingerprint else "train"  # its name in release 0.1
-    job = ["-m", "rrm.pipeline.jobs", kind, run.config.model_dump_json(), run.hash, "0"]
+    job = [
+        "-m",
+        "rrm.pipeline.jobs",
+        kind,
+        run.config.model_dump_json(exclude_unset=True),
+        run.hash,
+        "0",
+    ]
     environment = os.environ | {"PYTHONPATH": str(scratch)}
     if subprocess.run([sys.executable, *job], cwd=scratch, env=environment).returncode:
         packages = ", ".join(f"{name} {version}" for name, version in made["packages"].items())

@@ -23,7 +23,7 @@ def _length(config: RunConfig) -> tuple[Any, ...]:
 
 
 def _settings(config: RunConfig) -> dict[str, Any]:
-    labels = {"task": "", "method": "", "seed": 0}
+    labels = {"task": "", "method": "", "rung": 0, "seed": 0}
     return config.flat() | labels | {"evaluate": config.evaluate}
 
 

@@ -29,7 +29,7 @@ class Identities:
         }
 
     def _question(self, config: RunConfig) -> Question:
-        arguments = {"task", "method", "seed", "steps", *self.traced(config)}
+        arguments = {"task", "method", "rung", "seed", "steps", *self.traced(config)}
         fixed = {key: value for key, value in config.flat().items() if key not in arguments}
         return Question("programs:fingerprint", [config.model_dump()], [fixed, config.evaluate])
 

@@ -36,6 +36,16 @@ class Layers:
                 layers.append((scale.envs[task], f"scales.{name}.envs.{task}"))
         return layers
 
+    def _rung(self, task: str, rung: Setting) -> list[Setting]:
+        entries, number = self.params.values.envs, rung.scalar()
+        ladder = [{}, *(entries[task].ladder if task in entries else [])]
+        if number >= len(ladder):
+            has = f"has rungs 0 to {len(ladder) - 1}" if ladder[1:] else "has no ladder"
+            raise rung.error(f"{task} {has}. Add rungs under envs.{task}.ladder in params.yaml.")
+        at = f"envs.{task}.ladder.{number - 1}"
+        where = self.params.file.where
+        return [Setting(f"env.{key}", x, where(f"{at}.{key}")) for key, x in ladder[number].items()]
+
     def _tuned(self, task: str, method: str, names: list[str], general: Chosen) -> list[Setting]:
         """Values that were tuned for another agent or bonus don't carry over."""
         choice = self.choices.of(task, self.params.values.methods[method].tuned_as or method)
@@ -64,7 +74,9 @@ class Layers:
         defaults = [Setting("env.name", task, origin), no_bonus]
         general = self._for(agent, self._general(task))
         chosen = self._tuned(task, method, names, _merged(general)) if tuned else []
-        return _merged(defaults, general, chosen, row, self._for(agent, panel), extra)
+        below, above = [defaults, general], [chosen, row, self._for(agent, panel), extra]
+        rung = _merged(*below, *above).get("rung")
+        return _merged(*below, self._rung(task, rung) if rung else [], *above)
 
 
 def _merged(*layers: list[Setting]) -> Chosen:

@@ -81,6 +81,10 @@ def lint(params: Params, probe: Probe) -> None:
                 raise params.file.error(f"{at}.bonus.of", problem)
             if options and name in registry.BUILT_IN[kind]:
                 questions[f"{at}.{kind}"] = validate(kind, {"name": name} | options)
+    for task, entry in params.values.envs.items():
+        if (name := registry.find("env", entry.env.get("name", task))) in registry.BUILT_IN["env"]:
+            for index, rung in enumerate(entry.ladder):
+                questions[f"envs.{task}.ladder.{index}"] = validate("env", {"name": name} | rung)
     probe.prepare(list(questions.values()))
     for at, question in questions.items():
         try:

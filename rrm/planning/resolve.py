@@ -4,7 +4,7 @@ from typing import Any
 
 from rrm.config import registry
 from rrm.config.errors import OptionError, parse
-from rrm.config.params import Evaluation, Params, Settings
+from rrm.config.params import Evaluation, Params
 from rrm.config.run import RunConfig, Section
 from rrm.config.schemas.base import BonusOptions
 from rrm.config.settings import SCALARS, Setting
@@ -114,7 +114,7 @@ class Resolver:
             task=task,
             method=method,
             seed=0,
-            **{key: _scalar(chosen[key]) for key in SCALARS if key in chosen},
+            **{key: chosen[key].scalar() for key in SCALARS if key in chosen},
             env=env["section"],
             agent=self._section("agent", _within("agent", chosen)),
             bonus=self._bonus(_within("bonus", chosen), chosen),
@@ -122,12 +122,3 @@ class Resolver:
             stack=self._section("stack", _within("stack", chosen), env["full_stack"]),
             evaluate=self._evaluation(_within("evaluate", chosen), env["section"]),
         )
-
-
-def _scalar(setting: Setting) -> Any:
-    if setting.value is None or isinstance(setting.value, bool):
-        raise setting.error(f"can't be {setting.value}.")
-    try:
-        return getattr(parse(Settings, {setting.key: setting.value}), setting.key)
-    except OptionError as error:
-        raise setting.error(error.problem) from None

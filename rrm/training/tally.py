@@ -4,11 +4,11 @@ import jax
 import jax.numpy as jnp
 from flax import struct
 
+from rrm.core.first_visits import first_visits, no_visits
 from rrm.core.hashing import fingerprint
 from rrm.core.types import Array, Metrics, TimeStep, Tree, where
 from rrm.envs.batch import Facts
 
-MOST_EPISODE_STATES = 2**16  # beyond this, indices share a mark when counting within an episode
 STACK_MARKS = 2**20
 
 
@@ -33,24 +33,11 @@ class Tally(struct.PyTreeNode):
         visited, last_seen_in = {}, None
         if hidden_states:
             visited["coverage"] = jnp.zeros(hidden_states, bool)
-            last_seen_in = jnp.zeros((num_envs, min(hidden_states, MOST_EPISODE_STATES)), jnp.int32)
+            last_seen_in = no_visits(num_envs, hidden_states)
         if stacked:
             visited["distinct_stacks"] = jnp.zeros(STACK_MARKS, bool)
         episodes = Episodes(*jnp.zeros((5, num_envs)))
         return cls(episodes, jnp.zeros(num_envs, jnp.int32), last_seen_in, visited)
-
-    def _first_visits(self, numbers: Array, hidden: Array) -> tuple[Array, Array | None]:
-        """Whether each arrival [T, B] is its episode's first at that state, and the new table."""
-        if self.last_seen_in is None:
-            return jnp.zeros(numbers.shape, bool), None
-        place = (jnp.arange(numbers.shape[1]), hidden % self.last_seen_in.shape[1])
-        codes = numbers * MOST_EPISODE_STATES + place[1]
-        earlier = jnp.tri(len(codes), k=-1, dtype=bool)[..., None]
-        repeated = jnp.any(earlier & (codes[:, None] == codes[None]), axis=1)
-        stamps = self.last_seen_in[place]
-        # Writing values that depend on the read lets XLA update the table in place.
-        table = self.last_seen_in.at[place].max(jnp.maximum(numbers, stamps))
-        return ~repeated & (stamps != numbers), table
 
     def add(self, steps: TimeStep, facts: Facts) -> tuple["Tally", Metrics]:
         """Count a rollout [T, B]. Returns its sums, by name."""
@@ -69,7 +56,9 @@ class Tally(struct.PyTreeNode):
             return episodes, episodes
 
         numbers = self.episode_number + steps.start.cumsum(0)
-        new_states, last_seen_in = self._first_visits(numbers, facts.hidden)
+        new_states, last_seen_in = jnp.zeros(numbers.shape, bool), None
+        if self.last_seen_in is not None:
+            new_states, last_seen_in = first_visits(self.last_seen_in, numbers, facts.hidden)
         arrivals = (steps.start, steps.reward, steps.discount, facts.reward, new_states)
         episodes, history = jax.lax.scan(count, self.episodes, arrivals)
 

@@ -6,7 +6,7 @@ import pytest
 from rrm.bonuses.base import BonusContext
 from rrm.config import registry
 from rrm.core.actions import Actions
-from rrm.core.types import Sequence
+from rrm.core.types import Sequence, at_time
 from rrm.testing import check_bonus
 from rrm.training.compiler import compiler_options
 from rrm.training.experiment import seed_key
@@ -145,3 +145,25 @@ def test_counts_by_hand(over, visits):
     hidden = jnp.array([[0, 0, 0], [1, 1, 1], [7, 8, 8]]) if bonus.reads_hidden_state else None
     _, state, stored = fitted(bonus, Sequence(steps, hidden=hidden), 1)
     assert_close(bonus.rewards(state, stored)[0][-1], np.array(visits) ** -0.5)
+
+
+def test_a_first_visit_is_paid_once_an_episode_across_rollouts():
+    bonus = build("first-visit")
+    hidden = jnp.array([0, 1, 1, 0, 2, 1, 1, 2])[:, None]
+    steps = sequence_of(
+        np.zeros((8, 1, 1)), np.array([1, 0, 0, 0, 0, 1, 0, 0], bool)[:, None]
+    ).steps
+    state, scores = bonus.init(seed_key(0), Sequence(steps)), []
+    for part in (slice(3), slice(3, None)):
+        rollout = Sequence(at_time(steps, part), hidden=hidden[part])
+        state, stored = observed(bonus, state, rollout, seed_key(0))
+        scores += bonus.rewards(state, stored)[0][:, 0].tolist()
+    assert scores == [1, 1, 0, 0, 1, 1, 0, 1]
+
+
+def test_the_placebo_is_uniform_whatever_is_seen_and_the_same_when_replayed():
+    bonus, same_sight = build("placebo"), sequence_of(np.zeros((100, 100, 1)))
+    stored = observed(bonus, (), same_sight, seed_key(0))[1]
+    scores = bonus.rewards((), stored)[0]
+    assert_close(np.quantile(scores, [0, 0.25, 0.5, 1]), np.array([0, 0.25, 0.5, 1]), 0.02)
+    assert same(bonus.rewards((), stored.columns(jnp.array([7])))[0], scores[:, 7:8])

@@ -22,6 +22,7 @@ from tests.studies_on_disk import CHECKOUT
         ("--set env.slip=2", "--set env.slip: should be less than or equal to 1, not 2."),
         ("--set stack.size=2", "--set stack.size: this method has no stack."),
         ("--steps 0", "--steps: should be greater than or equal to 1"),
+        ("--rung 3", "--rung: clock has rungs 0 to 2."),
         ("--seed -1", "--seed: should be a whole number from 0"),
         ("--scale huge", "--scale: unknown scale 'huge'."),
         (
@@ -42,7 +43,11 @@ def test_bad_input_gets_one_message_and_trains_nothing(study, arguments, message
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("clock: {}", "clock: {evn: {}}", "envs.clock.evn: unknown key. Did you mean 'env'?"),
+        (
+            "  clock:\n",
+            "  clock:\n    evn: {}\n",
+            "envs.clock.evn: unknown key. Did you mean 'env'?",
+        ),
         ("capacity: 2048", "capacity: 1e11", "GiB for its replay"),
     ],
 )

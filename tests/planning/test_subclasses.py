@@ -8,7 +8,7 @@ from rrm.config.run import KINDS
 from rrm.config.settings import from_command_line
 from rrm.planning.computations import requests
 
-PARTS = {"bonus.of": {"a": "counts", "b": {"name": "counts", "over": "observations"}}}
+PARTS = {"bonus.of": {"a": "counts", "b": "placebo"}}
 SMALL = {"env.width": 4, "env.height": 4}
 RUNS = [
     ({"env": "clock", "agent": "ppo", "bonus": "rnd", "memory": "tru"}, {}),
@@ -19,7 +19,7 @@ RUNS = [
     ({"env": "cartpole-position", "memory": "gru"}, {"bonus": "rnd"}),
     ({"env": "cartpole-velocity", "memory": "trace"}, {"bonus": "rnd"}),
     ({"env": "pocket-cube", "agent": "q", "bonus": "none", "stack": "adaptive"}, {}),
-    ({"bonus": "counts"}, {}),
+    *(({"bonus": name}, {}) for name in ("counts", "first-visit", "placebo")),
 ]
 
 
