@@ -7,7 +7,7 @@ from rrm.config.errors import OptionError, parse
 from rrm.config.params import Evaluation, Params
 from rrm.config.run import RunConfig, Section
 from rrm.config.schemas.base import BonusOptions
-from rrm.config.settings import SCALARS, Setting
+from rrm.config.settings import SCALARS, Setting, leaves
 from rrm.planning.identity import describe
 from rrm.planning.layers import Chosen, named
 from rrm.planning.probe import Probe, Question
@@ -25,6 +25,12 @@ def _within(prefix: str, chosen: Chosen) -> Chosen:
 class Resolver:
     def __init__(self, params: Params, probe: Probe) -> None:
         self.params, self.probe = params, probe
+        # The users' bonuses and memories that any row names, as parts too.
+        self._own: dict[str, list[str]] = {"bonus": [], "memory": []}
+        for row in params.values.methods.values():
+            for key, name in (*leaves("bonus", row.bonus), *leaves("memory", row.memory)):
+                if key.endswith(".name") and ":" in str(name):
+                    self._own["memory" if key.endswith("memory.name") else "bonus"].append(name)
 
     def _options(self, kind: str, name: Any) -> list[str]:
         return self.probe.ask(describe(kind, registry.find(kind, name)))["options"]
@@ -35,8 +41,7 @@ class Resolver:
             return True
         if name != "none" and option in self._options(kind, name):
             return True
-        rows = (getattr(row, kind).get("name") for row in self.params.values.methods.values())
-        others = [*registry.BUILT_IN[kind], *(row for row in rows if ":" in str(row))]
+        others = [*registry.BUILT_IN[kind], *self._own[kind]]
         return not any(option in self._options(kind, other) for other in others)  # a misspelling
 
     def component(self, kind: str, settings: Chosen, full_stack: int | None = None) -> Any:
@@ -89,7 +94,9 @@ class Resolver:
                 "bonus": self._bonus({"scale": Setting("", 1, "")} | shared | bonus, chosen),
                 "memory": self._section("memory", memory | _within("memory", own)),
             }
-        section = self._section("bonus", {k: x for k, x in settings.items() if k[:3] != "of."})
+        section = self._section(
+            "bonus", {k: x for k, x in settings.items() if not k.startswith("of.")}
+        )
         return section and section | ({"of": found} if found else {})
 
     def _evaluation(self, settings: Chosen, env: Section) -> Section | None:

@@ -36,9 +36,23 @@ def _note_reads(event: str, arguments: tuple[Any, ...]) -> None:
             _opened.add(os.path.abspath(arguments[0]))  # noqa: PTH100
 
 
-def _module_files() -> dict[str, str]:
-    modules = ((name, getattr(x, "__file__", None)) for name, x in [*sys.modules.items()])
-    return {name: file for name, file in modules if file and name.split(".")[0] not in LIBRARIES}
+def _loaded() -> dict[str, str]:
+    """Each module that is no library's, with its file. A folder without an __init__.py has none."""
+    others = (name for name in [*sys.modules] if name.partition(".")[0] not in LIBRARIES)
+    return {name: getattr(sys.modules[name], "__file__", None) or "" for name in others}
+
+
+def _forget(modules: dict[str, str], root: str) -> bool:
+    """Whether all could be forgotten. An outside package may not bear a second import."""
+    outside = False
+    for name, file in modules.items():
+        top = name.partition(".")[0]
+        if top in ("gymnax", "__main__"):
+            continue
+        in_study = file.startswith(root) and not file.startswith(_INSTALLED)
+        outside |= bool(file) and top != "rrm" and not in_study
+        del sys.modules[name]
+    return not outside
 
 
 def _problem(error: Exception) -> dict[str, Any]:
@@ -65,19 +79,12 @@ def reply_to(question: dict[str, Any]) -> dict[str, Any]:
         reply = {"answer": resolve_name(question["function"])(*question["arguments"])}
     except Exception as error:  # a user's code may raise anything
         reply = _problem(error)
-    modules = _module_files()
+    modules = _loaded()
+    code = set(filter(None, modules.values()))
     read = {x for x in _opened if not x.startswith(("/proc/", "/sys/", "/dev/"))} - set(sys.path)
-    data = sorted(x for x in read - set(modules.values()) if not x.startswith(_INSTALLED))
-    # An outside package may not bear a second import, and changed flags would stay changed.
-    own = (question["root"], question["package_parent"])
-    reusable = flags == jax.config.values
-    for name, file in modules.items():
-        top = name.partition(".")[0]
-        if top == "rrm" or (file.startswith(own) and not file.startswith(_INSTALLED)):
-            del sys.modules[name]
-        elif top not in ("gymnax", "__main__"):
-            reusable = False
-    return reply | {"files": sorted({*modules.values(), *read}), "data": data, "reusable": reusable}
+    data = sorted(x for x in read - code if not x.startswith(_INSTALLED))
+    reusable = _forget(modules, question["root"]) and flags == jax.config.values
+    return reply | {"files": sorted(code | read), "data": data, "reusable": reusable}
 
 
 if __name__ == "__main__":

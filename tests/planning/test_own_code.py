@@ -75,6 +75,15 @@ def test_an_outside_package_counts_even_when_loaded_by_a_computed_name(
     assert found[0] != found[1]
 
 
+def test_a_helper_in_a_plain_folder_counts(code):
+    (code.root / "helpers").mkdir()
+    found = []
+    for weight in ("1.0", "22.0"):
+        (code.root / "helpers/weights.py").write_text(f"WEIGHT = {weight}")
+        found.append(hash_with(code, "from helpers import weights", "seen * weights.WEIGHT"))
+    assert found[0] != found[1]
+
+
 def test_a_callback_counts_by_the_source_that_it_reaches(code):
     top = "POWER = {}\n\n\ndef on_host(x{}):\n    return np.asarray(x) ** POWER\n{}"
     before = hash_with(code, top.format(2, "", ""), CALLBACK)
