@@ -39,6 +39,10 @@ class Graph:
                 raise UserError(f"Run {' and '.join(targets)} in turn: each has its own plan.")
             if targets in ([], ["all"]) or not self.workflow.is_main_process:
                 return self.all
+            if getattr(self.workflow.execution_settings, "no_hooks", False):
+                raise UserError(
+                    f"{targets[0]} hands its plan to the jobs in a hook. Drop --no-hooks."
+                )
             return goal_of(targets[0], self.params, self.all.selection)
 
     @cached_property

@@ -72,6 +72,7 @@ def prepare(graph: Graph) -> None:
     with exit_on_errors():
         if not dry_run:
             _take_lock()
+            graph.all.save(graph.root)  # `start` saves another target's, once it is known
         outputs += [graph.summary_stamp, graph.report_stamp]
         if _check_records(graph, dry_run) and all(map(Path.exists, outputs)):
             _say(f"The report is up to date: {graph.root / outputs[0]}")
@@ -86,7 +87,8 @@ def start(graph: Graph) -> None:
                 check_fits(runs[0].config, identities.program(runs[0].config)["state_bytes"])
         if goal.target == "publish":
             write_index(graph.root, whole_scale(graph.params, goal.selection))
-        goal.save(graph.root)
+        if goal is not graph.all:
+            goal.save(graph.root)
     dismiss_workers()
 
 

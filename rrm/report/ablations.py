@@ -36,6 +36,7 @@ def _differences(chapter: Chapter, cells: list[Cell], name: str) -> None:
     if rows:
         data = pd.DataFrame(rows).rename(columns={"value": "effect"})
         interval = data["low"].map(number) + " to " + data["high"].map(number)
+        interval = interval.where(data["low"].notna(), "–")
         chapter.table(
             data.drop(columns=["low", "high"]).assign(interval=interval),
             name,

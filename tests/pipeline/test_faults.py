@@ -218,6 +218,8 @@ def test_a_run_that_is_finished_after_planning_is_not_repeated(study):
     manifest = study.root / run.directory / "run.json"
     first = manifest.read_bytes()
     # Forcing the job starts it as if the run had been missing a moment before.
-    output = study.run("snakemake", run.directory / "run.json", "--force", "--cores", "1", *ONE_RUN)
+    output = study.run(
+        "snakemake", run.directory / "run.json", "--force", "--no-hooks", "-c1", *ONE_RUN
+    )
     assert "Training ppo" in output
     assert manifest.read_bytes() == first

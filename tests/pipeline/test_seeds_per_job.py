@@ -24,6 +24,7 @@ def command(study, seeds, per_job, methods="rnd-tru,sac-tru"):
     return (
         "snakemake",
         *targets(study, seeds, per_job, methods),
+        "--no-hooks",
         "--cores",
         "2",
         "--config",
