@@ -27,10 +27,10 @@ methods:
 
   # Controls for the ladders. The placebo pays noise. The episodic oracle pays the oracle's bonus on
   # an episode's first visit to a state, and nothing after it.
-  ppo-placebo: {group: controls, agent: ppo, bonus: placebo}
-  sac-placebo: {group: controls, agent: sac, bonus: placebo}
+  ppo-placebo: {group: ablations, agent: ppo, bonus: placebo}
+  sac-placebo: {group: ablations, agent: sac, bonus: placebo}
   ppo-episodic-oracle: &episodic
-    group: controls
+    group: ablations
     agent: ppo
     bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}
   sac-episodic-oracle: {<<: *episodic, agent: sac}

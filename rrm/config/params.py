@@ -9,7 +9,7 @@ from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, mode
 
 from rrm.config import yaml_file
 from rrm.config.errors import UserError, suggestion
-from rrm.config.registry import normal_name
+from rrm.config.registry import BUILT_IN, normal_name
 from rrm.config.run import Effort
 from rrm.config.schemas.base import Count, Natural, Options
 
@@ -164,6 +164,11 @@ class Scale(Block):
     tuning: Budget | None = None
     verdicts: bool | None = None  # whether the runs are enough to judge claims about learning
     computations: Annotated[dict[Label, Section], Labelled] = Field(default_factory=dict)
+
+    def own_groups(self) -> list[str]:
+        """Those that its panels and computations add."""
+        computed = (name for name in self.computations if name not in BUILT_IN["computation"])
+        return [group for group in (*self.panels, *computed) if group not in GROUPS]
 
     def panels_by_key(self) -> dict[str, dict[str, Panel]]:
         """Each group's panels, by the key that they stand under. It ends with the group's name."""

@@ -33,7 +33,7 @@ class Currency:
         self.cells: dict[Planner, list[Cell]] = {}
         places: list[Place] = []
         for name in params.values.scales:
-            own = Planner(params, {"scale": name}, self.identities).groups
+            own = (x for scale in params.lineage(name, "").values() for x in scale.own_groups())
             everything = {"scale": name, "groups": [*GROUPS, *own], "seeds": 1}
             planner = Planner(params, everything, self.identities)
             self.cells[planner] = planner.cells()

@@ -89,9 +89,7 @@ class Planner:
         """Those that are selected. By default a scale's list, and the groups that it adds."""
         known, listed, origin = [*GROUPS], [*GROUPS], ""
         for name, scale in self.layers.scales.items():
-            panelled = (key.removeprefix("panels.") for key in scale.panels_by_key())
-            computed = (x for x in scale.computations if x not in registry.BUILT_IN["computation"])
-            added = [group for group in (*panelled, *computed) if group not in known]
+            added = [group for group in scale.own_groups() if group not in known]
             if scale.groups is not None:
                 listed, origin = scale.groups, self.where(f"scales.{name}.groups")
             known, listed = known + added, listed + added

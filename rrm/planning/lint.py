@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from rrm.config import registry
 from rrm.config.errors import OptionError, suggestion
-from rrm.config.params import Layer, Params, ParamsSchema
+from rrm.config.params import GROUPS, Layer, Params, ParamsSchema
 from rrm.config.run import KINDS, Section, without_parts
 from rrm.config.settings import Setting, leaves
 from rrm.planning.identity import describe
@@ -50,6 +50,12 @@ def _check_labels(params: Params) -> None:
         if row.tuned_as is not None and row.tuned_as not in methods:
             problem = f"unknown method '{row.tuned_as}'. {suggestion(row.tuned_as, methods)}"
             raise params.file.error(f"methods.{method}.tuned_as", problem)
+    groups = [*GROUPS, *(x for scale in params.values.scales.values() for x in scale.own_groups())]
+    for kind, entries in (("methods", methods), ("envs", params.values.envs)):
+        for label, entry in entries.items():
+            if entry.group not in groups:
+                problem = f"unknown group '{entry.group}'. {suggestion(entry.group, groups)}"
+                raise params.file.error(f"{kind}.{label}.group", problem)
     parts = [*registry.BUILT_IN["agent"], *registry.BUILT_IN["bonus"], "bonus"]
     for name in params.values.tuning:
         if (part := name.rpartition("/")[2]) not in parts and ":" not in part:

@@ -137,6 +137,7 @@ def test_other_spellings_give_the_same_runs(plan, content):
             "{agent: ppo, bonus: rdn}",
             "3: methods.ppo.bonus.name: unknown bonus 'rdn'",
         ),
+        ("{agent: ppo}", "{agent: ppo, group: ablation}", "3: methods.ppo.group: unknown group"),
         ("  ppo: {", "  RND-TRU: {", "'rnd-tru' and 'RND-TRU' are one name"),
         ("  ppo: {", "  ../<b>: {", "should be a name of letters"),
         ("scale: small", "scale: smal", "1: scale: unknown scale 'smal'. Did you mean 'small'"),
