@@ -63,7 +63,7 @@ def test_a_panel_varies_the_rung_like_any_option(study):
 
 
 def test_a_mistake_in_a_rung_is_named_though_no_run_uses_it(study):
-    study.replace("{nearest: 20}", "{neerest: 20}")
+    study.replace("{nearest: 7}", "{neerest: 7}")
     message = "envs.my-way-home.ladder.0.neerest: unknown key. Did you mean 'nearest'"
     with pytest.raises(UserError, match=re.escape(message)):
         configure("clock", "ppo")
