@@ -78,7 +78,7 @@ envs:
       agent: {reward_scale: 0.1, learn_temperature: false, temperature: 0.02, entropy_share: 0.9}
   pointmaze:
     # At the default discount of 0.99 a tick, reaching a far goal would be worth almost nothing.
-    ladder: [{rooms: 3, far: 0.8, gamma: 0.999}, {rooms: 6, far: 0.8, gamma: 0.999}]
+    ladder: [{rooms: 4, far: 0.5, gamma: 0.999}, {rooms: 6, far: 0.8, gamma: 0.999}]
     ppo: {agent: {entropy: 0.003}}
     sac: {agent: {entropy_per_dimension: 0.2}}
   my-way-home:
