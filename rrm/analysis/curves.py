@@ -55,7 +55,7 @@ def binned(run: Run, metric: str) -> pd.Series:
     """
     config, edges, curve = run.config, _edges(run), run.curve()
     stretch = np.searchsorted(edges, _column(curve, "step"))
-    if metric in PER_EPISODE and not run.diverged:
+    if metric in PER_EPISODE and not (run.diverged or run.credits_beginnings):
         # Until the longest episode could have ended, only short ones have, and they are no fair
         # sample. So the first stretch lasts that long, within reason.
         longest = config.env.get("max_steps", 0) / config.env["repeat"] * config.agent["num_envs"]

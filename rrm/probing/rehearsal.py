@@ -29,18 +29,21 @@ class _Understudy:
         self.calls: list[Any] = []
         self.random = random.Random(0)
 
-    def _made_up(self, names: Any) -> dict[str, Any]:
+    def _made_up(self, like: dict[str, Any]) -> dict[str, Any]:
         """Of either sign and any size. Now and then all are 0, as where no episode ended."""
         draw = self.random.random
         size = 0 if len(self.calls) % 5 == 4 else 1
-        return {
-            x: np.float32(size * (draw() - 0.2) * 10 ** (12 * draw() - 4)) for x in sorted(names)
-        }
+
+        def numbers(shape: tuple[int, ...]) -> np.ndarray:
+            drawn = [size * (draw() - 0.2) * 10 ** (12 * draw() - 4) for _ in np.ndindex(shape)]
+            return np.array(drawn, np.float32).reshape(shape)
+
+        return {name: numbers(like[name].shape) for name in sorted(like)}
 
     def init(self, knobs: Tree, seed: Any) -> Tree:
         self.calls.append([knobs, seed])
         shapes = self.real.state_shapes
-        return shapes.replace(sums=dict.fromkeys(shapes.sums, np.float32(0)))
+        return shapes.replace(sums=jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), shapes.sums))
 
     def chunk(self, knobs: Tree, state: Tree, *counts: Any) -> Tree:
         self.calls.append([knobs, *counts])

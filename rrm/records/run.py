@@ -16,6 +16,7 @@ from rrm.records import files
 
 MANIFEST, CURVE, WEIGHTS = "run.json", "curve.csv", "weights.npz"
 SCORES = ("return", "discounted_return", "reward_per_step")  # every run's `final` has these
+FIRST_REWARD = "steps_to_first_reward"  # in `final`, and empty if there never was one
 Curve = list[dict[str, float]]
 
 
@@ -36,6 +37,11 @@ class Run:
     def fingerprint(self) -> str | None:
         """Of its program. Release 0.1 wrote none: its hashes came from the text of its source."""
         return self.record.get("fingerprint")
+
+    @property
+    def credits_beginnings(self) -> bool:
+        """Whether its curve counts an episode where it began. Release 0.1's do where it ended."""
+        return FIRST_REWARD in self.record["final"]
 
     @property
     def diverged(self) -> bool:

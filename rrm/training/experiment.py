@@ -12,7 +12,7 @@ from rrm.core.types import Array, Metrics, Sequence, TimeStep, Tree
 from rrm.envs.batch import BatchState, EnvBatch, Facts
 from rrm.envs.stacking import FrameStack
 from rrm.training.parts import Parts
-from rrm.training.tally import Tally
+from rrm.training.tally import BEGUN, Tally
 
 WARMUP_STEPS = 4096  # of a random policy, for observation statistics. Their rewards go unused.
 Policy = Callable[[Tree, TimeStep, Array], tuple[Tree, Tree, Tree]]
@@ -77,7 +77,8 @@ class Experiment:
         def shapes() -> Tree:
             brief = jax.tree.map(lambda x: x[: self.agent.options.rollout], (steps, facts))
             sequence = Sequence(brief[0], bonus_carry=bonus_carry)
-            return self.observe(bonus, sequence, brief[1], bonus_key)[1], tally.add(*brief)[1]
+            extras = self.observe(bonus, sequence, brief[1], bonus_key)[1]
+            return extras, tally.add(*brief, jnp.zeros(size))[1]
 
         extras, sums = jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), jax.eval_shape(shapes))
         learned = (*self.agent.metric_names, *(("bonus", "bonus_loss") if self.has_bonus else ()))
@@ -155,7 +156,7 @@ class Experiment:
         if self.has_bonus:
             metrics |= {"bonus": masked_mean(scores, ~steps.start), "bonus_loss": loss}
 
-        tally, sums = state.tally.add(steps, facts)
+        tally, sums = state.tally.add(steps, facts, state.sums[BEGUN])
         sums |= {"updates": jnp.ones(())} | {f"learner/{n}": x for n, x in metrics.items()}
         return state.replace(
             iteration=state.iteration + 1,

@@ -11,7 +11,8 @@ import numpy as np
 from rrm.core.types import Tree
 from rrm.records import files
 from rrm.records.run import Run, curve_bytes
-from rrm.training.trainer import Progress, Trainer
+from rrm.training.progress import Progress
+from rrm.training.trainer import Trainer
 
 _HOST = "host"  # the entry of a checkpoint that holds JSON
 

@@ -10,6 +10,8 @@ from rrm.core.types import Array, Metrics, TimeStep, Tree, where
 from rrm.envs.batch import Facts
 
 STACK_MARKS = 2**20
+PER_EPISODE = ("return", "discounted_return", "episode_length", "episode_coverage")
+BEGUN, CARRIED = "begun", "carried/"  # sums that are kept for each environment
 
 
 class Episodes(struct.PyTreeNode):
@@ -27,6 +29,7 @@ class Tally(struct.PyTreeNode):
     episode_number: Array  # [B]
     last_seen_in: Array | None  # [B, states]: the episode in which each state was last visited
     visited: dict[str, Array]  # lifetime marks, by the name of their curve column
+    rewarded: Array  # whether any environment has ever had a positive reward
 
     @classmethod
     def empty(cls, num_envs: int, hidden_states: int, stacked: bool) -> "Tally":
@@ -37,10 +40,16 @@ class Tally(struct.PyTreeNode):
         if stacked:
             visited["distinct_stacks"] = jnp.zeros(STACK_MARKS, bool)
         episodes = Episodes(*jnp.zeros((5, num_envs)))
-        return cls(episodes, jnp.zeros(num_envs, jnp.int32), last_seen_in, visited)
+        return cls(episodes, jnp.zeros(num_envs, jnp.int32), last_seen_in, visited, jnp.bool_(0))
 
-    def add(self, steps: TimeStep, facts: Facts) -> tuple["Tally", Metrics]:
-        """Count a rollout [T, B]. Returns its sums, by name."""
+    def add(
+        self, steps: TimeStep, facts: Facts, begun: Array | None = None
+    ) -> tuple["Tally", Metrics]:
+        """Count a rollout [T, B]. Returns its sums, by name.
+
+        `begun` [B] counts the episodes begun since the sums last moved to the host. With it, those
+        that began before that are summed apart, so that the host can credit them where they began.
+        """
 
         def count(old: Episodes, arrival: Tree) -> tuple[Episodes, Episodes]:
             start, reward, discount, raw, new_state = arrival
@@ -62,25 +71,37 @@ class Tally(struct.PyTreeNode):
         arrivals = (steps.start, steps.reward, steps.discount, facts.reward, new_states)
         episodes, history = jax.lax.scan(count, self.episodes, arrivals)
 
-        ended, acted = steps.last, ~steps.last
+        acted, rewarded = ~steps.last, self.rewarded | ((facts.reward > 0).any(1).cumsum() > 0)
+        totals = {
+            "episodes": 1,
+            "return": history.total,
+            "discounted_return": history.discounted,
+            "episode_length": history.length,
+        }
         sums = {
-            "episodes": ended,
-            "return": ended * history.total,
-            "discounted_return": ended * history.discounted,
-            "episode_length": ended * history.length,
             "transitions": ~steps.start,
             "reward_per_step": facts.reward,
             "decisions": acted,
+            "unrewarded": ~rewarded * steps.start.shape[1],
         } | {f"diagnostic/{name}": acted * value for name, value in facts.diagnostics.items()}
         visited = dict(self.visited)
         if "coverage" in visited:
-            sums["episode_coverage"] = ended * history.distinct
+            totals["episode_coverage"] = history.distinct
             visited["coverage"] = visited["coverage"].at[facts.hidden].set(True)
         if "distinct_stacks" in visited:
             marks = fingerprint(steps.obs, 2) % STACK_MARKS
             visited["distinct_stacks"] = visited["distinct_stacks"].at[marks].set(True)
-        tally = Tally(episodes, numbers[-1], last_seen_in, visited)
-        return tally, {name: jnp.sum(x, dtype=float) for name, x in sums.items()}
+
+        ended, apart = steps.last, {}
+        if begun is not None:
+            carried = ended & (begun + steps.start.cumsum(0) == 0)
+            apart = {BEGUN: steps.start} | {CARRIED + k: carried * x for k, x in totals.items()}
+            ended &= ~carried
+        sums |= {name: ended * total for name, total in totals.items()}
+        return Tally(episodes, numbers[-1], last_seen_in, visited, rewarded[-1]), {
+            name: jnp.sum(x, 0 if name in apart else None, float)
+            for name, x in (sums | apart).items()
+        }
 
 
 def means(sums: dict[str, float]) -> dict[str, float]:
@@ -89,12 +110,11 @@ def means(sums: dict[str, float]) -> dict[str, float]:
     def per(name: str, count: str) -> float:
         return sums[name] / sums[count] if sums[count] else float("nan")
 
-    per_episode = ("return", "discounted_return", "episode_length", "episode_coverage")
     row = {
         "episodes": int(sums["episodes"]),
         "reward_per_step": per("reward_per_step", "transitions"),
     }
-    row |= {name: per(name, "episodes") for name in per_episode if name in sums}
+    row |= {name: per(name, "episodes") for name in PER_EPISODE if name in sums}
     for name in sorted(sums):
         kind, _, column = name.partition("/")
         if column:

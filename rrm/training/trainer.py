@@ -1,8 +1,5 @@
 """Drives a run's program in chunks, and turns what it counted into a curve."""
 
-import math
-from collections import Counter
-from dataclasses import dataclass, field
 from typing import Any
 
 import jax
@@ -10,22 +7,13 @@ import numpy as np
 
 from rrm.config.run import RunConfig
 from rrm.core.types import Tree
-from rrm.records.run import SCORES, Curve
+from rrm.records.run import Curve
 from rrm.training.experiment import Experiment, RunState
 from rrm.training.program import Program
+from rrm.training.progress import Progress
 from rrm.training.tally import means
 
 CURVE_POINTS = 100
-
-
-@dataclass
-class Progress:
-    """The host's share of a run's state. It is plain data, so a checkpoint stores it as JSON."""
-
-    iteration: int = 0
-    points: list[dict[str, Any]] = field(default_factory=list)
-    pending: dict[str, float] = field(default_factory=dict)  # sums toward the next point
-    diverged: bool = False
 
 
 class Engine:
@@ -105,26 +93,15 @@ class Trainer(Engine):
         if not finite:
             progress.diverged = True
             return
-        for name, value in sums.items():
-            progress.pending[name] = progress.pending.get(name, 0.0) + float(value)
+        progress.add(sums)
         if progress.iteration == self.marks[len(progress.points)]:
-            counts = {name: int(count) for name, count in visited.items()}
-            progress.points.append({"step": self.steps, "sums": progress.pending, "counts": counts})
-            progress.pending = {}
+            progress.close_point(self.steps, {name: int(count) for name, count in visited.items()})
 
     def curve(self) -> Curve:
-        points = self.progress.points
-        return [{"step": p["step"]} | means(p["sums"]) | p["counts"] for p in points]
+        return self.progress.curve()
 
     def final(self) -> dict[str, float]:
-        """Means over the last tenth of training, or of the part before a divergence."""
-        points = self.progress.points
-        if not points:
-            return dict.fromkeys(SCORES, math.nan)
-        sums: Counter[str] = Counter()
-        for point in points[-math.ceil(len(points) / 10) :]:
-            sums.update(point["sums"])
-        return means(dict(sums)) | points[-1]["counts"]
+        return self.progress.final()
 
     def evaluation(self) -> list[dict[str, Any]]:
         """The greedy policy's scores, for each entry of `evaluate.envs`."""

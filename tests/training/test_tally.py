@@ -1,3 +1,4 @@
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -5,7 +6,8 @@ import pytest
 from rrm.core.types import at_time
 from rrm.envs.batch import Facts
 from rrm.training.program import Program
-from rrm.training.tally import Tally, means
+from rrm.training.progress import Progress
+from rrm.training.tally import BEGUN, Tally, means
 from tests.builders import TINY_AGENTS, make_config, sequence_of
 
 
@@ -27,6 +29,49 @@ def test_returns_and_coverage_by_hand_across_two_rollouts():
         }
     )
     assert tally.visited["coverage"].sum() == 5
+
+
+def progress_of(start, reward, length):
+    """A point for each `length` steps of a stream [T, B]."""
+    steps = sequence_of(np.zeros((*start.shape, 1)), start, reward=reward).steps
+    data = (steps, Facts(reward, np.zeros(start.shape, int), {}))
+    tally, progress, add = Tally.empty(start.shape[1], 0, False), Progress(), jax.jit(Tally.add)
+    for first in range(0, len(start), length):
+        rollout = jax.tree.map(lambda x, at=first: np.asarray(x)[at : at + length], data)
+        tally, sums = add(tally, *rollout, np.zeros(start.shape[1]))
+        progress.add(jax.device_get(sums))
+        progress.close_point((first + length) * start.shape[1], {})
+    assert sum(point["sums"][BEGUN] for point in progress.points) == start.sum()
+    return progress
+
+
+def test_an_episode_counts_where_it_began_and_unsettled_points_are_empty():
+    start = np.array([1, 0, 0, 0, 0, 1, 0, 1, 0, 1, 0, 0, 0, 0, 0], bool)[:, None]
+    reward = np.array([0.0, -1, 0, 0, 3, 0, 5, 0, 7, 0, 0, 0, 0, 0, 9])[:, None]
+    progress = progress_of(start, reward, 3)
+    returns = [row["return"] for row in progress.curve()]
+    assert returns == pytest.approx([2, 5, 7, np.nan, np.nan], nan_ok=True)
+    assert progress.final()["steps_to_first_reward"] == 4
+    assert np.isnan(progress_of(start, -abs(reward), 3).final()["steps_to_first_reward"])
+
+
+def test_a_fixed_policys_curve_is_flat():
+    """A fifth of its episodes win after 5 to 20 steps, and the others time out after 50."""
+    random, (length, envs) = np.random.default_rng(0), (400, 512)
+    start, reward = np.zeros((length + 51, envs), bool), np.zeros((length + 51, envs))
+    for env in range(envs):
+        time = 0
+        while time < length:
+            wins = random.random() < 0.2
+            start[time, env] = True
+            time += random.integers(5, 21) if wins else 50
+            reward[time - 1, env] = wins
+        start[time, env] = True
+    progress = progress_of(start[:length], reward[:length], 10)
+    rows = [row for row in progress.curve() if row["episodes"]]
+    assert len(rows) > 25
+    assert all(abs(x["return"] - 0.2) < 4 * 0.4 / x["episodes"] ** 0.5 for x in rows)
+    assert progress.final()["return"] == pytest.approx(0.2, abs=0.05)
 
 
 def test_seeds_lengths_and_sweep_points_share_one_program():
