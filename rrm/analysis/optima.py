@@ -1,10 +1,11 @@
-"""Exact optima, where a task has one."""
+"""Exact optima, where a task has one, and what stands in for them in a maze."""
 
 import math
 from types import SimpleNamespace
 
 import pandas as pd
 
+from rrm.analysis.shortest_paths import shortest_path_return
 from rrm.config.run import Section
 from rrm.envs.clock_solver import solve
 from rrm.records.run import Run
@@ -34,6 +35,13 @@ def optimum(env: Section, metric: str) -> float:
     elif env["name"].startswith("cartpole-"):
         known = {"return": 1.0}
     return known.get(metric, math.nan)
+
+
+def ceiling(env: Section, metric: str) -> float:
+    """The optimum, or in a maze the return of the shortest path."""
+    if not math.isnan(exact := optimum(env, metric)) or not metric.endswith("return"):
+        return exact
+    return shortest_path_return(env, metric == "discounted_return")
 
 
 def regret(run: Run) -> float:

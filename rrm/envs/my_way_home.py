@@ -17,24 +17,13 @@ from pydantic import Field, field_validator
 
 from rrm.config.schemas.base import Count, Discount, EnvOptions, Natural, Positive
 from rrm.core.types import Array
+from rrm.envs.floor_plans import HOME, SPAWN_CELLS, floor_plan, walks_home
 from rrm.envs.raycast import Camera
 from rrm.envs.task import Task
-from rrm.envs.walls import cell_at, number_free_cells, path_lengths, slide
+from rrm.envs.walls import cell_at, number_free_cells, slide
 
 TURN_LEFT, TURN_RIGHT, FORWARD, BACKWARD = range(4)
 BODY_RADIUS = 0.1
-ROOM_CORNERS = [(8, 1), (15, 1), (26, 1), (1, 8), (8, 8), (15, 8), (26, 8), (8, 17)]
-# Half-open boxes (x0, x1, y0, y1).
-CORRIDORS = [
-    *[(13, 15, 3, 5), (20, 26, 3, 5), (6, 8, 10, 12), (13, 15, 10, 12)],
-    *[(9, 11, 6, 8), (16, 18, 6, 8), (27, 29, 6, 8), (9, 11, 13, 17)],
-    *[(9, 11, 22, 27), (9, 14, 25, 27), (27, 30, 13, 18)],
-]
-SPAWN_CELLS = np.array(
-    [(x + 2, y + 2) for x, y in ROOM_CORNERS]
-    + [(13, 3), (23, 3), (13, 10), (10, 6), (17, 6), (28, 6), (10, 15), (10, 23), (12, 26)]
-)
-GOAL = np.array([28.5, 16.5], np.float32)
 # By grid entry: free space, corridor walls, then each room's walls.
 PALETTE = np.array(
     [
@@ -87,23 +76,6 @@ class MyWayHomeState(struct.PyTreeNode):
     heading: Array  # radians clockwise from east, since y points down
 
 
-def floor_plan(colorless: bool) -> np.ndarray:
-    """[28, 32]: 0 where free, and otherwise the wall's row of PALETTE."""
-    grid = np.ones((28, 32), np.int32)
-    for room, (x, y) in enumerate(ROOM_CORNERS):
-        grid[y - 1 : y + 6, x - 1 : x + 6] = 1 if colorless else room + 2
-        grid[y : y + 5, x : x + 5] = 0
-    for x0, x1, y0, y1 in CORRIDORS:
-        grid[y0:y1, x0:x1] = 0
-    return grid
-
-
-def walks_home() -> np.ndarray:
-    """Cells from each of SPAWN_CELLS to the goal."""
-    lengths = path_lengths(floor_plan(True), (int(GOAL[0]), int(GOAL[1])))
-    return np.array([lengths[x, y] for x, y in SPAWN_CELLS])
-
-
 class MyWayHome(Task):
     Options = MyWayHomeOptions
 
@@ -130,11 +102,11 @@ class MyWayHome(Task):
         heading = (state.heading + turn * math.radians(options.turn)) % math.tau
         move = walk * options.move * jnp.stack([jnp.cos(heading), jnp.sin(heading)])
         position, _ = slide(self.grid, state.position, move, BODY_RADIUS)
-        home = jnp.sum((position - GOAL) ** 2) <= options.goal_radius**2
+        home = jnp.sum((position - HOME) ** 2) <= options.goal_radius**2
         return MyWayHomeState(state.time + 1, position, heading), home - options.tick_cost, home
 
     def view(self, state: MyWayHomeState) -> Array:
-        goal = jnp.asarray(GOAL)
+        goal = jnp.asarray(HOME)
         return self.camera.render(self.grid, PALETTE, state.position, state.heading, goal)
 
     def hidden_state(self, state: MyWayHomeState) -> Array:

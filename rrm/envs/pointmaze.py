@@ -15,37 +15,10 @@ from pydantic import Field, model_validator
 
 from rrm.config.schemas.base import Count, EnvOptions, Fraction, Natural, Positive
 from rrm.core.types import Array
+from rrm.envs.floor_plans import START, point_maze
 from rrm.envs.task import Task
-from rrm.envs.walls import carve, cell_at, number_free_cells, path_lengths, slide
+from rrm.envs.walls import cell_at, number_free_cells, slide
 
-LAYOUTS = {
-    "u": """
-        #####
-        #...#
-        ###.#
-        #...#
-        #####""",
-    "medium": """
-        ########
-        #..##..#
-        #..#...#
-        ##...###
-        #..#...#
-        #.#..#.#
-        #...#..#
-        ########""",
-    "large": """
-        ############
-        #....#.....#
-        #.##.#.#.#.#
-        #......#...#
-        #.####.###.#
-        #..#.#.....#
-        ##.#.#.#.###
-        #..#...#...#
-        ############""",
-}
-START = (1, 1)
 FLOOR, WALL, GOAL = np.array([[235, 235, 235], [50, 50, 60], [220, 30, 30]], np.uint8)
 
 
@@ -98,13 +71,9 @@ class PointMaze(Task):
 
     def __init__(self, options: PointMazeOptions) -> None:
         super().__init__(options)
-        rows = LAYOUTS[options.layout].split()
-        self.walls = np.array([[cell == "#" for cell in row] for row in rows], np.int32)
-        if options.rooms:
-            self.walls = carve(options.rooms, options.layout_seed)
-        lengths = path_lengths(self.walls, START)
-        far = max(options.far * max(lengths.values()), 1)
-        self.goal_cells = np.array([cell for cell, moves in lengths.items() if moves >= far])
+        self.walls, self.goal_cells = point_maze(
+            options.layout, options.rooms, options.layout_seed, options.far
+        )
         # Coverage tells places apart at half a cell.
         self.places = number_free_cells(self.walls.repeat(2, 0).repeat(2, 1))
         self.num_hidden_states = int(self.places.max()) + 1

@@ -10,6 +10,7 @@ from PIL import Image
 from rrm.envs import my_way_home, pointmaze
 from rrm.envs.cartpole import PartialCartPole
 from rrm.envs.clock import Clock
+from rrm.envs.floor_plans import HOME
 from rrm.envs.pocket_cube import PocketCube
 from rrm.envs.rocksample import RockSample
 from rrm.envs.tmaze import TMaze
@@ -65,7 +66,7 @@ def _pointmaze(task: pointmaze.PointMaze, state: Any) -> Image.Image:
 @draw_world.register
 def _my_way_home(task: my_way_home.MyWayHome, state: Any) -> Image.Image:
     canvas = Canvas.of_grid(np.where(task.grid[..., None], my_way_home.PALETTE[task.grid], 255))
-    canvas.disc(my_way_home.GOAL[0], my_way_home.GOAL[1], 0.7, GOOD)
+    canvas.disc(HOME[0], HOME[1], 0.7, GOOD)
     for side in (-0.5, 0.5):
         angle = state.heading + side * task.camera.field_of_view
         canvas.line(state.position, state.position + 2.5 * np.array([np.cos(angle), np.sin(angle)]))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rrm
 from rrm.config.errors import UserError
-from rrm.envs.walls import carve, path_lengths
+from rrm.envs.floor_plans import carve, path_lengths
 from rrm.pipeline.single import configure
 
 KEYS = jax.random.split(jax.random.key(0), 300)

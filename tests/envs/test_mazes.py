@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 import rrm
 from rrm.envs import my_way_home, pointmaze, raycast
+from rrm.envs.floor_plans import path_lengths
 from rrm.envs.my_way_home import MyWayHomeState
-from rrm.envs.pointmaze import PointMazeState, path_lengths
+from rrm.envs.pointmaze import PointMazeState
 from tests.builders import assert_close
 
 KEY = jax.random.key(0)
