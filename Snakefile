@@ -1,4 +1,4 @@
-"""snakemake [tune | publish] --cores all [--config scale=quick groups=a,b envs=a,b methods=a,b seeds=N]"""
+"""snakemake [tune | publish] --cores all [--config scale=quick groups=a,b envs=a,b methods=a,b rungs=0,1 seeds=N]"""
 
 from rrm.pipeline import hooks
 from rrm.pipeline.graph import CLI, JOB, Graph

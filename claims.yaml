@@ -4,15 +4,13 @@ format: 1
 alpha: 0.05 # the chance of any wrong interval among one claim's comparisons
 margin: 0.1 # normalised scores that differ by less than this match
 least_seeds: 5
+informative: 0.3 # the lead that the oracle needs over the plain agent and the placebo, on some rung
+solved: 0.5 # the final score from which a run counts as solving its task
 
-# A score is normalised to 0 at `low`, a random policy's, and to 1 at `high`. That is the optimum on
-# Clock, and elsewhere a round figure near the best oracle's final score.
-# A task without an entry runs from 0 to its exact optimum.
+# On each rung a score is normalised to 0 at a random policy's return, and to 1 at the exact optimum
+# or the return of a maze's shortest path. These tasks have neither, so `high` is a round figure.
 bounds:
-  clock: {low: 0, high: 0.529}
   rocksample: {low: 0.16, high: 16}
-  pointmaze: {low: 0, high: 0.05}
-  my-way-home: {low: -0.08, high: 0.78}
   pocket-cube: {low: 0, high: 1}
 
 claims:

@@ -16,24 +16,17 @@ methods:
   rnd-gru: {agent: ppo, bonus: rnd, memory: gru}
   rnd-tru: {agent: ppo, bonus: rnd, memory: tru}
   ppo-icm: {agent: ppo, bonus: icm}
-  ppo-oracle: {agent: ppo, bonus: {name: counts, over: states}}
+  # Controls. The oracle pays N(hidden state)^(−½) on an episode's first visit. The placebo pays noise.
+  ppo-oracle: {agent: ppo, bonus: &oracle {name: product, of: {lifetime: counts, episodic: first-visit}}}
+  ppo-placebo: {agent: ppo, bonus: placebo}
 
   sac: {agent: sac}
   cfn-fc: {agent: sac, bonus: cfn, memory: fc}
   sac-gru: {agent: sac, bonus: cfn, memory: gru}
   sac-tru: {agent: sac, bonus: cfn, memory: tru}
   sac-icm: {agent: sac, bonus: icm}
-  sac-oracle: {agent: sac, bonus: {name: counts, over: states}}
-
-  # Controls for the ladders. The placebo pays noise. The episodic oracle pays the oracle's bonus on
-  # an episode's first visit to a state, and nothing after it.
-  ppo-placebo: {group: ablations, agent: ppo, bonus: placebo}
-  sac-placebo: {group: ablations, agent: sac, bonus: placebo}
-  ppo-episodic-oracle: &episodic
-    group: ablations
-    agent: ppo
-    bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}
-  sac-episodic-oracle: {<<: *episodic, agent: sac}
+  sac-oracle: {agent: sac, bonus: *oracle}
+  sac-placebo: {agent: sac, bonus: placebo}
 
   # These run only in the ablations, with the tuned values of the method that they vary.
   rnd-tru-0.25: &variant
@@ -42,7 +35,7 @@ methods:
   rnd-trace: {<<: *variant, memory: trace}
   sac-tru-input:
     {group: ablations, tuned_as: sac-tru, agent: sac, bonus: {name: cfn, memory_as: input}, memory: tru}
-  # The plain agents again, at the entropy that they have under a bonus.
+  # The plain agents without their tuned values. No panel has them.
   ppo-untuned: {group: ablations, agent: ppo}
   sac-untuned: {group: ablations, agent: sac}
 
@@ -77,12 +70,14 @@ envs:
     sac:
       agent: {reward_scale: 0.1, learn_temperature: false, temperature: 0.02, entropy_share: 0.9}
   pointmaze:
-    # At the default discount of 0.99 a tick, reaching a far goal would be worth almost nothing.
-    ladder: [{rooms: 4, far: 0.5, gamma: 0.999}, {rooms: 6, far: 0.8, gamma: 0.999}]
-    ppo: {agent: {entropy: 0.003}}
-    sac: {agent: {entropy_per_dimension: 0.2}}
+    env: {gamma: 0.999} # at the default of 0.99 a tick, reaching the goal is worth almost nothing
+    ladder: [{rooms: 4, far: 0.5}, {rooms: 6, far: 0.8}]
+    ppo: {agent: {entropy: 0.001}}
+    sac: {agent: {entropy_per_dimension: -0.7}}
   my-way-home:
     ladder: [{nearest: 7}, {nearest: 30}]
+    ppo: {agent: {entropy: 0.031}}
+    sac: {agent: {entropy_share: 0.63}}
   tmaze: {group: stacking}
   cartpole-position: &cartpole
     group: stacking
@@ -90,14 +85,15 @@ envs:
   cartpole-velocity: *cartpole
   pocket-cube: {group: stacking}
 
-# What `snakemake tune` tries, by bonus, or by agent where there is none. A range is spread over
-# the trials, on a log scale if it is positive. A list is gone through in turn.
+# What `snakemake tune` tries: each method's trials sample its agent's entry and its bonus's together.
+# A range is sampled on a log scale if it is positive.
 tuning:
-  bonus: &any-bonus {bonus.scale: {low: 0.001, high: 1}}
-  rnd: &predictor {<<: *any-bonus, bonus.learning_rate: [3e-4, 3e-3]}
+  bonus: &any-bonus {bonus.scale: {low: 0.003, high: 3}}
+  rnd: &predictor {<<: *any-bonus, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
   cfn: *predictor
-  icm: {<<: *any-bonus, bonus.forward_weight: [0.2, 0.8]}
-  ppo: {agent.entropy: {low: 0.001, high: 0.3}}
+  icm: {<<: *any-bonus, bonus.forward_weight: {low: 0.1, high: 0.9}}
+  ppo: {agent.entropy: {low: 0.0005, high: 0.15}}
+  rocksample/ppo: {agent.entropy: {low: 0.03, high: 0.5}}
   sac: {agent.entropy_share: {low: 0.15, high: 0.9}}
   rocksample/sac: {agent.temperature: {low: 0.003, high: 0.1}}
   pointmaze/sac: {agent.entropy_per_dimension: {low: -1, high: 0.5}}
@@ -109,12 +105,20 @@ scales:
   # Reduced tasks and networks, for a workstation.
   standard:
     groups: [exploration, counts, memories, stacking, ablations]
-    seeds: 10
-    tuning: {trials: 6, seeds: 3, length: 0.5}
+    rungs: [0, 1, 2]
+    seeds: [5, 10, 20, 40] # 5 at first, and more while a verdict is open
+    extra_runs: 700
+    tuning: # 24 runs for each method and ladder
+      joint: true
+      length: 0.5
+      rungs: [1, 2, 0]
+      trials: 10
+      seeds: 1
+      halving: [{trials: 4, seeds: 3}, {trials: 2, seeds: 6}]
     set:
-      ppo: {steps: 1.5e6, agent: {width: 32, rollout: 64}}
+      ppo: {steps: 1e6, agent: {width: 32, rollout: 64}}
       sac:
-        steps: 1.5e6
+        steps: 1e6
         optimise: light # `full` takes twice as long to compile, and SAC runs no faster
         agent: {width: 32, num_envs: 32, n_step: 8}
         bonus: {minibatches: 1}
@@ -132,11 +136,10 @@ scales:
         sac: {steps: 1e6} # it finds the exit early, and nothing more by 3e6
       pointmaze:
         env: {repeat: 8}
-        bonus: {scale: 0.03}
-        sac: {bonus: {scale: 0.1}}
+        bonus: {scale: 1}
       my-way-home:
         env: {width: 16, height: 4, repeat: 4, turn: 7.5, backward: false}
-        bonus: {scale: 0.1}
+        bonus: {scale: 1}
       tmaze: {ppo: {steps: 2e5}}
       cartpole-position: {ppo: {steps: 1e6}}
       cartpole-velocity: {ppo: {steps: 1e6}}
@@ -192,19 +195,22 @@ scales:
         methods: [ppo-adaptive, adaptive-rnd-fc, adaptive-rnd-tru]
         set: {steps: 5e5, env: {active: true}}
         vary: {env.length: [4, 6, 8]}
-    ablations: &ablations
-      reward-off:
+    ablations:
+      reward-off: &reward-off
         seeds: 5
         envs: &paper-tasks [clock, rocksample, pointmaze, my-way-home]
         methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-oracle,
                   sac, cfn-fc, sac-gru, sac-tru, sac-icm, sac-oracle]
         set: {steps: 7.5e5, agent: {reward_scale: 0}, bonus: {scale: 1}}
-      memory: {seeds: 5, envs: *paper-tasks, methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]}
-      cfn-reading: {seeds: 5, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
-      entropy:
-        envs: *paper-tasks
-        methods: [ppo-untuned, ppo, rnd-gru, rnd-tru, ppo-oracle,
-                  sac-untuned, sac, sac-gru, sac-tru, sac-oracle]
+      memory: &slower-memories
+        {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]}
+      cfn-reading: &readings {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
+      larger: # 4 times the width, and 3 times the steps
+        seeds: 5
+        rungs: 1
+        envs: my-way-home
+        methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-oracle]
+        set: {steps: 3e6, agent: {width: 128}, bonus: {width: 128}, memory: {size: 128}}
     computations:
       bonus-map: &maps {envs: *paper-tasks}
 
@@ -212,6 +218,7 @@ scales:
   quick:
     extends: standard
     groups: [exploration, counts, memories, stacking]
+    rungs: 1
     seeds: 2
     verdicts: false
     set:
@@ -244,6 +251,7 @@ scales:
   smoke:
     extends: quick
     groups: [exploration, counts, memories, stacking, ablations]
+    rungs: 0
     seeds: 1
     tuning: {trials: 2, seeds: 1}
     only_envs: [clock]
@@ -275,8 +283,15 @@ scales:
   # Full-size tasks and networks, for GPUs and clusters. These settings are not calibrated.
   paper:
     groups: [exploration, counts, memories, stacking, ablations]
-    seeds: 5
-    tuning: {trials: 14, seeds: 5, length: 1}
+    rungs: [0, 1, 2]
+    seeds: [5, 10, 20, 40]
+    tuning:
+      joint: true
+      length: 1
+      rungs: [1, 2, 0]
+      trials: 32
+      seeds: 1
+      halving: [{trials: 12, seeds: 3}, {trials: 4, seeds: 9}]
     set:
       ppo: {steps: 2e7, agent: {width: 256, num_envs: 64, learning_rate: 5e-4}}
       sac:
@@ -289,8 +304,8 @@ scales:
     envs:
       clock: {bonus: {scale: 0.01}}
       rocksample: {bonus: {scale: 0.003}}
-      pointmaze: {bonus: {scale: 0.03}}
-      my-way-home: {bonus: {scale: 0.1}, sac: {agent: {capacity: 5e5}}}
+      pointmaze: {bonus: {scale: 1}}
+      my-way-home: {bonus: {scale: 1}, sac: {agent: {capacity: 5e5}}}
       tmaze: {ppo: {steps: 2e6}}
     stacking:
       <<: *poster
@@ -298,7 +313,7 @@ scales:
         <<: *ppo-panel
         set: {env: {random_length: true}}
         vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16, 32, 64]}
-    ablations: *ablations
+    ablations: {reward-off: *reward-off, memory: *slower-memories, cfn-reading: *readings}
     computations:
       bonus-map: *maps
       counts: {seeds: 20, episodes: 200000}

@@ -1,25 +1,37 @@
 """Measures the rungs with the controls alone: `python -m benchmarks.ladders [TASK ...]`.
 
-It gives each rung's share of episodes won by a random policy, and each control's at the end of
-training at `standard` scale. The controls of an agent have the same settings. Runs are kept in
-results/runs, so it resumes.
+It gives each rung's share of episodes won by a random policy, and each control's final normalised
+score at `standard` scale. The controls are untuned, so those of an agent have the same settings.
 """
 
 import argparse
 import itertools
 import multiprocessing
 import os
+import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import pandas as pd
 
 from benchmarks.timing import Row, print_table
+from rrm.analysis.optima import ceiling, exact_clock
+from rrm.config import params
+from rrm.config.claims import Bounds, load_claims
+from rrm.config.run import RunConfig
+from rrm.config.settings import from_command_line
 from rrm.pipeline.failures import exit_on_errors
-from rrm.pipeline.single import configure, train
+from rrm.planning.grid import Planner
 from rrm.training import runtime
 
-FIRST_SEED = 500_000  # neither a group nor tuning has these
-CONTROLS = ("", "-placebo", "-episodic-oracle")
+CALIBRATION, RESERVED = 500_000, 600_000  # first seeds. Neither a group nor tuning has these.
+CONTROLS = {"plain": "", "placebo": "-placebo", "oracle": "-oracle"}
 EPISODES = 4096
-STEPS = {"clock": 1.5e6, "pointmaze": 1e6, "my-way-home": 1e6}
+
+
+def untuned(task: str, rung: int, method: str) -> RunConfig:
+    planner = Planner(params.nearest(), {"scale": "standard"})
+    return planner.config(task, method, from_command_line({"rung": rung}), tuned=False)
 
 
 def random_success(task: str, rung: int) -> float:
@@ -27,12 +39,11 @@ def random_success(task: str, rung: int) -> float:
     runtime.prepare()
     import jax
 
-    from rrm.analysis.optima import exact_clock
     from rrm.envs.batch import EnvBatch
     from rrm.training.experiment import random_policy, seed_key
     from rrm.training.parts import build_task
 
-    env = configure(task, "ppo", scale="standard", rung=rung).env
+    env = untuned(task, rung, "ppo").env
     if exact := exact_clock(env, "return"):
         return exact[0]
     envs = EnvBatch(build_task(env), EPISODES)
@@ -48,40 +59,86 @@ def random_success(task: str, rung: int) -> float:
     return int(jax.jit(lambda: jax.lax.scan(step, start, keys)[1].sum())()) / EPISODES
 
 
-def final_returns(task: str, rung: int, agent: str, control: str, seeds: int) -> Row:
-    # The plain agent has a tuned entropy, and the others must have the same.
-    plain = configure(task, agent, scale="standard").agent
-    changes = {f"agent.{option}": value for option, value in plain.items()}
-    changes |= {"bonus.scale": 1} if control else {}
-    runs = [
-        train(task, agent + control, seed, STEPS[task], "standard", changes, rung=rung)
-        for seed in range(FIRST_SEED, FIRST_SEED + seeds)
-    ]
-    return {
-        "task": task,
-        "rung": rung,
-        "method": agent + control,
-        "final return of each seed": " ".join(f"{run.final['return']:.2f}" for run in runs),
-        "seconds a run": sum(run.record["train_seconds"] for run in runs) / seeds,
-    }
+def bounds(task: str, rung: int) -> Bounds:
+    """By the rule that the report uses."""
+    runtime.prepare()
+    from rrm.computations.task import NUM_ENVS, random_scores
+    from rrm.envs.batch import EnvBatch
+    from rrm.training.parts import build_task
+
+    env, metric = untuned(task, rung, "ppo").env, "discounted_return"
+    if given := load_claims(Path()).bounds.get(task):
+        return given
+    low = exact_clock(env, metric) or [random_scores(EnvBatch(build_task(env), NUM_ENVS))[metric]]
+    return Bounds(low=low[0], high=ceiling(env, metric))
 
 
-def main(tasks: list[str], rungs: list[int], agents: list[str], seeds: int) -> None:
-    with ProcessPoolExecutor(os.cpu_count(), multiprocessing.get_context("spawn")) as pool:
+def trained(task: str, rung: int, agent: str, control: str, seeds: range) -> list[Row]:
+    runtime.prepare()
+    from rrm.training.program import Program
+    from rrm.training.trainer import Trainer
+
+    config = untuned(task, rung, agent + CONTROLS[control])
+    program, rows = Program(config), []
+    for seed in seeds:
+        trainer = Trainer(config.seeded(seed), program)
+        trainer.start()
+        _, started = trainer.chunk.compiled, time.process_time()
+        while not trainer.finished:
+            trainer.advance(trainer.iterations)
+        final = trainer.final()
+        rows.append(
+            {"task": task, "rung": rung, "agent": agent, "control": control, "seed": seed}
+            | {key: final[key] for key in ("return", "discounted_return", "steps_to_first_reward")}
+            | {"seconds": time.process_time() - started}
+        )
+    return rows
+
+
+def summary(runs: pd.DataFrame) -> list[Row]:
+    cells = runs.pivot_table("score", ["task", "rung", "agent"], "control")[list(CONTROLS)]
+    cells["lead"] = cells["oracle"] - cells[["plain", "placebo"]].max(axis=1)
+    cells["informative"] = cells["lead"] >= load_claims(Path()).informative
+    cells["slowest run, s"] = runs.groupby(["task", "rung", "agent"])["seconds"].max()
+    return cells.round(2).reset_index().to_dict("records")
+
+
+def main(
+    tasks: list[str],
+    rungs: list[int],
+    agents: list[str],
+    seeds: int,
+    reserved: bool,
+    processes: int,
+    out: Path | None,
+) -> None:
+    first, rows = RESERVED if reserved else CALIBRATION, []
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
         places = list(itertools.product(tasks, rungs))
-        chances = pool.map(random_success, *zip(*places, strict=True))
-        pairs = zip(places, chances, strict=True)
-        print_table("A random policy", [{"task": t, "rung": r, "wins": x} for (t, r), x in pairs])
-        cells = itertools.product(tasks, rungs, agents, CONTROLS, [seeds] if seeds else [])
-        if rows := [job.result() for job in [pool.submit(final_returns, *x) for x in cells]]:
-            print_table("The controls", rows)
+        if not seeds:
+            chances = zip(places, pool.map(random_success, *zip(*places, strict=True)), strict=True)
+            wins: list[Row] = [{"task": t, "rung": r, "wins": x} for (t, r), x in chances]
+            print_table("A random policy", wins)
+            return
+        scales = dict(zip(places, pool.map(bounds, *zip(*places, strict=True)), strict=True))
+        cells = itertools.product(tasks, rungs, agents, CONTROLS, [range(first, first + seeds)])
+        for job in [pool.submit(trained, *cell) for cell in cells]:
+            for row in job.result():
+                score = scales[row["task"], row["rung"]].normalise(row["discounted_return"])
+                rows.append(row | {"score": score})
+            if out:
+                pd.DataFrame(rows).to_csv(out, index=False, float_format="%.7g")
+    print_table("Final normalised scores of the controls", summary(pd.DataFrame(rows)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*", default=list(STEPS))
+    parser.add_argument("tasks", nargs="*", default=["clock", "pointmaze", "my-way-home"])
     parser.add_argument("--rungs", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--agents", nargs="+", default=["ppo", "sac"])
     parser.add_argument("--seeds", type=int, default=3, help="0 measures only the random policy")
+    parser.add_argument("--reserved", action="store_true", help="use the confirmation's seeds")
+    parser.add_argument("--processes", type=int, default=os.cpu_count())
+    parser.add_argument("--out", type=Path, help="a CSV file for every run's scores")
     with exit_on_errors():
         main(**vars(parser.parse_args()))

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from rrm.analysis.measures import normalised
 from rrm.analysis.results import Cell, Results
 from rrm.analysis.rules import SUPPORTED, Finding, compare
+from rrm.analysis.statistics import Interval, difference
 from rrm.planning.grouping import grouped
 
-ENTROPY_PANEL = "entropy"  # of the ablations
+ENTROPY_PANEL = "entropy"  # of release 0.1's ablations, where only the plain agents tuned it
 
 
 @dataclass(frozen=True)
@@ -15,31 +16,45 @@ class Control:
     task: str
     agent: str
     methods: frozenset[str]  # all that this agent runs on this task
-    finding: Finding  # the oracle's area less the plain agent's
-
-    @property
-    def passed(self) -> bool:
-        return self.finding.outcome == SUPPORTED
+    rung: int  # where the oracle leads most
+    rival: str  # the better of the plain agent and the placebo there
+    lead: Interval  # of the oracle's final normalised score over the rival's
+    seeds: int
+    passed: bool
 
 
 def _is_oracle(cell: Cell) -> bool:
-    return cell.config.bonus["name"] == "counts" and cell.config.bonus["over"] == "states"
+    """Its bonus, or a part of it, counts hidden states."""
+    bonuses = (section for _, kind, section in cell.config.components() if kind == "bonus")
+    return any(bonus["name"] == "counts" and bonus["over"] == "states" for bonus in bonuses)
 
 
-def controls(results: Results) -> list[Control]:
-    """One for each task and agent that has runs of both."""
+def _on_a_rung(results: Results, cells: list[Cell]) -> Control | None:
+    oracles = [cell for cell in cells if _is_oracle(cell)][:1]
+    rivals = [
+        next((c for c in cells if c.config.bonus["name"] == x), None) for x in ("none", "placebo")
+    ]
+    if not oracles or rivals[0] is None:
+        return None
+    guided = normalised(results, oracles, "final")
+    scores = {cell.method: normalised(results, [cell], "final") for cell in rivals if cell}
+    if not (seeds := min(map(len, [guided, *scores.values()]))):
+        return None
+    rival, cell = max(scores, key=lambda method: scores[method].mean()), oracles[0]
+    lead = difference(guided, scores[rival], results.claims.alpha)
+    methods, passed = frozenset(c.method for c in cells), lead.value >= results.claims.informative
+    return Control(cell.task, cell.agent, methods, cell.rung, rival, lead, seeds, passed)
+
+
+def controls(results: Results, rung: int | None = None) -> list[Control]:
+    """One for each task and agent that has runs of the plain agent and the oracle."""
     if not results.plan.verdicts:
         return []
-    found, cells = [], [cell for cell in results.of_group("exploration") if cell.runs]
-    for (task, agent), here in grouped(cells, lambda cell: (cell.task, cell.agent)).items():
-        oracle = next(filter(_is_oracle, here), None)
-        plain = next((cell for cell in here if cell.config.bonus["name"] == "none"), None)
-        if oracle and plain:
-            guided, unguided = (normalised(c.runs, "area", results.claims) for c in (oracle, plain))
-            finding = compare(guided, unguided, "beats", 1, results.claims)
-            if finding.seeds:
-                found.append(Control(task, agent, frozenset(c.method for c in here), finding))
-    return found
+    cells = [c for c in results.of_group("exploration") if c.runs and rung in (None, c.rung)]
+    places = grouped(cells, lambda cell: (cell.task, cell.agent, cell.rung)).values()
+    found = filter(None, (_on_a_rung(results, here) for here in places))
+    ladders = grouped(found, lambda control: (control.task, control.agent)).values()
+    return [max(ladder, key=lambda control: control.lead.value) for ladder in ladders]
 
 
 def tuning_gains(results: Results) -> dict[tuple[str, str], Finding]:
@@ -51,6 +66,6 @@ def tuning_gains(results: Results) -> dict[tuple[str, str], Finding]:
         tuned = [c for c in here if results.plan.choices.of(c.task, c.method)]
         untuned = [c for c in here if not results.plan.choices.of(c.task, c.method)]
         if tuned and untuned:
-            new, old = (normalised(c[0].runs, "area", results.claims) for c in (tuned, untuned))
-            gains[key] = compare(new, old, "beats", 1, results.claims)
+            new, old = (normalised(results, c[:1], "area") for c in (tuned, untuned))
+            gains[key] = compare(new, old, "beats", 1, results.claims, unseen=False)
     return {key: gain for key, gain in gains.items() if gain.outcome == SUPPORTED}

@@ -4,22 +4,25 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
 from rrm.analysis.curves import binned, final_score
-from rrm.analysis.optima import main_metric, optimum
-from rrm.config.claims import Bounds, Claims
-from rrm.records.run import Run
+from rrm.analysis.optima import ceiling, main_metric, optimum
+from rrm.analysis.results import Cell, Results
+from rrm.config.claims import Bounds
+from rrm.config.run import RunConfig
+from rrm.records.run import FIRST_REWARD, Run
 
 STACK_MARKS = 2**20  # what a run hashes its stacks into
 
 
-def _metric(run: Run) -> str:
-    return main_metric(run.config.env) if run.config.stack else "discounted_return"
+def _metric(config: RunConfig) -> str:
+    return main_metric(config.env) if config.stack else "discounted_return"
 
 
 def area(run: Run) -> float:
     """The area under the learning curve, as a mean over training."""
-    return float(binned(run, _metric(run)).mean())
+    return float(binned(run, _metric(run.config)).mean())
 
 
 def greedy(run: Run) -> float:
@@ -50,21 +53,23 @@ def distinct_stacks(run: Run) -> float:
 
 _RAW: dict[str, Callable[[Run], float]] = {
     "area": area,
-    "final": lambda run: final_score(run, _metric(run)),
+    "final": lambda run: final_score(run, _metric(run.config)),
     "greedy": greedy,
 }
 
 
-def bounds_of(run: Run, claims: Claims) -> Bounds | None:
-    if run.config.task in claims.bounds:
-        return claims.bounds[run.config.task]
-    best = optimum(run.config.env, _metric(run))
-    return Bounds(low=0, high=best) if best > 0 else None
+def bounds_of(results: Results, cell: Cell) -> Bounds | None:
+    """From a random policy's score to the best possible, unless claims.yaml gives others. Those
+    are for rung 0, and serve the other rungs only where no best score is known."""
+    metric, given = _metric(cell.config), results.claims.bounds.get(cell.task)
+    high = ceiling(cell.config.env, metric)
+    if given and (cell.rung == 0 or math.isnan(high)):
+        return given
+    low = 0.0 if cell.config.stack else results.random_score(cell, metric)
+    return Bounds(low=low, high=high) if low < high else None
 
 
-def _normalised(run: Run, measure: str, claims: Claims) -> float:
-    if (bounds := bounds_of(run, claims)) is None:
-        return math.nan
+def _normalised(run: Run, measure: str, bounds: Bounds) -> float:
     if measure == "longest":
         score = next(reversed(greedy_shares(run).values()), math.nan)
     else:
@@ -73,7 +78,21 @@ def _normalised(run: Run, measure: str, claims: Claims) -> float:
     return 0.0 if run.diverged and math.isnan(score) else score
 
 
-def normalised(runs: list[Run], measure: str, claims: Claims) -> np.ndarray:
-    """The scores of those runs that have one, with 0 and 1 at the task's bounds."""
-    scores = np.array([_normalised(run, measure, claims) for run in runs])
-    return scores[np.isfinite(scores)]
+def by_rung(results: Results, cells: list[Cell], measure: str) -> np.ndarray:
+    """Normalised scores [seeds, cells] of one method's rungs, for the seeds that have them all."""
+    columns = [
+        {run.config.seed: _normalised(run, measure, bounds) for run in cell.runs} if bounds else {}
+        for cell, bounds in ((cell, bounds_of(results, cell)) for cell in cells)
+    ]
+    return pd.DataFrame(columns, dtype=float).T.sort_index().dropna().to_numpy()
+
+
+def normalised(results: Results, cells: list[Cell], measure: str) -> np.ndarray:
+    """Each seed's mean over the rungs."""
+    return by_rung(results, cells, measure).mean(1)
+
+
+def steps_to_first_reward(runs: list[Run]) -> np.ndarray:
+    """Infinite for a run that never found one. Release 0.1's runs didn't count them."""
+    steps = [run.final[FIRST_REWARD] for run in runs if FIRST_REWARD in run.final]
+    return np.nan_to_num(np.array(steps, float), nan=np.inf)

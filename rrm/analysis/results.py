@@ -38,6 +38,15 @@ class Cell:
         return self.config.method
 
     @property
+    def rung(self) -> int:
+        return self.config.rung
+
+    @property
+    def place(self) -> str:
+        """`clock, rung 2`. A rung that the panel varies is part of `label` instead."""
+        return self.task + f", rung {self.rung}" * bool(self.rung and "rung" not in self.point)
+
+    @property
     def agent(self) -> str:
         return self.config.agent["name"]
 
@@ -105,13 +114,18 @@ class Results:
         """The subject and the folder of each finished computation of this name."""
         return [(item.subject, folder) for item, folder in self.computations if item.name == name]
 
-    def computed(self, name: str, task: str | None = None) -> Path | None:
-        found = (folder for about, folder in self.all_computed(name) if about.get("task") == task)
-        return next(found, None)
+    def computed(self, name: str, task: str | None = None, rung: int = 0) -> Path | None:
+        found = self.all_computed(name)
+        return next(
+            (y for x, y in found if (x.get("task"), x.get("rung", 0)) == (task, rung)), None
+        )
 
-    def random_score(self, task: str, metric: str) -> float:
-        env = next(cell.config.env for cell in self.cells if cell.task == task)
-        if exact := exact_clock(env, metric):
+    def looks(self, cell: Cell) -> list[int]:
+        """The numbers of seeds at which its panel is judged. Empty where seeds are fixed."""
+        return self.plan.looks.get(f"{cell.group}/{cell.panel}", [])
+
+    def random_score(self, cell: Cell, metric: str) -> float:
+        if exact := exact_clock(cell.config.env, metric):
             return exact[0]
-        folder = self.computed(TASK, task)
+        folder = self.computed(TASK, cell.task, cell.rung)
         return float(pd.read_csv(folder / "random.csv")[metric].iloc[0]) if folder else float("nan")

@@ -1,12 +1,11 @@
 """Means over seeds, with their intervals."""
 
 import math
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special, stats
 
 
 @dataclass(frozen=True)
@@ -41,14 +40,36 @@ def difference(first: np.ndarray, second: np.ndarray | float, alpha: float) -> I
     effect = float(np.mean(first) - np.mean(second))
     if min(map(len, samples)) == 1:
         return Interval(effect)
-    if not any(map(np.ptp, samples)):
+    variances = np.array([np.var(x, ddof=1) / len(x) for x in samples])
+    if not (total := variances.sum()):
         return Interval(effect, effect, effect)
-    with warnings.catch_warnings(action="ignore"):  # SciPy warns of a sample without spread
-        if isinstance(second, float):
-            test = stats.ttest_1samp(first - second, 0)
-        else:
-            test = stats.ttest_ind(first, second, equal_var=False)
-    return Interval(effect, *map(float, test.confidence_interval(1 - alpha)))
+    # Written out, since `ttest_ind` is 20 times as slow, and simulations call this often.
+    freedom = 1 / np.sum((variances / total) ** 2 / [len(x) - 1 for x in samples])
+    half_width = float(special.stdtrit(freedom, 1 - alpha / 2) * math.sqrt(total))
+    return Interval(effect, effect - half_width, effect + half_width)
+
+
+def with_unseen(
+    found: Interval, first: np.ndarray, second: np.ndarray | float, alpha: float
+) -> Interval:
+    """Widened for an outcome that no run has shown yet: a failure at 0, or a success at 1.
+
+    Samples are [seeds, rungs]. One that has a share of 1 − `alpha`^(1/runs) is still missed with
+    chance `alpha`. How far it would move the difference is added in quadrature.
+    """
+
+    def reach(sample: np.ndarray | float) -> tuple[float, float]:
+        if isinstance(sample, float):
+            return 0.0, 0.0
+        share, means = 1 - alpha ** (1 / sample.size), sample.mean(0)
+        return share * max(means.max(), 0), share * max(1 - means.min(), 0)
+
+    if math.isnan(found.low):
+        return found
+    (falls, rises), (other_falls, other_rises) = reach(first), reach(second)
+    below = math.hypot(found.value - found.low, max(falls, other_rises))
+    above = math.hypot(found.high - found.value, max(rises, other_falls))
+    return Interval(found.value, found.value - below, found.value + above)
 
 
 def chance_of_spread(groups: list[list[float]]) -> float:

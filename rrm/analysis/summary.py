@@ -21,13 +21,14 @@ def write_summary(results: Results, folder: Path) -> None:
     metrics["diverged"] = sum(run.diverged for run in results.runs.values())
     points = []
     for cell in results.cells:
-        metric, path = "discounted_return", [cell.task]
+        task = cell.place.replace(", rung ", "-rung-")
+        metric, path = "discounted_return", [task]
         if cell.group == "exploration":
             means = across_seeds(cell.runs, metric).mean().dropna()
-            points += [(cell.task, cell.agent, cell.method, *point) for point in means.items()]
+            points += [(task, cell.agent, cell.method, *point) for point in means.items()]
         else:
             metric = main_metric(cell.config.env)
-            path = [cell.panel, "-".join(map(str, [cell.task, *cell.point.values()]))]
+            path = [cell.panel, "-".join(map(str, [task, *cell.point.values()]))]
         group = metrics
         for name in path:
             group = group.setdefault(name, {})

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from rrm.analysis.controls import Control, controls
-from rrm.analysis.measures import normalised
-from rrm.analysis.results import Results
+from rrm.analysis.measures import by_rung
+from rrm.analysis.results import Cell, Results
 from rrm.analysis.rules import (
     CONTRADICTED,
     INCONCLUSIVE,
@@ -20,12 +20,13 @@ from rrm.analysis.rules import (
     deciding,
 )
 from rrm.analysis.statistics import Interval
-from rrm.config.claims import Claim, Claims, Comparison, Fact
+from rrm.config.claims import Claim, Comparison, Fact
 from rrm.config.errors import UserError, suggestion
+from rrm.planning.grouping import grouped
 from rrm.planning.plan import FIGURE_4
 
 NO_DATA = Finding(NOT_JUDGED, Interval(math.nan), 0, "no results")
-WEAK_CELL = "weak cell: even the oracle doesn't beat no bonus"
+WEAK_CELL = "weak cell: even the oracle doesn't clearly lead"
 Samples = dict[str, dict[str, np.ndarray]]  # by setting, then by method
 
 
@@ -36,6 +37,7 @@ class Verdict:
     task: str  # empty for a fact
     finding: Finding  # of a fact: the mean and range of its rows, and their number
     comparisons: dict[str, Finding] = field(default_factory=dict)
+    cells: dict[str, list[Cell]] = field(default_factory=dict)  # behind each comparison
 
 
 def _coverage(results: Results, where: dict[str, object]) -> Samples:
@@ -53,34 +55,46 @@ def _coverage(results: Results, where: dict[str, object]) -> Samples:
     }
 
 
-def _samples(results: Results, rule: Comparison, task: str, claims: Claims) -> Samples:
+def _cells_of(results: Results, rule: Comparison, task: str) -> dict[str, list[Cell]]:
+    """By setting, all cells of its panels: every method's, on every rung."""
+
+    def setting(cell: Cell) -> str:
+        return ", ".join(filter(None, [cell.panel * (cell.panel != FIGURE_4), cell.varied]))
+
+    cells = (cell for cell in results.cells if cell.task == task and cell.panel in rule.panels)
+    return grouped((cell for cell in cells if rule.where.items() <= cell.point.items()), setting)
+
+
+def _samples(results: Results, rule: Comparison, task: str, rung: int | None) -> Samples:
     if rule.measure == "coverage":
         return _coverage(results, rule.where)
     found: Samples = {}
-    for cell in results.cells:
-        wanted = cell.panel in rule.panels and rule.where.items() <= cell.point.items()
-        if wanted and cell.task == task:
-            setting = ", ".join(filter(None, [cell.panel * (cell.panel != FIGURE_4), cell.varied]))
-            scores = found.setdefault(setting, {})
-            if cell.method in (*rule.methods, rule.other):
-                scores[cell.method] = normalised(cell.runs, rule.measure, claims)
+    for setting, cells in _cells_of(results, rule, task).items():
+        named = (cell for cell in cells if cell.method in (*rule.methods, rule.other))
+        ladders = grouped((c for c in named if rung in (None, c.rung)), lambda cell: cell.method)
+        found[setting] = {m: by_rung(results, x, rule.measure) for m, x in ladders.items()}
     return found
 
 
 def _compared(
-    results: Results, name: str, claim: Claim, rule: Comparison, claims: Claims
+    results: Results, name: str, claim: Claim, rule: Comparison, rung: int | None
 ) -> Iterator[Verdict]:
-    samples = {task: _samples(results, rule, task, claims) for task in rule.envs}
+    samples = {task: _samples(results, rule, task, rung) for task in rule.envs}
     # A task that was left out still counts, so that running fewer can't narrow an interval.
     family = len(rule.methods) * sum(max(len(settings), 1) for settings in samples.values())
     for task, settings in samples.items():
-        findings, empty = {}, np.zeros(0)
+        findings, sources, empty = {}, {}, np.zeros(0)
         for setting, scores in settings.items():
             other = rule.other if isinstance(rule.other, float) else scores.get(rule.other, empty)
+            cells = _cells_of(results, rule, task).get(setting, [])
+            looks, unseen = results.looks(cells[0]) if cells else [], rule.measure != "coverage"
             for method in rule.methods:
                 label = ", ".join(filter(None, [f"{method} − {rule.other}", setting]))
                 first = scores.get(method, empty)
-                findings[label] = compare(first, other, rule.relation, family, claims)
+                findings[label] = compare(
+                    first, other, rule.relation, family, results.claims, looks, unseen
+                )
+                sources[label] = [cell for cell in cells if cell.method in (method, rule.other)]
         if not any(finding.seeds for finding in findings.values()):
             yield Verdict(name, claim, task, NO_DATA)
             continue
@@ -89,7 +103,8 @@ def _compared(
                 label: replace(finding, outcome=NOT_JUDGED, note="this scale is too small")
                 for label, finding in findings.items()
             }
-        yield Verdict(name, claim, task, deciding([*findings.values()], rule.relation), findings)
+        worst = deciding([*findings.values()], rule.relation)
+        yield Verdict(name, claim, task, worst, findings, sources)
 
 
 def check_fact(fact: Fact, table: pd.DataFrame) -> Finding:
@@ -126,19 +141,23 @@ def _fact(results: Results, fact: Fact) -> Finding:
 def _with_control(verdict: Verdict, failed: list[Control]) -> Verdict:
     """A failed control changes no outcome, but a reader should know of it."""
     rule, finding = verdict.claim.compare, verdict.finding
-    if rule is None or FIGURE_4 not in rule.panels or finding.note:
+    if rule is None or FIGURE_4 not in rule.panels or finding.outcome == NOT_JUDGED:
         return verdict
     if any(c.task == verdict.task and c.methods.issuperset(rule.methods) for c in failed):
-        return replace(verdict, finding=replace(finding, note=WEAK_CELL))
+        return replace(
+            verdict,
+            finding=replace(finding, note="; ".join(filter(None, [finding.note, WEAK_CELL]))),
+        )
     return verdict
 
 
-def judge(results: Results) -> list[Verdict]:
+def judge(results: Results, rung: int | None = None) -> list[Verdict]:
+    """Every claim, on the mean over each task's rungs. Or Figure 4's claims, on one `rung`."""
     verdicts: list[Verdict] = []
     for name, claim in results.claims.claims.items():
-        if claim.compare is not None:
-            verdicts += _compared(results, name, claim, claim.compare, results.claims)
-        elif claim.fact is not None:
+        if (rule := claim.compare) and (rung is None or FIGURE_4 in rule.panels):
+            verdicts += _compared(results, name, claim, rule, rung)
+        elif claim.fact is not None and rung is None:
             verdicts.append(Verdict(name, claim, "", _fact(results, claim.fact)))
-    failed = [control for control in controls(results) if not control.passed]
+    failed = [control for control in controls(results, rung) if not control.passed]
     return [_with_control(verdict, failed) for verdict in verdicts]

@@ -71,6 +71,7 @@ def status(
     envs: Names = None,
     methods: Names = None,
     seeds: int | None = None,
+    rungs: Annotated[str | None, Option(help="Of Figure 4, between commas.")] = None,
 ) -> None:
     """Show what is done, running, failed and to do. By default, for the latest invocation."""
     from rrm.pipeline.goals import goal_of
@@ -78,7 +79,9 @@ def status(
 
     params = _study()
     given = {"scale": scale, "groups": groups, "envs": envs, "methods": methods, "seeds": seeds}
-    selection = {key: value for key, value in given.items() if value is not None}
+    selection = {
+        key: value for key, value in (given | {"rungs": rungs}).items() if value is not None
+    }
     target, selection = ("all", selection) if selection else last_invocation(params.root)
     plan = goal_of(target, params, selection).plan
     views.show_status(plan.scale, survey(params.root, plan))

@@ -29,6 +29,20 @@ class Choice(BaseModel):
     seconds: float
     commits: list[str | None]
     trials: list[Trial]
+    rungs: list[int] = [0]  # that a trial's seeds took in turn
+
+    def at_an_edge(self) -> list[str]:
+        """The options whose chosen value is the least or the most of three or more tried."""
+        tried = {
+            key: {repr(x.values[key]): x.values[key] for x in self.trials} for key in self.chosen
+        }
+        return [
+            key
+            for key, values in tried.items()
+            if len(values) > 2
+            and all(isinstance(x, int | float) for x in values.values())
+            and self.chosen[key] in (min(values.values()), max(values.values()))
+        ]
 
     def still_standing(self, written: dict[str, Any]) -> dict[str, Any]:
         """The chosen values, but for those that params.yaml has been given a new value for."""

@@ -71,6 +71,8 @@ class Claims(Block):
     alpha: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
     margin: Annotated[float, Field(gt=0)] = 0.1
     least_seeds: Annotated[int, Field(ge=2)] = 5
+    informative: Annotated[float, Field(gt=0)] = 0.3
+    solved: float = 0.5
     bounds: dict[Label, Bounds] = Field(default_factory=dict)
     claims: dict[Label, Claim] = Field(default_factory=dict)
 

@@ -1,11 +1,19 @@
 """The shape of params.yaml. Component options are checked later, by their own schemas."""
 
+import itertools
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from rrm.config import yaml_file
 from rrm.config.errors import UserError, suggestion
@@ -53,11 +61,32 @@ def _whole_number(value: Any) -> Any:
     return value
 
 
+def _numbers(value: Any) -> Any:
+    """One number, or several between commas, stands for a list."""
+    if isinstance(value, str):
+        value = [part for part in value.split(",") if part.strip()]
+    numbers = [_whole_number(x) for x in value] if isinstance(value, list) else [value]
+    if any(isinstance(number, bool) for number in numbers):
+        raise ValueError("should be a number, or a list of numbers")
+    return numbers
+
+
+def _rising(numbers: list[int]) -> list[int]:
+    if any(first >= second for first, second in itertools.pairwise(numbers)):
+        raise ValueError("each number should be larger than the one before it")
+    return numbers
+
+
 Label = Annotated[str, BeforeValidator(_label)]
 Names = Annotated[list[str], BeforeValidator(_names)]
 Section = Annotated[dict[str, Any], BeforeValidator(_section)]
 Steps = Annotated[int, Field(ge=1, le=10**12, strict=False), BeforeValidator(_whole_number)]
 Seeds = Annotated[int, Field(ge=1, le=MOST_RUNS)]
+# The seeds of a first look at the results, and of any further ones while a verdict is open.
+Looks = Annotated[
+    list[Seeds], Field(min_length=1), BeforeValidator(_numbers), AfterValidator(_rising)
+]
+Rungs = Annotated[list[Natural], Field(min_length=1), BeforeValidator(_numbers)]
 Labelled = BeforeValidator(_distinct_labels)
 # Release 0.1 called a group a study.
 Group = Annotated[Label, Field(validation_alias=AliasChoices("group", "study"))]
@@ -110,7 +139,8 @@ class Panel(Block):
     methods: Names = Field(min_length=1)
     set: Layer = Layer()
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
-    seeds: Seeds | None = None
+    rungs: Rungs | None = None
+    seeds: Looks | None = None
     question: str = ""  # what the report says above its figures
 
 
@@ -128,12 +158,33 @@ class Range(Block):
     high: float
 
 
+class Round(Block):
+    """The best `trials` so far are brought to this many `seeds` each."""
+
+    trials: Count
+    seeds: Seeds
+
+
 class Budget(Block):
     """What tuning spends on each method and task."""
 
     trials: Annotated[int, Field(ge=2, le=1000)] = 6
     seeds: Seeds = 3
     length: Annotated[float, Field(gt=0, le=1)] = 0.5  # as a share of the scale's steps
+    joint: bool = False  # sample the agent's and the bonus's options together
+    rungs: Rungs | None = None  # that a trial's seeds take in turn
+    halving: list[Round] = Field(default_factory=list)
+
+    @property
+    def rounds(self) -> list[Round]:
+        return [Round(trials=self.trials, seeds=self.seeds), *self.halving]
+
+    @model_validator(mode="after")
+    def _narrowing(self) -> Self:
+        for before, after in itertools.pairwise(self.rounds):
+            if after.trials >= before.trials or after.seeds <= before.seeds:
+                raise ValueError("each round of halving needs fewer trials, and more seeds")
+        return self
 
 
 def _range_or_list(value: Any) -> Any:
@@ -153,7 +204,9 @@ Space = dict[str, Annotated[Range | list[Any], BeforeValidator(_range_or_list)]]
 class Scale(Block):
     extends: Label | None = None
     groups: Groups = None
-    seeds: Seeds | None = None
+    seeds: Looks | None = None
+    extra_runs: Natural | None = None  # the most that the looks after the first may add
+    rungs: Rungs | None = None  # of Figure 4
     only_envs: Names | None = None
     only_methods: Names | None = None
     set: Layer = Layer()
@@ -184,7 +237,8 @@ class Selection(Block):
     groups: Groups = None
     envs: Names | None = None
     methods: Names | None = None
-    seeds: Seeds | None = None
+    rungs: Rungs | None = None
+    seeds: Looks | None = None
     seeds_per_job: Seeds | None = None
 
 

@@ -1,4 +1,4 @@
-"""Picks a sweep's best trial, and adds it to the scale's choices file."""
+"""Narrows a sweep down to its best trial, and adds that to the scale's choices file."""
 
 import math
 from pathlib import Path
@@ -7,32 +7,50 @@ from filelock import FileLock
 
 from rrm.analysis.measures import area
 from rrm.config.choices import Choice, Choices, Trial, choices_file, load_choices
-from rrm.planning.grouping import grouped
+from rrm.planning.plan import PlannedRun
 from rrm.planning.tuning import Sweep
 from rrm.records import files
-from rrm.records.run import read_run
+from rrm.records.run import MANIFEST, read_run
 from rrm.records.work import STATE
 
 
+def _merit(trial: Trial) -> tuple[int, int, float]:
+    scores = [score for score in trial.scores if score is not None]
+    broken = max(trial.diverged, len(trial.scores) - len(scores))
+    return len(trial.scores), -broken, sum(scores) / max(len(scores), 1)
+
+
 def best(trials: list[Trial]) -> Trial:
-    """The highest mean area, among the trials with the fewest broken runs. The first wins a tie."""
+    """Of those that lasted longest, and then broke least, the highest mean area. The first wins a
+    tie."""
+    return max(trials, key=_merit)
 
-    def merit(trial: Trial) -> tuple[int, float]:
-        scores = [score for score in trial.scores if score is not None]
-        broken = max(trial.diverged, len(trial.scores) - len(scores))
-        return -broken, sum(scores) / max(len(scores), 1)
 
-    return max(trials, key=merit)
+def _trial(root: Path, planned: list[PlannedRun]) -> Trial:
+    runs = [read_run(root / run.directory) for run in planned]
+    scores = [None if math.isnan(x) else float(f"{x:.5g}") for x in map(area, runs)]
+    return Trial(values=planned[0].point, scores=scores, diverged=sum(x.diverged for x in runs))
+
+
+def granted(root: Path, sweep: Sweep) -> tuple[list[list[PlannedRun]], bool]:
+    """Each trial's runs up to the first unfinished round, and whether that round is the last."""
+    possible = sweep.trials
+    given = [runs[: sweep.rounds[0].seeds] for runs in possible]
+    for later in sweep.rounds[1:]:
+        if not all((root / run.directory / MANIFEST).exists() for runs in given for run in runs):
+            return given, False
+        merits = [_merit(_trial(root, runs)) for runs in given]
+        for index in sorted(range(len(given)), key=merits.__getitem__, reverse=True)[
+            : later.trials
+        ]:
+            given[index] = possible[index][: later.seeds]
+    return given, True
 
 
 def choose(root: Path, scale: str, sweep: Sweep) -> None:
-    runs, trials = {run.hash: read_run(root / run.directory) for run in sweep.runs}, []
-    for planned in grouped(sweep.runs, lambda run: repr(run.point)).values():
-        seeds = [runs[run.hash] for run in planned]
-        scores = [None if math.isnan(x) else float(f"{x:.5g}") for x in map(area, seeds)]
-        diverged = sum(run.diverged for run in seeds)
-        trials.append(Trial(values=planned[0].point, scores=scores, diverged=diverged))
-    config = sweep.runs[0].config
+    given, config = granted(root, sweep)[0], sweep.runs[0].config
+    runs = {run.hash: read_run(root / run.directory) for planned in given for run in planned}
+    trials = [_trial(root, planned) for planned in given]
     choice = Choice(
         scale=scale,
         agent=config.agent["name"],
@@ -45,6 +63,7 @@ def choose(root: Path, scale: str, sweep: Sweep) -> None:
         seconds=round(sum(run.record["train_seconds"] for run in runs.values())),
         commits=list(dict.fromkeys(run.record["provenance"]["commit"] for run in runs.values())),
         trials=trials,
+        rungs=list(dict.fromkeys(run.config.rung for run in sweep.runs)),
     )
     with FileLock(root / STATE / "choices.lock"):
         cells = load_choices(root, [scale]).cells | {sweep.name: choice}

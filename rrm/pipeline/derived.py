@@ -33,6 +33,7 @@ def stamps(root: Path, plan: Plan) -> tuple[Path, Path]:
         plan.verdicts,
         plan.choices.model_dump(),
         plan.questions,
+        plan.looks,
     ]
     report = digest([summary, _code("report"), rules])
     return SUMMARY / "stamp" / summary, report_page(plan).parent / ".stamp" / report

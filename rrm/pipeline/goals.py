@@ -47,10 +47,25 @@ def _tune(params: Params, selection: dict[str, Any]) -> Goal:
     planner = Planner(params, selection)
     done = {(name, choice.digest) for name, choice in planner.layers.choices.cells.items()}
     new = [sweep for sweep in sweeps(planner) if (sweep.name, sweep.digest) not in done]
-    plan = Plan(planner.scale, [run for x in new for run in x.runs], [], planner.seeds_per_job)
+    runs, products = [], {}
+    for sweep in new:
+        from rrm.pipeline.choose import granted  # late: other targets' jobs need no statistics
+
+        trials, last_round = granted(params.root, sweep)
+        runs += (own := [run for trial in trials for run in trial])
+        if last_round:
+            products[str(TUNED / sweep.digest)] = manifests(own)
     return Goal(
-        "tune", selection, plan, {str(TUNED / x.digest): manifests(x.runs) for x in new}, new
+        "tune", selection, Plan(planner.scale, runs, [], planner.seeds_per_job), products, new
     )
+
+
+def _with_seeds_added(root: Path, plan: Plan, publishing: bool = False) -> Plan:
+    if not (plan.looks and plan.verdicts):
+        return plan
+    from rrm.pipeline.sequential import grown  # late, for the same reason
+
+    return grown(root, plan, publishing)
 
 
 def whole_scale(params: Params, selection: Mapping[str, Any]) -> Plan:
@@ -62,11 +77,16 @@ def whole_scale(params: Params, selection: Mapping[str, Any]) -> Plan:
             f"{published.PUBLISHED} holds the {held} scale, not {scale}. "
             f"Add `--config scale={held}`, or move that folder away."
         )
-    return make_plan(params, {"scale": scale})
+    return _with_seeds_added(params.root, make_plan(params, {"scale": scale}), publishing=True)
 
 
 def _publish(params: Params, selection: dict[str, Any]) -> Goal:
     whole, asked = whole_scale(params, selection), make_plan(params, selection)
+    if Planner(params, selection).selection.seeds is None:  # then the whole scale's verdicts say
+        seeds = {runs[0].cell: runs for runs in whole.cells}
+        asked = replace(
+            asked, runs=[x for runs in asked.cells for x in seeds.get(runs[0].cell, runs)]
+        )
     cells = {published.cell_folder(runs): runs for runs in asked.cells}
     if strays := cells.keys() - set(map(published.cell_folder, whole.cells)):
         raise UserError(
@@ -93,5 +113,5 @@ def _publish(params: Params, selection: dict[str, Any]) -> Goal:
 
 def goal_of(target: str, params: Params, selection: dict[str, Any]) -> Goal:
     if target == "all":
-        return Goal(target, selection, make_plan(params, selection))
+        return Goal(target, selection, _with_seeds_added(params.root, make_plan(params, selection)))
     return {"tune": _tune, "publish": _publish}[target](params, selection)

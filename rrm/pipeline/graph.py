@@ -70,8 +70,8 @@ class Graph:
         return [str(item.directory / COMPUTATION_MANIFEST) for item in self.all.plan.computations]
 
     def products(self, wildcards: Any = None) -> list[str]:
-        """The sweeps to choose from, or the records to publish."""
-        return list(self.goal.products)
+        """The sweeps to choose from, or the records to publish, and any runs of earlier rounds."""
+        return [*self.goal.products, *self._declared(manifests(self.goal.plan.runs))]
 
     def sources(self, product: str) -> list[str]:
         return self._declared(self.goal.products[product])

@@ -37,9 +37,10 @@ def find(root: Path, name: str) -> Run:
     for cell in Published(root).cells:
         for run in cell.runs:
             if wanted in (f"{cell.task}/{cell.method}/{run.config.seed}", run.hash):
-                if cell.group == "exploration" and not cell.varied:
+                if cell.group == "exploration" and not (cell.varied or cell.rung):
                     return run
-                found.setdefault(run.hash, (run, f"{cell.panel} {cell.varied}".strip()))
+                place = f"{cell.panel} {cell.varied or f'rung {cell.rung}'}"
+                found.setdefault(run.hash, (run, place))
     if not found:
         raise UserError(f"No published run is '{name}'. Give task/method/seed, or a hash.")
     if len(found) > 1:

@@ -10,6 +10,7 @@ from rrm.config.params import EXPLORATION
 from rrm.config.run import Section
 from rrm.config.settings import Setting
 from rrm.planning.grid import Planner
+from rrm.planning.grouping import grouped
 from rrm.planning.hashing import digest, package_versions
 from rrm.planning.identity import Identities, describe
 from rrm.planning.plan import Cell, PlannedComputation
@@ -20,13 +21,15 @@ SHOWN_LENGTH = 6  # of the maze whose stacks are pictured
 GROUP_OF = {"stack-cost": "stacking", "stack-theory": "stacking"}  # others have their own name
 
 
-def _first_of_each_task(cells: list[Cell], options: Section) -> list[Cell]:
-    return [*{cell.config.task: cell for cell in reversed(cells)}.values()][::-1]
+def _first_of_each_rung(cells: list[Cell], options: Section) -> list[Cell]:
+    return [same[0] for same in grouped(cells, lambda c: (c.config.task, c.config.rung)).values()]
 
 
 def _with_a_bonus(cells: list[Cell], options: Section) -> list[Cell]:
+    """On the last of a task's rungs."""
     shown = (c for c in cells if c.group == EXPLORATION and c.config.task in options["envs"])
-    return [cell for cell in shown if cell.config.bonus["name"] != "none"]
+    last = {(cell.config.task, cell.config.method): cell for cell in shown}
+    return [cell for cell in last.values() if cell.config.bonus["name"] != "none"]
 
 
 def _on_one_maze(cells: list[Cell], options: Section) -> list[Cell]:
@@ -37,7 +40,7 @@ def _on_one_maze(cells: list[Cell], options: Section) -> list[Cell]:
 
 # These, and their subclasses, are made for some of the cells. The last two read a run's weights.
 SUBJECTS: dict[str, Callable[[list[Cell], Section], list[Cell]]] = {
-    TASK: _first_of_each_task,
+    TASK: _first_of_each_rung,
     BONUS_MAP: _with_a_bonus,
     STACK_CONTENTS: _on_one_maze,
 }
@@ -94,7 +97,8 @@ def requests(planner: Planner, cells: list[Cell]) -> Iterator[Request]:
             yield Request(label, options, {})
         for cell in SUBJECTS[family](cells, options) if family in SUBJECTS else ():
             config = cell.config
+            place = {"task": config.task} | ({"rung": config.rung} if config.rung else {})
             if family == TASK:
-                yield Request(label, options, {"task": config.task, "env": config.env})
+                yield Request(label, options, place | {"env": config.env})
             else:
-                yield Request(label, options, {"task": config.task, "method": config.method}, cell)
+                yield Request(label, options, place | {"method": config.method}, cell)

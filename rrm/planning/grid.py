@@ -25,14 +25,16 @@ class Grid:
     panel: str
     tasks: list[str]
     methods: list[str]
-    seeds: int
+    looks: list[int]
+    rungs: dict[str, list[list[Setting]]]  # by task
     layers: list[Placed] = field(default_factory=list)
     axes: list[list[list[Setting]]] = field(default_factory=list)
     question: str = ""
 
     @property
     def size(self) -> int:
-        return len(self.tasks) * len(self.methods) * math.prod(map(len, self.axes)) * self.seeds
+        places = sum(len(self.rungs[task]) for task in self.tasks)
+        return places * len(self.methods) * math.prod(map(len, self.axes)) * self.looks[0]
 
 
 def _known(kind: str, name: str, known: Iterable[str], origin: str) -> str:
@@ -97,8 +99,22 @@ class Planner:
             listed, origin = self.selection.groups, "--config groups"
         return [_known("group", group, known, origin) for group in listed]
 
-    def _seeds(self, own: int | None = None) -> int:
-        return self.selection.seeds or own or self.inherited("seeds")[0] or 1
+    def _looks(self, own: list[int] | None = None) -> list[int]:
+        return self.selection.seeds or own or self.inherited("seeds")[0] or [1]
+
+    def rungs(
+        self, tasks: list[str], wanted: list[int] | None, origin: str
+    ) -> dict[str, list[list[Setting]]]:
+        """By task, the setting of each of its rungs. None leaves the rung to the other layers."""
+        if wanted is None:
+            return {task: [[]] for task in tasks}
+        top = max((len(entry.ladder) for entry in self.params.values.envs.values()), default=0)
+        if max(wanted) > top:
+            raise UserError(f"{origin}: no task has a rung {max(wanted)}. The highest is {top}.")
+        return {
+            task: [[Setting("rung", rung, origin)] for rung in self.layers.rungs(task, wanted)]
+            for task in tasks
+        }
 
     def _panels(self) -> Iterator[Grid]:
         """A scale's panels of a group replace those of the scale that it extends."""
@@ -114,6 +130,10 @@ class Planner:
                 at = f"{key}.{label}"
                 tasks = self.task_labels(panel.envs, self.where(f"{at}.envs"))
                 methods = self.method_labels(panel.methods, self.where(f"{at}.methods"))
+                if panel.rungs and ("rung" in panel.vary or panel.set.rung is not None):
+                    raise self.params.file.error(
+                        f"{at}.rungs", "the panel also sets `rung`. Keep one."
+                    )
                 axes = [
                     [dotted(option, value, self.where(f"{at}.vary.{option}")) for value in values]
                     for option, values in panel.vary.items()
@@ -123,7 +143,8 @@ class Planner:
                     label,
                     [task for task in tasks if task in (self.tasks or tasks)],
                     [method for method in methods if method in (self.methods or methods)],
-                    self._seeds(panel.seeds),
+                    self._looks(panel.seeds),
+                    self.rungs(tasks, panel.rungs, self.where(f"{at}.rungs")),
                     [(panel.set, f"{at}.set")],
                     axes,
                     panel.question,
@@ -143,7 +164,11 @@ class Planner:
             tasks = self.task_labels(*only)
         if (only := self.inherited("only_methods"))[0] is not None and not self.methods:
             methods = self.method_labels(*only)
-        return Grid(EXPLORATION, FIGURE_4, tasks, methods, self._seeds())
+        asked = self.selection.rungs
+        rungs = self.rungs(
+            tasks, *((asked, "--config rungs") if asked else self.inherited("rungs"))
+        )
+        return Grid(EXPLORATION, FIGURE_4, tasks, methods, self._looks(), rungs)
 
     @cached_property
     def grids(self) -> list[Grid]:
@@ -172,10 +197,11 @@ class Planner:
         cells = []
         for grid in self.grids:
             points = ([*itertools.chain(*point)] for point in itertools.product(*grid.axes))
-            for task, extra, method in itertools.product(grid.tasks, points, grid.methods):
-                config = self.config(task, method, extra, grid.layers)
+            places = [(task, rung) for task in grid.tasks for rung in grid.rungs[task]]
+            for (task, rung), extra, method in itertools.product(places, points, grid.methods):
+                config = self.config(task, method, rung + extra, grid.layers)
                 point = {setting.key: setting.value for setting in extra}
-                cells.append(Cell(grid.group, grid.panel, config, grid.seeds, point))
+                cells.append(Cell(grid.group, grid.panel, config, grid.looks[0], point))
         return cells
 
     def runs(self, cells: list[Cell]) -> list[PlannedRun]:

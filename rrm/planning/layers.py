@@ -36,6 +36,11 @@ class Layers:
                 layers.append((scale.envs[task], f"scales.{name}.envs.{task}"))
         return layers
 
+    def rungs(self, task: str, wanted: list[int]) -> list[int]:
+        """A task's top rung stands in for any that it lacks."""
+        entry = self.params.values.envs.get(task)
+        return list(dict.fromkeys(min(x, len(entry.ladder) if entry else 0) for x in wanted))
+
     def _rung(self, task: str, rung: Setting) -> list[Setting]:
         entries, number = self.params.values.envs, rung.scalar()
         ladder = [{}, *(entries[task].ladder if task in entries else [])]

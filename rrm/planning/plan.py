@@ -43,7 +43,8 @@ class PlannedRun:
     @property
     def cell(self) -> str:
         """A path that its seeds share, whatever their code and settings."""
-        varied = (f"{key}-{value}" for key, value in self.point.items())
+        rung = {"rung": self.config.rung} if self.config.rung else {}
+        varied = (f"{key}-{value}" for key, value in (rung | self.point).items())
         leaf = "_".join([self.config.method, *varied])
         return "/".join(map(folder_name, [self.group, self.panel, self.config.task, leaf]))
 
@@ -52,7 +53,7 @@ class PlannedRun:
 class PlannedComputation:
     name: str  # its label
     options: dict[str, Any]  # with the component's `name`
-    subject: dict[str, Any]  # what it is about: any `task` and `method`, and an `env` or a `run`
+    subject: dict[str, Any]  # any `task`, `rung` and `method`, and an `env` or a `run`
     hash: str
 
     @property
@@ -63,7 +64,8 @@ class PlannedComputation:
     def label(self) -> str:
         """What it is about, whatever its code and options."""
         about = (self.subject[key] for key in ("task", "method") if key in self.subject)
-        return "/".join(map(folder_name, [self.name, *about]))
+        rung = f"_rung-{self.subject['rung']}" if "rung" in self.subject else ""
+        return "/".join(map(folder_name, [self.name, *about])) + rung
 
 
 def digest_of(runs: list[PlannedRun]) -> str:
@@ -79,6 +81,8 @@ class Plan:
     verdicts: bool = False  # whether its runs are enough to judge claims about learning
     choices: Choices = field(default_factory=Choices)
     questions: dict[str, str] = field(default_factory=dict)  # by `group/panel`
+    looks: dict[str, list[int]] = field(default_factory=dict)  # likewise, where there are several
+    extra_runs: int | None = None  # the most that the looks after the first may add
 
     @property
     def cells(self) -> list[list[PlannedRun]]:

@@ -23,4 +23,6 @@ def make_plan(params: Params, options: Mapping[str, Any] | None = None) -> Plan:
         planner.inherited("verdicts")[0] is not False,
         planner.layers.choices,
         {f"{grid.group}/{grid.panel}": grid.question for grid in planner.grids if grid.question},
+        {f"{grid.group}/{grid.panel}": grid.looks for grid in planner.grids if grid.looks[1:]},
+        planner.inherited("extra_runs")[0],
     )

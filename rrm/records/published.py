@@ -85,6 +85,8 @@ def write_index(root: Path, plan: Plan) -> None:
         "computations": [asdict(computation) for computation in plan.computations],
         "cells": cells,
         "questions": plan.questions,
+        "looks": plan.looks,
+        "extra_runs": plan.extra_runs,
     }
     files.write_json(root / INDEX, index, compact=True)
 
@@ -106,8 +108,8 @@ def read_index(root: Path) -> Plan:
             for item in index["computations"]
         ]
         choices = Choices.model_validate(index["choices"])
-        questions = index.get("questions", {})
-        return Plan(index["scale"], runs, computations, 1, index["verdicts"], choices, questions)
+        newer = {key: index[key] for key in ("questions", "looks", "extra_runs") if key in index}
+        return Plan(index["scale"], runs, computations, 1, index["verdicts"], choices, **newer)
     except UserError:
         raise
     except (ValueError, KeyError, TypeError):

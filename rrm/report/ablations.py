@@ -20,6 +20,7 @@ QUESTIONS = {
     "a plain exponential average. All use the values that were tuned for the paper's TRU.",
     "cfn-reading": "The paper doesn't say how a memory enters a coin-flip network. Figure 4 makes "
     "it the prior. The other reading makes it the input, and borrows the first one's tuned values.",
+    "larger": "Does the ranking hold with networks 4 times as wide, trained 3 times as long?",
     "entropy": "Tuning sets the plain agent's entropy, while a bonus keeps the calibrated one. So "
     "Figure 4's runs are set here against an untuned plain agent, which differs from those with a "
     "bonus in the bonus alone.",
@@ -28,7 +29,7 @@ QUESTIONS = {
 
 def _differences(chapter: Chapter, cells: list[Cell], name: str) -> None:
     rows = []
-    for (task, _), (first, *others) in grouped(cells, lambda c: (c.task, c.agent)).items():
+    for (task, _), (first, *others) in grouped(cells, lambda c: (c.place, c.agent)).items():
         for cell in others:
             ours, theirs = (np.array([area(run) for run in c.runs]) for c in (cell, first))
             found = difference(ours[np.isfinite(ours)], theirs[np.isfinite(theirs)], 0.05)

@@ -27,8 +27,11 @@ def notes(results: Results) -> list[str]:
             "The paper's own numbers and hyperparameters were not available. The departures, "
             "below, say how this scale differs from it."
         )
-        if untuned := sum(results.plan.choices.of(c.task, c.method) is None for c in cells):
-            lines.append(f"{untuned} of Figure 4's {len(cells)} cells are untuned.")
+        pairs = {(cell.task, cell.method) for cell in cells}
+        if untuned := sum(results.plan.choices.of(*pair) is None for pair in pairs):
+            lines.append(
+                f"{untuned} of Figure 4's {len(pairs)} pairs of task and method are untuned."
+            )
     if isinstance(results, Published) and results.runs:
         outdated = results.outdated_runs()
         changed = sum(run.fingerprint is not None for run in outdated)
@@ -49,7 +52,7 @@ def notes(results: Results) -> list[str]:
 
 
 def tasks(chapter: Chapter, results: Results) -> None:
-    folders = {cell.task: results.computed(TASK, cell.task) for cell in results.cells}
+    folders = {cell.place: results.computed(TASK, cell.task, cell.rung) for cell in results.cells}
     if pictures := {task: folder / "picture.png" for task, folder in folders.items() if folder}:
         chapter.text("Each task at the start of an episode, beside what the agent sees of it.")
         chapter.pictures(pictures)
@@ -61,7 +64,7 @@ def _changed_options(env: Section, probe: Probe) -> str:
         return "not one of the paper's tasks"
     defaults = probe.ask(validate("env", {"name": env["name"]}))["section"]
     changed = {key: x for key, x in defaults.items() if env.get(key, x) != x}
-    return "; ".join(f"{key} {env[key]} (full size: {x})" for key, x in changed.items()) or "none"
+    return "; ".join(f"{key} {env[key]} (default: {x})" for key, x in changed.items()) or "none"
 
 
 def departures(chapter: Chapter, results: Results) -> None:
@@ -80,12 +83,12 @@ def departures(chapter: Chapter, results: Results) -> None:
     )
     probe = Probe(results.root)
     rows = {
-        (cell.task, cell.agent): {
-            "task": cell.task,
+        (cell.place, cell.agent): {
+            "task": cell.place,
             "agent": cell.agent,
             "steps": f"{cell.config.steps:,}",
             "width": cell.config.agent.get("width", "–"),
-            "seeds": cell.planned,
+            "seeds": min(c.planned for c in cells if c.place == cell.place),
             "changes to the task": _changed_options(cell.config.env, probe),
         }
         for cell in reversed(cells)

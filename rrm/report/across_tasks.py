@@ -17,7 +17,8 @@ THRESHOLDS = np.linspace(0, 1, 51)
 
 def _scores(results: Results, cells: list[Cell], measure: str) -> dict[str, Scores]:
     """By method, on the tasks where every method has a score."""
-    found = {(c.method, c.task): normalised(c.runs, measure, results.claims) for c in cells}
+    ladders = grouped(cells, lambda cell: (cell.method, cell.task))
+    found = {key: normalised(results, ladder, measure) for key, ladder in ladders.items()}
     methods = dict.fromkeys(cell.method for cell in cells)
     tasks = dict.fromkeys(cell.task for cell in cells)
     whole = [task for task in tasks if all(len(found[method, task]) for method in methods)]
@@ -71,7 +72,6 @@ def write(chapter: Chapter, results: Results) -> None:
         "across-tasks",
         f"Over {tasks} tasks: interquartile means (IQM), probabilities of improvement and "
         "performance profiles, with 95% stratified bootstrap intervals (Agarwal et al., 2021). "
-        "Area is the mean discounted return over training. Scores are normalised by the fixed "
-        "bounds in claims.yaml.",
+        "A seed's score on a task is its mean over the rungs.",
     )
     chapter.table(pd.DataFrame(rows), "across-tasks", "The same as numbers.", folded=True)

@@ -10,7 +10,7 @@ from rrm.planning.computations import BONUS_MAP
 from rrm.planning.hashing import folder_name
 from rrm.report import plots
 from rrm.report.document import Chapter
-from rrm.report.exploration import TITLES, curves_figure
+from rrm.report.exploration import curves_figure, last_rungs, titled
 
 Folders = dict[str, dict[str, Path]]  # by task, then by method
 LEAST_VISITS = 8
@@ -26,7 +26,7 @@ def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
             panel = column[rows.index(agents[method])]
             relative = steps["bonus"] / steps["bonus"].mean()
             panel.plot(steps["step"], relative, color=colours[method], label=method, lw=1)
-            title = f"{TITLES.get(task, task)}, {agents[method].upper()}"
+            title = f"{titled(task)}, {agents[method].upper()}"
             panel.set(title=title, xlabel="step of the episode")
     for panel in axes.flat:
         if panel.lines:
@@ -63,7 +63,8 @@ def _maps(places: dict[str, pd.DataFrame]) -> Figure:
 def _trained(chapter: Chapter, results: Results) -> None:
     folders: Folders = {}
     for about, folder in results.all_computed(BONUS_MAP):
-        folders.setdefault(about["task"], {})[about["method"]] = folder
+        place = about["task"] + f", rung {about.get('rung')}" * ("rung" in about)
+        folders.setdefault(place, {})[about["method"]] = folder
     if not folders:
         return
     agents = {cell.method: cell.agent for cell in results.of_group("exploration")}
@@ -80,7 +81,7 @@ def _trained(chapter: Chapter, results: Results) -> None:
             chapter.figure(
                 _maps(places),
                 f"bonus-map-{folder_name(task)}",
-                f"{TITLES.get(task, task)}: the mean raw bonus at each place, and the trained "
+                f"{titled(task)}: the mean raw bonus at each place, and the trained "
                 "agent's visits. It never went to the grey places.",
             )
     table = pd.DataFrame(
@@ -98,7 +99,7 @@ def _trained(chapter: Chapter, results: Results) -> None:
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells = [cell for cell in results.of_group("exploration") if cell.runs]
+    cells = last_rungs([cell for cell in results.of_group("exploration") if cell.runs])
     if shown := [cell for cell in cells if cell.config.bonus["name"] != "none"]:
         chapter.figure(
             curves_figure(results, shown, "bonus", "raw bonus", log=True),

@@ -1,5 +1,7 @@
 """The paper's Figure 4, and its tables."""
 
+import itertools
+import math
 from functools import partial
 
 import pandas as pd
@@ -7,8 +9,9 @@ from matplotlib.figure import Figure
 
 from rrm.analysis.controls import controls
 from rrm.analysis.curves import across_seeds, final_score
-from rrm.analysis.optima import optimum
+from rrm.analysis.optima import ceiling, optimum
 from rrm.analysis.results import Cell, Results
+from rrm.planning.grouping import grouped
 from rrm.report import plots, scores
 from rrm.report.document import Chapter, number
 
@@ -25,19 +28,35 @@ def able_to_differ(cells: list[Cell], metric: str) -> list[Cell]:
     return [c for c in cells if (c.config.env["name"], metric) != ("clock", "episode_coverage")]
 
 
+def last_rungs(cells: list[Cell]) -> list[Cell]:
+    """A cell for each task and method."""
+    return list({(cell.task, cell.method): cell for cell in cells}.values())
+
+
+def titled(place: str) -> str:
+    task, comma, rung = place.partition(",")
+    return TITLES.get(task, task) + comma + rung
+
+
 def curves_figure(
     results: Results, cells: list[Cell], metric: str, label: str, log: bool = False
 ) -> Figure:
-    """A row for each agent, and a column for each task."""
-    agents, tasks = (
-        list(dict.fromkeys(getattr(c, key) for c in cells)) for key in ("agent", "task")
-    )
+    """A column for each task, and a row for each agent and each of a task's rungs in turn."""
+    agents = list(dict.fromkeys(cell.agent for cell in cells))
+    places = [
+        list(dict.fromkeys(cell.place for cell in here))
+        for here in grouped(cells, lambda cell: cell.task).values()
+    ]
+    rows = list(itertools.product(agents, range(max(map(len, places)))))
     colours = plots.colours(cell.label for cell in cells)
-    figure, axes = plots.grid(len(agents), len(tasks), sharey=False if log else "col")
-    for row, agent in zip(axes, agents, strict=True):
-        for panel, task in zip(row, tasks, strict=True):
-            panel.set_title(f"{TITLES.get(task, task)}, {agent.upper()}")
-            here = [c for c in cells if (c.agent, c.task) == (agent, task) and c.runs]
+    figure, axes = plots.grid(len(rows), len(places), sharey=False if log else "col")
+    for row, (agent, level) in zip(axes, rows, strict=True):
+        for panel, ladder in zip(row, places, strict=True):
+            if level >= len(ladder):
+                panel.set_axis_off()
+                continue
+            panel.set_title(f"{titled(ladder[level])}, {agent.upper()}")
+            here = [c for c in cells if (c.agent, c.place) == (agent, ladder[level]) and c.runs]
             if not here:
                 plots.mark_empty(panel)
                 continue
@@ -45,8 +64,10 @@ def curves_figure(
                 seeds = across_seeds(cell.runs, metric)
                 plots.plot_seeds(panel, seeds, cell.label, colours[cell.label], log=log)
             if metric == "discounted_return":
-                plots.reference_line(panel, optimum(here[0].config.env, metric), "optimal")
-                plots.reference_line(panel, results.random_score(task, metric), "random")
+                env = here[0].config.env
+                best = "shortest path" if math.isnan(optimum(env, metric)) else "optimal"
+                plots.reference_line(panel, ceiling(env, metric), best)
+                plots.reference_line(panel, results.random_score(here[0], metric), "random")
             plots.count_axis(panel)
             if log and panel.lines:
                 plots.log_axis(panel, "y")
@@ -62,14 +83,14 @@ def final_table(
         return
     measure = partial(final_score, metric=metric)
     table = pd.DataFrame(scores.score(cell, measure) | {"method": cell.label} for cell in cells)
-    shown = scores.widen(table, ["method"], "task")
+    shown = scores.widen(table.assign(task=[cell.place for cell in cells]), ["method"], "task")
     if metric.endswith("return"):
-        envs = {cell.task: cell.config.env for cell in cells}
+        firsts = {cell.place: cell for cell in reversed(cells)}.items()
         for label, values in (
-            ("random policy", {task: results.random_score(task, metric) for task in envs}),
-            ("optimum", {task: optimum(env, metric) for task, env in envs.items()}),
+            ("random policy", {place: results.random_score(c, metric) for place, c in firsts}),
+            ("optimum or shortest path", {x: ceiling(c.config.env, metric) for x, c in firsts}),
         ):
-            row = {"method": label} | {task: number(x) for task, x in values.items()}
+            row = {"method": label} | {place: number(x) for place, x in values.items()}
             shown.loc[len(shown)] = pd.Series(row)
     chapter.table(shown, name, f"{about} {scores.LEGEND}", table.drop(columns="text"))
 
@@ -79,21 +100,23 @@ def _controls(chapter: Chapter, results: Results) -> None:
         return
     chapter.heading("Which cells can tell methods apart?")
     chapter.text(
-        "The oracle counts true hidden states, which the other bonuses can only approximate. Where "
-        "it doesn't beat the plain agent, exploring has not been shown to pay at this budget, and "
-        "the cell can't be relied on to tell methods apart. The verdicts call such a cell weak."
+        "The oracle counts true hidden states, which the other bonuses can only approximate. A "
+        "cell is informative if, on some rung, the oracle's final normalised score beats the plain "
+        f"agent's and any placebo's by {results.claims.informative:g}. Elsewhere exploring has not "
+        "been shown to pay at this budget, and the verdicts call the cell weak."
     )
     data = pd.DataFrame(
         {"task": c.task, "agent": c.agent, "cell": "informative" if c.passed else "weak"}
-        | scores.of_finding(c.finding)
+        | {"effect": c.lead.value, "low": c.lead.low, "high": c.lead.high, "n": c.seeds}
+        | {"rung": c.rung, "rival": c.rival}
         for c in found
     )
     chapter.table(
-        data[["task", "agent", "cell"]].join(scores.with_intervals(data)),
+        data[["task", "agent", "cell", "rung", "rival"]].join(scores.with_intervals(data)),
         "controls",
-        "The oracle's normalised area under the curve, less the plain agent's, with Welch's "
+        "The oracle's lead over the better control, on the rung where it is largest, with Welch's "
         f"{1 - results.claims.alpha:.0%} interval.",
-        data.drop(columns=["verdict", "note"]),
+        data,
     )
 
 
@@ -103,9 +126,13 @@ def write(chapter: Chapter, results: Results) -> None:
         return
     chapter.text(
         "Does a bonus over random recurrent memories of the history explore better than one over "
-        "observations? Within a row, methods share their agent and its settings, except that "
-        "tuning sets the plain agent's entropy. The oracle is a control, not one of the paper's "
-        "methods: it counts visits to the true hidden state."
+        "observations? Within a row, methods share their agent and its settings, but for what "
+        "tuning sets. The oracle is a control, not one of the paper's methods: it counts visits to "
+        "the true hidden state."
+        + " The placebo, another control, pays noise."
+        * any(cell.config.bonus["name"] == "placebo" for cell in cells)
+        + " Each rung of a task is harder to explore than the one before it."
+        * any(cell.rung for cell in cells)
     )
     chapter.figure(
         curves_figure(results, cells, "discounted_return", "discounted return"),
@@ -118,7 +145,9 @@ def write(chapter: Chapter, results: Results) -> None:
         final_table(chapter, results, cells, metric, name, f"{kind} {about}")
     _controls(chapter, results)
 
-    covered = [cell for cell in cells if any("coverage" in run.final for run in cell.runs)]
+    covered = [
+        cell for cell in last_rungs(cells) if any("coverage" in run.final for run in cell.runs)
+    ]
     if covered:
         chapter.heading("Coverage of hidden states")
         chapter.figure(

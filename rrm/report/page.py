@@ -27,6 +27,7 @@ from rrm.report import (
     computed,
     counts,
     exploration,
+    ladders,
     memories,
     stacking,
     tuning,
@@ -38,6 +39,7 @@ Entry = tuple[str, str, Callable[[Chapter, Results], None]]  # an anchor, a titl
 FINDINGS: list[Entry] = [
     ("verdicts", "Verdicts", verdicts.write),
     ("exploration", "Exploration: the paper's Figure 4", exploration.write),
+    ("scores", "Scores on each task", ladders.write),
     ("across-tasks", "Across tasks", across_tasks.write),
     ("bonuses", "What the bonuses do", bonuses.write),
     ("ablations", "Ablations", ablations.write),

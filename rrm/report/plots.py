@@ -17,6 +17,7 @@ from rrm.analysis.statistics import estimate
 # Okabe and Ito's colour-blind-safe palette. A bonus has one colour under both agents.
 BLACK, ORANGE, SKY, GREEN = "#222222", "#E69F00", "#56B4E9", "#009E73"
 BLUE, RED, PINK, GREY = "#0072B2", "#D55E00", "#CC79A7", "#999999"
+PURPLE = "#8E2FBF"
 _COLOURS = {
     BLACK: ("ppo", "sac"),
     ORANGE: ("rnd-fc", "cfn-fc", "adaptive-rnd-fc"),
@@ -27,9 +28,10 @@ _COLOURS = {
     SKY: ("rnd-tru-0.25", "sac-tru-input", "ppo-untuned", "sac-untuned"),
     "#332288": ("rnd-tru-0.1",),
     "#999933": ("rnd-trace",),
-    GREY: ("ppo-oracle", "sac-oracle"),
+    PURPLE: ("ppo-oracle", "sac-oracle"),
+    GREY: ("ppo-placebo", "sac-placebo"),
 }
-_SPARE = ("#882255", "#44AA99", "#AA4499", "#117733", "#DDCC77", "#88CCEE")  # mostly Paul Tol's
+_SPARE = ("#882255", "#44AA99", "#661100", "#117733", "#DDCC77", "#88CCEE")  # mostly Paul Tol's
 # By size. Each is smaller than the one before, so that equal scores don't hide one another.
 MARKERS = {"s": 7.0, "D": 4.6, "o": 3.4}
 
@@ -95,7 +97,7 @@ def mark_empty(axes: Axes) -> None:
 
 def reference_line(axes: Axes, value: float, label: str) -> None:
     if np.isfinite(value):
-        dashes = "--" if label == "optimal" else ":"
+        dashes = ":" if label == "random" else "--"
         axes.axhline(value, color="#555555", linestyle=dashes, linewidth=0.9, label=label)
 
 

@@ -25,6 +25,7 @@ def score(cell: Cell, measure: Callable[[Run], float]) -> dict[str, object]:
     text += " †" * bool(diverged) + f" ({seeds} of {cell.planned})" * (seeds < cell.planned)
     return {
         "task": cell.task,
+        "rung": cell.rung,
         "method": cell.method,
         **cell.point,
         "mean": mean,

@@ -1,6 +1,5 @@
 """What tuning tried and chose, and how much the choice matters."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -11,27 +10,32 @@ from rrm.config.choices import Choice, Choices
 from rrm.planning.tuning import outdated
 from rrm.report import plots
 from rrm.report.document import Chapter
-from rrm.report.exploration import TITLES
+from rrm.report.exploration import last_rungs, titled
 
 
 def _sensitivity(tuned: list[tuple[Cell, Choice]]) -> Figure:
-    agents = list(dict.fromkeys(cell.agent for cell, _ in tuned))
+    """A row for each agent and option, and a column for each task."""
+    rows = list(dict.fromkeys((cell.agent, key) for cell, choice in tuned for key in choice.chosen))
     tasks = list(dict.fromkeys(cell.task for cell, _ in tuned))
     colours = plots.colours(cell.method for cell, _ in tuned)
-    figure, axes = plots.grid(len(agents), len(tasks), sharey="col")
+    figure, axes = plots.grid(len(rows), len(tasks), sharey="col")
+    for panel in axes.flat:
+        panel.set_axis_off()
     for cell, choice in tuned:
-        panel = axes[agents.index(cell.agent), tasks.index(cell.task)]
-        key = next(iter(choice.chosen))
-        x = [trial.values[key] for trial in choice.trials]
         scores = pd.DataFrame([trial.scores for trial in choice.trials], dtype=float)
-        colour, means = colours[cell.method], scores.mean(axis=1)
-        panel.plot(x, scores, ".", color=colour, markersize=2, alpha=0.5)
-        panel.plot(x, means, color=colour, label=cell.method)
+        means = scores.dropna(axis=1).mean(axis=1)  # over the runs that every trial had
         best = [trial.values for trial in choice.trials].index(choice.chosen)
-        panel.plot(x[best], means[best], "*", color=colour, markersize=9)
-        panel.set(title=f"{TITLES.get(cell.task, cell.task)}, {cell.agent.upper()}", xlabel=key)
-        if np.issubdtype(np.asarray(x).dtype, np.number) and 0 < 10 * min(x) < max(x):
-            plots.log_axis(panel, "x")
+        for key in choice.chosen:
+            panel = axes[rows.index((cell.agent, key)), tasks.index(cell.task)]
+            x, colour = [trial.values[key] for trial in choice.trials], colours[cell.method]
+            numeric = all(isinstance(value, int | float) for value in x)
+            x = x if numeric else list(map(str, x))
+            panel.plot(x, means, "o", color=colour, markersize=2.5, label=cell.method)
+            panel.plot(x[best], means[best], "*", color=colour, markersize=9)
+            panel.set(title=f"{titled(cell.task)}, {cell.agent.upper()}", xlabel=key)
+            panel.set_axis_on()
+            if numeric and 0 < 10 * min(x) <= max(x):
+                plots.log_axis(panel, "x")
     for row in axes:
         row[0].set_ylabel("area under the curve")
         plots.legend_beside(row)
@@ -39,11 +43,14 @@ def _sensitivity(tuned: list[tuple[Cell, Choice]]) -> Figure:
 
 
 def _chance(choice: Choice) -> float:
+    """NaN after halving, which picks the trials that get more seeds by their scores."""
+    if len({len(trial.scores) for trial in choice.trials}) > 1 or len(choice.rungs) > 1:
+        return float("nan")
     return chance_of_spread([[x for x in t.scores if x is not None] for t in choice.trials])
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells, choices = results.of_group("exploration"), results.plan.choices
+    cells, choices = last_rungs(results.of_group("exploration")), results.plan.choices
     if not cells:
         return
     tuned = [(cell, choice) for cell in cells if (choice := choices.of(cell.task, cell.method))]
@@ -58,8 +65,8 @@ def write(chapter: Chapter, results: Results) -> None:
     hours = sum(choice.seconds for _, choice in tuned) / 3600
     chapter.text(
         f"{len(tuned)} cells were tuned, in {runs:,} runs and {hours:.1f} core-hours. Each "
-        "method has the same number of trials, on seeds that no other group uses. The trial with "
-        "the largest mean area under its curve is chosen."
+        "method has the same number of trials, on seeds that no other group uses. Of those that "
+        "got the most runs, the one with the largest mean area under its curve is chosen."
     )
     chances = pd.Series([_chance(choice) for _, choice in tuned])
     if tested := chances.count():
@@ -73,21 +80,27 @@ def write(chapter: Chapter, results: Results) -> None:
         for cell, choice in tuned
         if not choice.chosen.items() <= cell.config.flat().items()
     ]
+    edges = [
+        f"{cell.task}/{cell.method} ({' and '.join(keys)})"
+        for cell, choice in tuned
+        if (keys := choice.at_an_edge())
+    ]
     for problem, which in (
         ("Untuned, so with the settings in params.yaml", untuned),
         ("Run with other values than the tuned ones", overridden),
+        ("Chosen at the edge of the values tried, so a wider range may do better", edges),
         ("Tuned on older code or settings", [name for name in names if name in old]),
     ):
         if which:
-            listed = "every cell" if len(which) == len(names) > 1 else ", ".join(which)
+            listed = "every cell" if which == list(names) and which[1:] else ", ".join(which)
             chapter.text(f"{problem}: {listed}.")
     for name, plain, about in (("bonuses", False, "Bonuses"), ("agents", True, "Plain agents")):
         if shown := [pair for pair in tuned if (pair[1].bonus == "none") == plain]:
             chapter.figure(
                 _sensitivity(shown),
                 f"tuning-{name}",
-                f"{about}: each trial's mean, with its seeds as dots and a star on the choice."
-                + " A second coefficient alternates between the trials." * (not plain),
+                f"{about}: each trial's mean over the runs that all trials had, against each of "
+                "its values. A star marks the choice.",
             )
     table = pd.DataFrame(
         {
@@ -95,7 +108,8 @@ def write(chapter: Chapter, results: Results) -> None:
             "method": cell.method,
             "chosen": ", ".join(f"{key} {value}" for key, value in choice.chosen.items()),
             "trials": len(choice.trials),
-            "seeds": len(choice.trials[0].scores),
+            "seeds": max(len(trial.scores) for trial in choice.trials),
+            "at an edge": ", ".join(choice.at_an_edge()),
             "steps": choice.steps,
         }
         for cell, choice in tuned

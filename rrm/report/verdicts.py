@@ -19,6 +19,7 @@ from rrm.report.exploration import TITLES
 COLOURS = {
     rules.SUPPORTED: plots.GREEN,
     rules.CONTRADICTED: plots.RED,
+    rules.NO_EFFECT: plots.ORANGE,
     rules.INCONCLUSIVE: plots.BLACK,
     rules.NOT_JUDGED: plots.GREY,
 }
@@ -36,13 +37,13 @@ def _table(chapter: Chapter, source: str, verdicts: list[Verdict]) -> None:
     chapter.table(table, f"verdicts-{folder_name(source)}", caption, data)
 
 
-def _at_a_glance(chapter: Chapter, verdicts: list[Verdict]) -> None:
+def _at_a_glance(chapter: Chapter, verdicts: list[Verdict], heading: str, name: str) -> None:
     """Figure 4's claims, with a column for each task."""
     rows = [
         {
             "claim": v.claim.wording,
             "task": TITLES.get(v.task, v.task),
-            "verdict": v.finding.outcome + " *" * (v.finding.note == WEAK_CELL),
+            "verdict": v.finding.outcome + " *" * (WEAK_CELL in v.finding.note),
         }
         for v in verdicts
         if v.claim.compare and FIGURE_4 in v.claim.compare.panels
@@ -51,13 +52,38 @@ def _at_a_glance(chapter: Chapter, verdicts: list[Verdict]) -> None:
         table = pd.DataFrame(rows).pivot_table("verdict", "claim", "task", "first", sort=False)
         known = [task for task in TITLES.values() if task in table]
         table = table[[*known, *table.columns.drop(known)]]
-        chapter.heading("Figure 4 at a glance")
+        chapter.heading(heading)
         chapter.table(
             table.fillna("–").reset_index(),
-            "verdicts-at-a-glance",
-            "* marks a weak cell, where even an oracle's bonus doesn't beat no bonus. A dash marks "
-            "a claim that is not made. Effects and intervals follow.",
+            name,
+            "* marks a weak cell, where even an oracle's bonus doesn't clearly lead. A dash marks "
+            "a claim that is not made.",
         )
+
+
+def _rungs_apart(chapter: Chapter, results: Results) -> None:
+    rungs = sorted({cell.rung for cell in results.of_group("exploration")})
+    if len(rungs) < 2:
+        return
+    judged = {rung: judge(results, rung) for rung in rungs}
+    heading = "On rung 0 alone, the task as the paper describes it"
+    _at_a_glance(chapter, judged.get(0, []), heading, "verdicts-on-rung-0")
+    data = pd.DataFrame(
+        {"name": verdict.name, "task": verdict.task, "comparison": label, "rung": rung}
+        | scores.of_finding(finding)
+        for rung, verdicts in judged.items()
+        for verdict in verdicts
+        for label, finding in verdict.comparisons.items()
+        if finding.seeds
+    )
+    if not data.empty:
+        shown = scores.with_intervals(data)
+        texts = data.assign(text=shown["effect"] + " (" + shown["interval"] + ")")
+        texts["rung"] = "rung " + texts["rung"].astype(str)
+        chapter.heading("The effect on each rung")
+        caption = "Differences in normalised score, with intervals that are corrected on each rung."
+        table = scores.widen(texts, ["task", "comparison"], "rung")
+        chapter.table(table, "effects-by-rung", caption, data)
 
 
 def _entropy_warning(chapter: Chapter, results: Results) -> None:
@@ -92,14 +118,19 @@ def write(chapter: Chapter, results: Results) -> None:
         "comparisons support it, and contradicted if one contradicts it. Its row shows the least "
         "favourable one: a difference in normalised score, with an interval that is corrected to "
         f"hold {1 - claims.alpha:.0%} of the time over the claim's comparisons. To match is to "
-        f"differ by less than {claims.margin:g}. A computed claim shows its mean and its range."
+        f"differ by less than {claims.margin:g}. “No effect” means that the interval rules out "
+        "a gain of that size. A computed claim shows its mean and its range."
+        + " Seeds were added while a verdict was open, and n is the look that decided it."
+        * bool(results.plan.looks)
     )
     if results.plan.verdicts:
-        _at_a_glance(chapter, verdicts)
+        _at_a_glance(chapter, verdicts, "Figure 4 at a glance", "verdicts-at-a-glance")
         _entropy_warning(chapter, results)
     for source, here in _by_source(verdicts if results.plan.verdicts else judged).items():
         chapter.heading(f"The {source}")
         _table(chapter, source, here)
+    if results.plan.verdicts:
+        _rungs_apart(chapter, results)
 
 
 def _forest(table: pd.DataFrame, margin: float) -> Figure:
@@ -139,7 +170,7 @@ def write_comparisons(chapter: Chapter, results: Results) -> None:
         chapter.figure(
             _forest(table, results.claims.margin),
             name,
-            "Differences with their corrected Welch intervals, cut off at the axes. Lines separate "
+            "Differences with their corrected intervals, cut off at the axes. Lines separate "
             "the claims, in the order of the verdicts.",
         )
         chapter.table(table, name, "The same as numbers.", folded=True)

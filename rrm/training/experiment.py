@@ -78,7 +78,7 @@ class Experiment:
             brief = jax.tree.map(lambda x: x[: self.agent.options.rollout], (steps, facts))
             sequence = Sequence(brief[0], bonus_carry=bonus_carry)
             extras = self.observe(bonus, sequence, brief[1], bonus_key)[1]
-            return extras, tally.add(*brief, jnp.zeros(size))[1]
+            return extras, tally.add(brief[0], brief[1], jnp.zeros(size))[1]
 
         extras, sums = jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), jax.eval_shape(shapes))
         learned = (*self.agent.metric_names, *(("bonus", "bonus_loss") if self.has_bonus else ()))

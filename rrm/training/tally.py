@@ -72,8 +72,8 @@ class Tally(struct.PyTreeNode):
         episodes, history = jax.lax.scan(count, self.episodes, arrivals)
 
         acted, rewarded = ~steps.last, self.rewarded | ((facts.reward > 0).any(1).cumsum() > 0)
-        totals = {
-            "episodes": 1,
+        totals: Metrics = {
+            "episodes": jnp.ones(()),
             "return": history.total,
             "discounted_return": history.discounted,
             "episode_length": history.length,
