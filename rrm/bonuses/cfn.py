@@ -12,9 +12,9 @@ from flax import struct
 from pydantic import Field
 
 from rrm.bonuses.fitting import fit
-from rrm.bonuses.frozen import Frozen, MemoryBonus, Predictor
+from rrm.bonuses.frozen import Frozen, MemoryBonus, MemoryBonusOptions, Predictor
 from rrm.bonuses.visits import Visits
-from rrm.config.schemas.base import Count, LearnedBonusOptions
+from rrm.config.schemas.base import Count
 from rrm.core.optimiser import Trainable
 from rrm.core.statistics import Moments, masked_mean
 from rrm.core.types import Array, Sequence, Tree, at_time
@@ -22,7 +22,7 @@ from rrm.core.types import Array, Sequence, Tree, at_time
 SHORTEST_WINDOW = 32  # steps, when drawing from the bonus's own buffer
 
 
-class CFNOptions(LearnedBonusOptions):
+class CFNOptions(MemoryBonusOptions):
     flips: Annotated[int, Field(ge=1, le=1024)] = 20
     """Coins flipped on each visit."""
     memory_as: Literal["prior", "input"] = "prior"
@@ -30,7 +30,7 @@ class CFNOptions(LearnedBonusOptions):
     prioritised: bool = False
     """Replay rarely sampled and novel visits more often."""
     capacity: Count = 200_000
-    """Visits in the bonus's own buffer, which it keeps under PPO or when prioritised."""
+    """Visits in the bonus's own buffer, kept unless one draw from SAC's replay will do."""
     batch: Count = 32
     """Windows drawn from that buffer per update."""
 
@@ -73,7 +73,9 @@ class CFN(MemoryBonus):
         example = Sequence(steps, None, self.initial_carry(None, shape[1]), extras)
         inputs = self._network_inputs(frozen, example)[:1]
         params = self.network.init(predictor_key, example.bonus_carry[1], inputs, steps.start[:1])
-        own_buffer = self.options.prioritised or not self.context.replayed
+        own_buffer = (
+            self.options.prioritised or self.options.passes > 1 or not self.context.replayed
+        )
         visits = Visits.empty(example, self.options.capacity) if own_buffer else None
         return CFNState(
             frozen, projection, Moments.empty((flips,)), Trainable.create(params), visits
@@ -115,6 +117,15 @@ class CFN(MemoryBonus):
         return jnp.sqrt(jnp.mean(estimate**2, -1)), (sequence.extras.memory[-1], carry)
 
     def train(self, state: CFNState, sequence: Sequence, key: Array) -> tuple[CFNState, Array]:
+        if self.options.passes == 1:
+            return self._one_pass(state, sequence, key)
+        keys = jax.random.split(key, self.options.passes)
+        state, losses = jax.lax.scan(
+            lambda now, own: self._one_pass(now, sequence, own), state, keys
+        )
+        return state, losses.mean()
+
+    def _one_pass(self, state: CFNState, sequence: Sequence, key: Array) -> tuple[CFNState, Array]:
         visits = state.visits
         if visits is not None:
             rollouts = min(-(-SHORTEST_WINDOW // self.context.rollout), visits.replay.slots)
@@ -129,7 +140,7 @@ class CFN(MemoryBonus):
             coins = jnp.where(batch.extras.heads, 1.0, -1.0)
             return jnp.mean((self._estimate(state, params, batch)[0] - coins) ** 2, -1)
 
-        predictor, loss = fit(state.predictor, errors, sequence, self.options)
+        predictor, loss = fit(state.predictor, errors, sequence, self.options, passes=1)
         return state.replace(predictor=predictor, visits=visits), loss
 
     def weights(self, state: CFNState) -> CFNState:

@@ -1,9 +1,10 @@
-"""One pass of gradient steps over a sequence, for bonuses that learn."""
+"""Gradient steps over a sequence, for bonuses that learn."""
 
 import math
 from collections.abc import Callable
 
 import jax
+import numpy as np
 
 from rrm.config.schemas.base import LearnedBonusOptions
 from rrm.core.optimiser import Trainable
@@ -16,6 +17,7 @@ def fit(
     errors: Callable[[Tree, Sequence], Array],
     sequence: Sequence,
     options: LearnedBonusOptions,
+    passes: int | None = None,
 ) -> tuple[Trainable, Array]:
     """Descend on `errors(params, minibatch)` [T, B], leaving out episode starts."""
 
@@ -27,11 +29,12 @@ def fit(
 
     columns = sequence.shape[1]
     count = math.gcd(options.minibatches, columns)
-    if count == 1:
+    passes = passes or options.passes
+    if count == passes == 1:
         return descend(network, sequence)
     network, losses = jax.lax.scan(
         lambda network, index: descend(network, sequence.columns(index)),
         network,
-        jax.numpy.arange(columns).reshape(count, -1),
+        np.tile(np.arange(columns).reshape(count, -1), (passes, 1)),
     )
     return network, losses.mean()

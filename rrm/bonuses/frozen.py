@@ -13,6 +13,13 @@ from rrm.core.statistics import Standardiser, unit_norm
 from rrm.core.types import Array, Sequence, TimeStep, Tree
 from rrm.networks.layers import GRU, MLP, Network, dense, merge_time
 
+LIFT = 0.5  # the constant entry of x, beside an observation of about unit length
+
+
+class MemoryBonusOptions(LearnedBonusOptions):
+    keep_size: bool = False
+    """Give the memory's input a constant entry, so that scaling it to unit norm loses nothing."""
+
 
 class Frozen(struct.PyTreeNode):
     standardise: Standardiser
@@ -39,7 +46,7 @@ class Predictor(Network):
 class MemoryBonus(Bonus):
     """Its state has a `frozen` field, and its carry is (the memory's, the predictor's)."""
 
-    Options: ClassVar[type[LearnedBonusOptions]] = LearnedBonusOptions
+    Options: ClassVar[type[LearnedBonusOptions]] = MemoryBonusOptions
     needs_memory = True
 
     def __init__(self, options: Any, context: BonusContext) -> None:
@@ -51,8 +58,12 @@ class MemoryBonus(Bonus):
     def carry_size(self) -> int:
         return self.options.width if self.memory.recurrent else 0
 
+    @property
+    def keeps_size(self) -> bool:
+        return getattr(self.options, "keep_size", False)  # a subclass's options may lack it
+
     def freeze(self, key: Array, sample: Sequence) -> Frozen:
-        input_size = sample.steps.obs[0, 0].size + self.context.actions.size
+        input_size = sample.steps.obs[0, 0].size + self.context.actions.size + self.keeps_size
         return Frozen(Standardiser.fit(sample.steps.obs), self.memory.init(key, input_size))
 
     def initial_carry(self, state: Tree, batch: int) -> Tree:
@@ -62,6 +73,9 @@ class MemoryBonus(Bonus):
         """x [T, B, K] of unit norm, shared equally by the observation and the action before it."""
         obs = jnp.clip(frozen.standardise(steps.obs), -5.0, 5.0).reshape(*steps.start.shape, -1)
         action = self.context.actions.encode_previous(steps)
+        if self.keeps_size:
+            lift = jnp.full((*steps.start.shape, 1), LIFT)
+            return unit_norm(jnp.concatenate([obs / obs.shape[-1] ** 0.5, action, lift], -1))
         share = jnp.where(jnp.any(action != 0, axis=-1, keepdims=True), 0.5**0.5, 1.0)
         return share * jnp.concatenate([unit_norm(obs), unit_norm(action)], axis=-1)
 

@@ -20,11 +20,14 @@ class ICMOptions(LearnedBonusOptions):
     """Length of the feature vector φ(o)."""
     forward_weight: Share = 0.2
     """The forward model's share of the loss. The inverse model has the rest."""
+    predictable: bool = False
+    """Let the forward loss shape its own target, so that φ drops what can't be predicted."""
 
 
 class Curiosity(Network):
     width: int
     features: int
+    predictable: bool
 
     @nn.compact
     def __call__(self, carry: Array, obs: Array, actions: Array, starts: Array) -> Tree:
@@ -36,7 +39,8 @@ class Curiosity(Network):
         before = merge_time(shift_in(carry, states.reshape(*starts.shape, -1)))
         predicted = MLP((self.width,), self.features)(jnp.concatenate([before, flat_actions], 1))
         guess = MLP((self.width,), actions.shape[-1])(jnp.concatenate([before, phi], 1))
-        errors = jnp.mean((predicted - jax.lax.stop_gradient(phi)) ** 2, -1)
+        target = phi if self.predictable else jax.lax.stop_gradient(phi)
+        errors = jnp.mean((predicted - target) ** 2, -1)
         return last, errors.reshape(starts.shape), guess.reshape(actions.shape)
 
 
@@ -52,7 +56,7 @@ class ICM(Bonus):
 
     @property
     def network(self) -> Curiosity:
-        return Curiosity(self.options.width, self.options.features)
+        return Curiosity(self.options.width, self.options.features, self.options.predictable)
 
     def _arguments(self, standardise: Standardiser, sequence: Sequence) -> tuple[Array, ...]:
         steps = sequence.steps

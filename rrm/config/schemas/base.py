@@ -72,6 +72,8 @@ class LearnedBonusOptions(BonusOptions):
     """The predictor's Adam step size."""
     minibatches: Count = 4
     """Most gradient steps per batch: the largest common divisor with its columns is used."""
+    passes: Count = 1
+    """Passes over each batch. CFN draws a new batch for each."""
 
 
 class AgentOptions(Options):
