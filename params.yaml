@@ -66,9 +66,17 @@ envs:
   rocksample:
     # Without normalised rewards and much entropy, PPO only learns to walk to the exit.
     ppo: {agent: {normalise_reward: true, gae_lambda: 0.7, entropy: 0.2, layer_norm: true}}
-    # With a learned temperature SAC stalls, fills its replay with that, and forgets the exit.
+    # SAC finds the rocks' worth only while it wanders, and uses it only once it has cooled.
     sac:
-      agent: {reward_scale: 0.1, learn_temperature: false, temperature: 0.02, entropy_share: 0.9}
+      agent:
+        reward_scale: 0.1
+        learn_temperature: false
+        temperature: 0.035
+        cooling: 0.3
+        pay_entropy: false
+        pessimistic: false
+        reward_loss: 10
+        layer_norm: true
   pointmaze:
     env: {gamma: 0.999} # at the default of 0.99 a tick, reaching the goal is worth almost nothing
     ladder: [{rooms: 4, far: 0.5}, {rooms: 6, far: 0.8}]
@@ -95,7 +103,7 @@ tuning:
   ppo: {agent.entropy: {low: 0.0005, high: 0.15}}
   rocksample/ppo: {agent.entropy: {low: 0.03, high: 0.5}}
   sac: {agent.entropy_share: {low: 0.15, high: 0.9}}
-  rocksample/sac: {agent.temperature: {low: 0.003, high: 0.1}}
+  rocksample/sac: {agent.temperature: {low: 0.01, high: 0.1}}
   pointmaze/sac: {agent.entropy_per_dimension: {low: -1, high: 0.5}}
 
 # Later settings win: the task's entry above; then for each scale, from the one it extends down
@@ -123,7 +131,7 @@ scales:
         agent: {width: 32, num_envs: 32, n_step: 8}
         bonus: {minibatches: 1}
       q: {steps: 5e6}
-      bonus: {width: 32}
+      bonus: {width: 32, keep_size: true, predictable: true}
       memory: {size: 32}
     envs:
       clock:
@@ -133,7 +141,7 @@ scales:
       rocksample:
         bonus: {scale: 0.003}
         ppo: {steps: 2e6, agent: {width: 64, rollout: 128}}
-        sac: {steps: 1e6} # it finds the exit early, and nothing more by 3e6
+        sac: {agent: {width: 64}}
       pointmaze:
         env: {repeat: 8}
         bonus: {scale: 1}
@@ -299,7 +307,7 @@ scales:
         agent: {width: 256, batch: 32, window: 64, burn_in: 16, n_step: 8, capacity: 1e6, learning_rate: 3e-4}
         bonus: {minibatches: 1}
       q: {steps: 2e7, agent: {rows: 262144}}
-      bonus: {width: 128, learning_rate: 3e-4}
+      bonus: {width: 128, learning_rate: 3e-4, keep_size: true, predictable: true}
       memory: {size: 128}
     envs:
       clock: {bonus: {scale: 0.01}}

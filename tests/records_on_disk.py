@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rrm.records.run import curve_bytes, read_run, write_run
+from rrm.analysis.optima import exact_clock
+from rrm.records.run import FIRST_REWARD, curve_bytes, read_run, write_run
 from tests.builders import make_config
 
 
@@ -22,3 +23,11 @@ def write_example(directory, curve, final, config=None, status="finished"):
     }
     write_run(directory, record, curve_bytes(curve), {"agent/kernel": np.eye(2)})
     return read_run(directory)
+
+
+def write_score(root, planned, normalised, first_reward=None):
+    """A run on Clock whose curve is flat."""
+    low, high = exact_clock(planned.config.env, "discounted_return")
+    scores = dict.fromkeys(("return", "discounted_return"), low + normalised * (high - low))
+    curve, final = [{"step": 1, "episodes": 1} | scores], scores | {FIRST_REWARD: first_reward}
+    return write_example(root / planned.directory, curve, final, planned.config)

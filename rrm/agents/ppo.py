@@ -33,8 +33,6 @@ HEAD_VARIANCE = 4.0  # POBAX's gain of 2: a fresh GRU's outputs are small
 
 
 class PPOOptions(DeepAgentOptions):
-    layer_norm: bool = False
-    """Normalise the GRU's input. A sparse observation's is otherwise faint, and learned late."""
     epochs: Count = 4
     """Passes over each rollout."""
     minibatches: Count = 4

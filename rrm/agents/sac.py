@@ -69,6 +69,14 @@ class SACOptions(DeepAgentOptions):
     """Target entropy for continuous actions in [-1, 1], per dimension."""
     centre_entropy: bool = True
     """Pay only for entropy above its target, or staying alive can be worth more than a goal."""
+    pay_entropy: bool = True
+    """Count entropy in the critics' targets. If false, it only regularises the actor."""
+    cooling: Rate = 1.0
+    """The temperature is multiplied by this over training, at a constant rate."""
+    pessimistic: bool = True
+    """Take the smaller of the twin critics. If false, take their mean."""
+    reward_loss: Annotated[float, Field(ge=0)] = 0.0
+    """Weight of a loss for predicting the task's next reward from the critics' summary."""
     max_grad_norm: Positive = 10.0
     """Gradients are scaled down to this norm."""
 
@@ -115,12 +123,13 @@ class SAC(Agent):
 
     @property
     def actor(self) -> Actor:
-        return Actor(self.options.width, self.context.actions)
+        return Actor(self.options.width, self.context.actions, self.options.layer_norm)
 
     @property
     def critics(self) -> Critics:
-        streams = 1 if self.context.intrinsic is None else 2
-        return Critics(self.options.width, self.context.actions, streams)
+        options, streams = self.options, 1 if self.context.intrinsic is None else 2
+        shared = options.width, self.context.actions, options.layer_norm
+        return Critics(*shared, streams, options.reward_loss > 0)
 
     @property
     def target_entropy(self) -> float:
@@ -169,15 +178,21 @@ class SAC(Agent):
         )
 
     def _expectations(self, policy: Any, critics: Tree, summary: Array, key: Array) -> Tree:
-        """E[min of the twins] [N, K] and the entropy [N]: exact if discrete, else one sample."""
+        """E[Q] [N, K] and the entropy [N]: exact if discrete, else one sample."""
+        combine = jnp.min if self.options.pessimistic else jnp.mean
         if self.context.actions.discrete:
-            values = self.critics.apply(critics, summary, method="of_all").min(0)
+            values = combine(self.critics.apply(critics, summary, method="of_all"), 0)
             return jnp.sum(jnp.exp(policy.log_probs)[:, None] * values, -1), policy.entropy()
         action, log_prob = policy.sample_with_log_prob(key)
-        return self.critics.apply(critics, summary, action, method="of").min(0), -log_prob
+        return combine(self.critics.apply(critics, summary, action, method="of"), 0), -log_prob
 
     def gradients(
-        self, learner: Learner, window: Sequence, intrinsic: Array, key: Array
+        self,
+        learner: Learner,
+        window: Sequence,
+        intrinsic: Array,
+        key: Array,
+        progress: Array | float = 0.0,
     ) -> tuple[Tree, Metrics]:
         """For the actor and the critics, on a window [burn_in + T, B] of standardised steps."""
         options = self.options
@@ -189,7 +204,7 @@ class SAC(Agent):
         arrivals = arrivals.replace(reward=arrivals.reward * options.reward_scale)
         transitions = self.transitions(arrivals, intrinsic[burn_in + 1 :])
         decided = merge_time(transitions.valid[..., 0])
-        temperature = options.temperature * jnp.exp(learner.heat.params)
+        temperature = options.temperature * options.cooling**progress * jnp.exp(learner.heat.params)
         _, target_summary = self.critics.apply(
             learner.targets, carries[1], steps, method="summarise"
         )
@@ -201,8 +216,9 @@ class SAC(Agent):
             )
             if options.centre_entropy:
                 entropy -= self.target_entropy
-            # Entropy is paid once, in the task's stream.
-            paid = temperature * entropy[:, None] * (jnp.arange(values.shape[-1]) == 0)
+            # Entropy is paid at most once, in the task's stream.
+            stream = options.pay_entropy & (jnp.arange(values.shape[-1]) == 0)
+            paid = temperature * entropy[:, None] * stream
             values, paid = (x.reshape(*steps.start.shape, -1) for x in (values, paid))
             return merge_time(n_step_targets(transitions, values, paid, options.n_step))
 
@@ -214,6 +230,10 @@ class SAC(Agent):
             taken = self.critics.apply(critics, summary, actions, method="of")[:, : len(decided)]
             errors = taken - targets_for(jax.lax.stop_gradient(policy))
             value_loss = 0.5 * jnp.mean(jnp.sum(merge_time(transitions.valid) * errors**2, (0, 2)))
+            if options.reward_loss:
+                guess = self.critics.apply(critics, summary, actions, method="reward")
+                misses = (guess[: len(decided)] - merge_time(arrivals.reward)) ** 2
+                value_loss += options.reward_loss * jnp.mean(decided * misses)
 
             fixed = jax.lax.stop_gradient((critics, summary))
             values, entropy = self._expectations(policy, *fixed, actor_key)
@@ -253,7 +273,7 @@ class SAC(Agent):
             intrinsic = score(window)
             window = window.replace(steps=_standardised(state.standardise, window.steps))
             noise_key = jax.random.fold_in(key, 2 * index + 1)
-            grads, metrics = self.gradients(carry[0], window, intrinsic, noise_key)
+            grads, metrics = self.gradients(carry[0], window, intrinsic, noise_key, progress)
             return self._descend(carry[0], grads, metrics["entropy"]), metrics
 
         needed = max(rollouts, -(-options.warmup // (options.rollout * options.num_envs)))

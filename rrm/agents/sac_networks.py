@@ -14,6 +14,7 @@ LOG_STD_RANGE = (-5.0, 1.0)
 class Recurrent(Network):
     width: int
     actions: Actions
+    layer_norm: bool
 
     def summarise(self, carry: Array, steps: TimeStep) -> tuple[Array, Array]:
         """[B, H], [T, B] -> the next carry, and summaries [T·B, H]."""
@@ -22,7 +23,7 @@ class Recurrent(Network):
 
 class Actor(Recurrent):
     def setup(self) -> None:
-        self.history = History(shortcut=True)
+        self.history = History(shortcut=True, layer_norm=self.layer_norm)
         outputs = self.actions.size * (1 if self.actions.discrete else 2)
         self.head = MLP((self.width,), outputs, 1e-4)
 
@@ -39,9 +40,11 @@ class Actor(Recurrent):
 
 class Critics(Recurrent):
     streams: int
+    predicts_reward: bool
 
     def setup(self) -> None:
-        self.history = History(shortcut=True)
+        self.history = History(shortcut=True, layer_norm=self.layer_norm)
+        self.rewards = MLP((self.width,), self.actions.size if self.actions.discrete else 1, 1e-3)
         if self.actions.discrete:
             hidden, outputs = 1, self.streams * (1 + self.actions.size)
         else:
@@ -64,5 +67,14 @@ class Critics(Recurrent):
         joined = jnp.concatenate([summary, action], axis=-1)
         return jnp.stack([twin(joined) for twin in self.twins])
 
+    def reward(self, summary: Array, action: Array) -> Array:
+        """[N]: a guess at what the actions earn at once. It only shapes the summary."""
+        if self.actions.discrete:
+            return jnp.sum(self.rewards(summary) * nn.one_hot(action, self.actions.size), -1)
+        return self.rewards(jnp.concatenate([summary, action], axis=-1))[:, 0]
+
     def __call__(self, carry: Array, steps: TimeStep, action: Array) -> Array:
-        return self.of(self.summarise(carry, steps)[1], action)
+        summary = self.summarise(carry, steps)[1]
+        if self.predicts_reward and self.is_initializing():
+            self.reward(summary, action)
+        return self.of(summary, action)

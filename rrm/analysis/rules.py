@@ -56,7 +56,7 @@ def _look(
             min(len(first), len(second)),
         )
     if unseen:
-        found = with_unseen(found, first, second, rules.alpha)
+        found = with_unseen(found, first, second, rules.alpha / 2)  # for each side
     if seeds < rules.least_seeds:
         return Finding(INCONCLUSIVE, found, seeds, f"fewer than {rules.least_seeds} seeds")
     if max(np.mean(first), np.mean(second)) < rules.margin:

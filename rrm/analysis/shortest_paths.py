@@ -19,7 +19,8 @@ def distances(walls: np.ndarray, start: Any, ends: np.ndarray, norm: float) -> n
     nodes, graph = np.arange(free.size).reshape(free.shape), sparse.csr_array((free.size,) * 2)
     for move in itertools.product(range(3), range(-2, 3)):
         there = np.roll(nodes, move, (0, 1))  # the outer wall keeps this from wrapping around
-        linked = free & free.flat[there]
+        spanned = itertools.product(*(range(min(x, 0), max(x, 0) + 1) for x in move))
+        linked = np.all([np.roll(free, part, (0, 1)) for part in spanned], 0)  # it cuts no corner
         lengths = np.full(linked.sum(), np.linalg.norm(move, norm) / FINE)
         graph = graph.maximum(
             sparse.csr_array((lengths, (nodes[linked], there[linked])), graph.shape)

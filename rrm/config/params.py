@@ -261,6 +261,10 @@ class Params:
     def root(self) -> Path:
         return self.file.path.parent
 
+    @property
+    def top_rung(self) -> int:
+        return max((len(entry.ladder) for entry in self.values.envs.values()), default=0)
+
     def lineage(self, name: str, origin: str) -> dict[str, Scale]:
         """A scale and those that it extends, the most general first."""
         scales, chain = self.values.scales, [name]

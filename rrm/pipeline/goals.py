@@ -115,3 +115,11 @@ def goal_of(target: str, params: Params, selection: dict[str, Any]) -> Goal:
     if target == "all":
         return Goal(target, selection, _with_seeds_added(params.root, make_plan(params, selection)))
     return {"tune": _tune, "publish": _publish}[target](params, selection)
+
+
+def more_to_train(reached: Goal, params: Params) -> int:
+    """The runs that a goal's results call for: those of a sweep's survivors, or further seeds."""
+    if not (reached.sweeps or reached.plan.looks):
+        return 0
+    following = goal_of(reached.target, params, reached.selection).plan
+    return len({run.hash for run in following.runs} - {run.hash for run in reached.plan.runs})

@@ -14,7 +14,7 @@ from rrm.config.choices import choices_file
 from rrm.config.errors import UserError
 from rrm.pipeline import derived
 from rrm.pipeline.failures import exit_on_errors
-from rrm.pipeline.goals import TUNED, goal_of, whole_scale
+from rrm.pipeline.goals import TUNED, more_to_train, whole_scale
 from rrm.pipeline.graph import CLI, Graph
 from rrm.planning.identity import Identities
 from rrm.planning.plan import RUNS
@@ -100,19 +100,11 @@ def _sync() -> None:
         _say("MLflow was not updated. The results are whole; `rrm sync` tries again.")
 
 
-def _more_to_train(graph: Graph) -> int:
-    """The runs that this invocation's results call for: survivors' trials, or further seeds."""
-    goal = graph.goal
-    if not (goal.sweeps or goal.plan.looks):
-        return 0
-    with exit_on_errors():
-        following = goal_of(goal.target, graph.params, goal.selection).plan
-    return len({run.hash for run in following.runs} - {run.hash for run in goal.plan.runs})
-
-
 def succeed(graph: Graph) -> None:
     # Snakemake fixes its jobs before it starts any, so each round is an invocation of its own.
-    if more := _more_to_train(graph):
+    with exit_on_errors():
+        more = more_to_train(graph.goal, graph.params)
+    if more:
         if "snakemake" in Path(sys.argv[0]).parts[-2:]:
             _say(f"\nThese results call for {more:,} more runs. Starting the next round.")
             atexit.register(os.execv, sys.executable, sys.orig_argv)

@@ -1,4 +1,4 @@
-"""Which cells of today's params.yaml a stored run belongs to, given enough seeds."""
+"""Which cells of today's params.yaml a stored run belongs to, given enough seeds and rungs."""
 
 from typing import Any
 
@@ -33,8 +33,11 @@ class Currency:
         self.cells: dict[Planner, list[Cell]] = {}
         places: list[Place] = []
         for name in params.values.scales:
-            own = (x for scale in params.lineage(name, "").values() for x in scale.own_groups())
+            lineage = params.lineage(name, "").values()
+            own = (x for scale in lineage for x in scale.own_groups())
             everything = {"scale": name, "groups": [*GROUPS, *own], "seeds": 1}
+            if any(scale.rungs for scale in lineage):
+                everything["rungs"] = [*range(params.top_rung + 1)]
             planner = Planner(params, everything, self.identities)
             self.cells[planner] = planner.cells()
             places += [(name, cell) for cell in self.cells[planner]]

@@ -108,8 +108,7 @@ class Planner:
         """By task, the setting of each of its rungs. None leaves the rung to the other layers."""
         if wanted is None:
             return {task: [[]] for task in tasks}
-        top = max((len(entry.ladder) for entry in self.params.values.envs.values()), default=0)
-        if max(wanted) > top:
+        if max(wanted) > (top := self.params.top_rung):
             raise UserError(f"{origin}: no task has a rung {max(wanted)}. The highest is {top}.")
         return {
             task: [[Setting("rung", rung, origin)] for rung in self.layers.rungs(task, wanted)]
@@ -130,10 +129,6 @@ class Planner:
                 at = f"{key}.{label}"
                 tasks = self.task_labels(panel.envs, self.where(f"{at}.envs"))
                 methods = self.method_labels(panel.methods, self.where(f"{at}.methods"))
-                if panel.rungs and ("rung" in panel.vary or panel.set.rung is not None):
-                    raise self.params.file.error(
-                        f"{at}.rungs", "the panel also sets `rung`. Keep one."
-                    )
                 axes = [
                     [dotted(option, value, self.where(f"{at}.vary.{option}")) for value in values]
                     for option, values in panel.vary.items()
@@ -199,6 +194,10 @@ class Planner:
             points = ([*itertools.chain(*point)] for point in itertools.product(*grid.axes))
             places = [(task, rung) for task in grid.tasks for rung in grid.rungs[task]]
             for (task, rung), extra, method in itertools.product(places, points, grid.methods):
+                if rung and (
+                    own := self.layers.merge(task, method, extra, grid.layers, False).get("rung")
+                ):
+                    raise own.error(f"the rungs are already chosen, by {rung[0].origin}. Keep one.")
                 config = self.config(task, method, rung + extra, grid.layers)
                 point = {setting.key: setting.value for setting in extra}
                 cells.append(Cell(grid.group, grid.panel, config, grid.looks[0], point))

@@ -98,11 +98,12 @@ class Mirror:
 
         record, client = entry.record, self.client
         config = RunConfig.model_validate(record["config"])
+        task = config.task + f"-rung-{config.rung}" * bool(config.rung)
         run = self.known.get(record["hash"]) or client.create_run(
             self.experiment,
             start_time=int(1000 * record["started"]),
             tags={HASH_TAG: record["hash"]},
-            run_name=f"{config.task}/{config.method}/{config.seed}-{record['hash'][:6]}",
+            run_name=f"{task}/{config.method}/{config.seed}-{record['hash'][:6]}",
         )
         self.known[record["hash"]], run_id = run, run.info.run_id
         # A point with the same timestamp is stored once, and with a new one twice.

@@ -78,6 +78,27 @@ def test_masked_steps_change_no_gradient(sac):
     assert not same(with_rewards(~masked), gradients(steps, zeros)[0])
 
 
+@pytest.mark.parametrize("continuous", [False, True])
+def test_sacs_variants_on_critics_that_are_constant(continuous):
+    """The twins say 1 and 3, the guess at the reward is 0, and no episode ends."""
+    variant = {"pay_entropy": False, "pessimistic": False, "reward_loss": 10, "cooling": 0.25}
+    options = TINY_AGENTS["sac"] | variant | {"n_step": 1, "burn_in": 0, "temperature": 1}
+    experiment = Experiment(build(make_config(probe(continuous=continuous), ("sac", options))))
+    state = jax.jit(experiment.init)(0)
+    critics = jax.tree.map(jnp.zeros_like, state.agent.learner.targets)
+    for twin, value in (("twins_0", 1), ("twins_1", 3)):
+        critics["params"][twin][f"Dense_{1 + continuous}"]["bias"] += value
+    learner = state.agent.learner
+    learner = learner.replace(targets=critics, critics=learner.critics.replace(params=critics))
+    steps = wander(experiment.task, 8, num_envs=5)[0]
+    never, ones = np.zeros((8, 5), bool), np.ones((8, 5), np.float32)
+    steps = steps.replace(start=never, last=never, reward=ones, discount=ones / 2)
+    window = Sequence(steps, (jnp.zeros((5, 8)),) * 2)
+    metrics = jax.jit(experiment.agent.gradients)(learner, window, 0 * ones, seed_key(0), 0.5)[1]
+    # The target is 1 + 2 / 2, which each twin misses by 1.
+    assert_close((metrics["value_loss"], metrics["temperature"]), (0.5 * 2 + 10 * 1, 0.5))
+
+
 def test_q_learning_applies_its_updates_one_after_another():
     options = QLearningOptions(learning_rate=0.5, rows=8)
     agent = QLearning(options, AgentContext(Actions(2)))

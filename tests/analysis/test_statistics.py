@@ -1,4 +1,4 @@
-"""Intervals and aggregates against known answers, and the verdict rule under simulation."""
+"""Intervals and aggregates against known answers."""
 
 import numpy as np
 import pandas as pd
@@ -6,14 +6,11 @@ import pytest
 from scipy import stats
 
 from rrm.analysis import aggregates
-from rrm.analysis.rules import CONTRADICTED, INCONCLUSIVE, SUPPORTED, compare, deciding
+from rrm.analysis.rules import CONTRADICTED, INCONCLUSIVE, SUPPORTED
 from rrm.analysis.statistics import chance_of_spread, difference
 from rrm.analysis.verdicts import check_fact
-from rrm.config.claims import Claims, Fact
+from rrm.config.claims import Fact
 from rrm.config.errors import UserError
-
-RULES = Claims()
-NOISE = np.array([-0.02, -0.01, 0, 0.01, 0.02])
 
 
 def test_differences_are_scipys_intervals():
@@ -42,66 +39,6 @@ def test_the_bootstrap_keeps_tasks_apart_and_is_seeded():
     coin = [np.arange(400.0) % 2]
     first, again = (aggregates.performance_profile(coin, np.array([0.5])) for _ in range(2))
     assert first.high == again.high == pytest.approx(0.5 + 1.96 * 0.5 / 20, abs=0.005)
-
-
-@pytest.mark.parametrize(
-    ("relation", "outcomes"),
-    [
-        ("beats", "CCISS"),
-        ("trails", "SSICC"),
-        ("matches", "CSSSC"),
-        ("at-least", "CSSSS"),
-    ],
-)
-def test_each_relation(relation, outcomes):
-    gaps = (-0.3, -0.05, 0, 0.05, 0.3)
-    found = (compare(0.5 + gap + NOISE, 0.5 + NOISE, relation, 1, RULES) for gap in gaps)
-    assert "".join(finding.outcome[0].upper() for finding in found) == outcomes
-
-
-@pytest.mark.parametrize(
-    ("first", "relation"),
-    [(0.5 + 10 * NOISE, "matches"), (NOISE, "matches"), (NOISE, "at-least")],
-    ids=["overlap is no match", "two failures are no match", "nor is one as good as the other"],
-)
-def test_what_is_no_evidence(first, relation):
-    assert compare(first, first, relation, 1, RULES).outcome == INCONCLUSIVE
-
-
-def test_few_seeds_and_many_comparisons_weaken_a_verdict():
-    assert compare(1 + NOISE[:4], NOISE, "beats", 1, RULES).outcome == INCONCLUSIVE
-    outcomes = [compare(0.03 + NOISE, NOISE, "beats", n, RULES).outcome for n in (1, 8)]
-    assert outcomes == [SUPPORTED, INCONCLUSIVE]
-
-
-def test_the_worst_comparison_decides():
-    win, tie, loss = (compare(gap + NOISE, NOISE, "beats", 1, RULES) for gap in (1, 0, -1))
-    assert [deciding(some, "beats") for some in ([win], [win, tie], [tie, loss])] == [
-        win,
-        tie,
-        loss,
-    ]
-
-
-DRAWS = {
-    "normal": lambda rng, n: rng.normal(0.5, 0.2, n),
-    "bimodal": lambda rng, n: (rng.random(n) < 0.5) + rng.normal(0, 0.02, n),
-    "rare success": lambda rng, n: (rng.random(n) < 0.15) + rng.normal(0, 0.02, n),
-    "skewed": lambda rng, n: rng.exponential(0.3, n),
-}
-
-
-@pytest.mark.parametrize("seeds", [5, 10])
-@pytest.mark.parametrize("shape", DRAWS)
-def test_equal_methods_seldom_get_a_wrong_verdict(shape, seeds):
-    """A claim of two comparisons, as Figure 4's smallest is."""
-    rng, wrong, trials = np.random.default_rng(0), {"beats": 0, "matches": 0}, 400
-    for _ in range(trials):
-        *methods, other = (DRAWS[shape](rng, seeds) for _ in range(3))
-        for relation, errors in (("beats", (SUPPORTED, CONTRADICTED)), ("matches", [CONTRADICTED])):
-            findings = [compare(x, other, relation, 2, RULES) for x in methods]
-            wrong[relation] += deciding(findings, relation).outcome in errors
-    assert max(wrong.values()) <= RULES.alpha * trials
 
 
 def test_facts():

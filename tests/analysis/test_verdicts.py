@@ -1,5 +1,6 @@
 """From records on the disk, through claims.yaml, to verdicts."""
 
+import numpy as np
 import pytest
 
 from rrm.analysis.controls import tuning_gains
@@ -8,22 +9,22 @@ from rrm.analysis.verdicts import judge
 from rrm.config.claims import load_claims
 from rrm.config.errors import UserError
 from rrm.records.computation import write_computation
-from tests.records_on_disk import write_example
+from tests.records_on_disk import write_score
 
-GAINS = {"ppo": 0.0, "rnd-fc": 0.4, "rnd-gru": 0.2, "rnd-tru": 0.2, "ppo-icm": 0.2}
+GAINS = {"ppo": 0.0, "rnd-fc": 0.6, "rnd-gru": 0.3, "rnd-tru": 0.3, "ppo-icm": 0.3}
 
 
 def planted(study, scale, gains, groups="exploration"):
+    """A gain is one for all rungs, or a list with one for each."""
     plan = study.untraced_plan(scale=scale, groups=groups, envs="clock", methods=[*gains], seeds=5)
     for run in plan.runs:
-        score = 0.529 * (0.3 + gains[run.config.method] + 0.01 * run.config.seed)
-        curve = [{"step": 1, "episodes": 1, "discounted_return": score}]
-        write_example(study.root / run.directory, curve, {}, run.config)
+        gain = np.broadcast_to(gains[run.config.method], 3)[run.config.rung]
+        write_score(study.root, run, 0.3 + gain + 0.01 * run.config.seed)
     return Results(study.root, plan)
 
 
-def findings(study, scale, gains=GAINS):
-    return {(v.name, v.task): v.finding for v in judge(planted(study, scale, gains))}
+def findings(study, scale, gains=GAINS, rung=None):
+    return {(v.name, v.task): v.finding for v in judge(planted(study, scale, gains), rung)}
 
 
 def test_the_papers_claims_get_the_verdicts_of_planted_scores(study):
@@ -35,14 +36,28 @@ def test_the_papers_claims_get_the_verdicts_of_planted_scores(study):
     assert found["ppo-history-beats-none", "pointmaze"].outcome == "not judged"
     won = found["ppo-history-beats-none", "clock"]
     # The standard error is 0.01, and t(8) is 3.677 at 0.05 / (2 sides × 2 methods × 4 tasks).
-    assert (won.seeds, won.interval.low) == (5, pytest.approx(0.2 - 0.03677, abs=1e-4))
+    # 15 runs can miss a share of 0.218, which would lift the plain agent from 0.32 to 1.
+    low = 0.3 - np.hypot(0.03677, 0.218 * 0.68)
+    assert (won.seeds, won.interval.low) == (5, pytest.approx(low, abs=1e-4))
 
 
-@pytest.mark.parametrize(("oracle", "weak"), [(0.03, False), (0.02, True), (-0.2, True)])
-def test_a_cell_is_weak_unless_its_own_oracle_beats_no_bonus(study, oracle, weak):
-    # The interval reaches t(8) × 0.01 = 0.023 to each side.
-    sac = {"sac": 0.0, "sac-gru": 0.2, "sac-tru": 0.2, "sac-oracle": 0.2}
-    found = findings(study, "standard", GAINS | sac | {"ppo-oracle": oracle})
+def test_a_score_is_the_mean_over_the_rungs_and_each_can_be_judged_apart(study):
+    gains = {"ppo": 0, "rnd-gru": [0, 0.3, 0.6], "rnd-tru": [0, 0.3, 0.6]}
+    key = "ppo-history-beats-none", "clock"
+    effects = [findings(study, "standard", gains, x)[key].interval.value for x in (None, 0, 2)]
+    assert effects == pytest.approx([0.3, 0, 0.6], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("oracle", "placebo", "weak"),
+    [([0, 0, 0.31], 0, False), (0.29, 0, True), (0.5, 0.25, True), (0.5, [0.5, 0, 0.5], False)],
+)
+def test_a_cell_is_weak_unless_its_oracle_leads_both_controls_on_a_rung(
+    study, oracle, placebo, weak
+):
+    sac = {"sac": 0.0, "sac-gru": 0.3, "sac-tru": 0.3, "sac-oracle": 0.4}
+    controls = {"ppo-oracle": oracle, "ppo-placebo": placebo}
+    found = findings(study, "standard", GAINS | sac | controls)
     under_ppo, under_sac = (found[f"{x}-history-beats-none", "clock"] for x in ("ppo", "sac"))
     assert (under_ppo.outcome, "weak" in under_ppo.note) == ("supported", weak)
     assert (under_sac.outcome, under_sac.note) == ("supported", "")
@@ -50,7 +65,10 @@ def test_a_cell_is_weak_unless_its_own_oracle_beats_no_bonus(study, oracle, weak
 
 @pytest.mark.parametrize(("gain", "named"), [(0.03, True), (0.02, False), (-0.2, False)])
 def test_a_gain_from_tuning_the_entropy_is_named_only_if_it_is_clear(study, gain, named):
+    panel = {"envs": "clock", "methods": ["ppo", "ppo-untuned"]}
+    study.set("scales/standard/ablations", {"entropy": panel})
     results = planted(study, "standard", {"ppo": gain, "ppo-untuned": 0.0}, "ablations")
+    results.plan.choices.cells["clock/ppo"] = "tuned"
     found = {cell: finding.interval.value for cell, finding in tuning_gains(results).items()}
     assert found == ({("clock", "ppo"): pytest.approx(gain, abs=1e-4)} if named else {})
 

@@ -67,6 +67,22 @@ def test_inputs_have_unit_norm_shared_by_observation_and_action():
     assert abs(x[0, 0] @ x[0, 1]) < 0.5  # without centring, bright images would all align
 
 
+@pytest.mark.parametrize("keep_size", [False, True])
+def test_only_a_constant_entry_tells_two_points_on_one_ray_apart(keep_size):
+    bonus = build("rnd", "tru", keep_size=keep_size)
+    sequence = sequence_of(np.array([[[1.0, 2], [2, 4], [-1, -2], [-2, -4]]], np.float32))
+    x = bonus.inputs(bonus.freeze(seed_key(0), sequence), sequence.steps)[0]
+    assert_close(jnp.linalg.norm(x, axis=-1), np.ones(4))
+    assert (x[0] @ x[1] < 0.99) == keep_size
+
+
+@pytest.mark.parametrize("name", ["rnd", "cfn"])
+def test_each_pass_takes_its_own_gradient_steps(name):
+    bonus = build(name, "fc", replayed=True, passes=3, minibatches=2)
+    state = fitted(bonus, histories([0, 1, 2, 3], [3, 2, 1, 0]), 5)[1]
+    assert state.predictor.adam.count == 5 * 3 * 2
+
+
 @pytest.mark.parametrize(("memory", "recurrent"), [("tru", True), ("gru", True), ("fc", False)])
 def test_only_a_recurrent_bonus_notices_a_new_history_with_a_familiar_end(memory, recurrent):
     bonus = build("rnd", memory, width=32, learning_rate=3e-3, minibatches=1)

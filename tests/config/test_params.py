@@ -63,11 +63,13 @@ def plan(tmp_path):
         CLEAN.replace("[rnd-tru]", "rnd-tru").replace("[exploration]", "exploration"),
         CLEAN.replace("memory: tru", "memory: {name: tru, gain: 1}"),
         f"# 設定、試験\n{CLEAN}".encode("shift_jis"),
+        CLEAN.replace("seeds: 2", "seeds: [2]"),
+        CLEAN.replace("seeds: 2", "seeds: 2, 4"),
         CLEAN.replace("groups:", "studies:").replace(
             "{agent: ppo}", "{agent: ppo, study: ablations}"
         ),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_other_spellings_give_the_same_runs(plan, content):
     assert [run.directory for run in plan(content).runs] == [r.directory for r in plan(CLEAN).runs]
@@ -98,6 +100,15 @@ def test_other_spellings_give_the_same_runs(plan, content):
         ("    seeds: 2", "\tseeds: 2", "16: seeds: is indented with a tab. Use spaces"),
         ("seeds: 2", "seed: 2", "16: scales.small.seed: unknown key. Did you mean 'seeds'"),
         ("seeds: 2", "seeds: 2.5", "16: scales.small.seeds: should be a valid integer"),
+        ("seeds: 2", "seeds: [10, 5]", "16: scales.small.seeds: each number should be larger"),
+        ("seeds: 2", "seeds: true", "16: scales.small.seeds: should be a number"),
+        ("seeds: 2", "rungs: [0, 3]", "16: scales.small.rungs: no task has a rung 3"),
+        (
+            "    set:",
+            "    rungs: 0\n    set:\n      rung: 0",
+            "19: scales.small.set.rung: the rungs are",
+        ),
+        ("seeds: 2", "tuning: {halving: [{trials: 9, seeds: 9}]}", "needs fewer trials, and more"),
         ("seeds: 2", "seeds: [2", "is not valid YAML"),
         (
             "scales:",
@@ -196,10 +207,12 @@ def test_a_bad_selection_is_refused(selection, message):
         make_plan(params.load(CHECKOUT / "params.yaml"), selection)
 
 
-@pytest.mark.parametrize(("scale", "seeds"), [("quick", 2), ("standard", 10), ("paper", 5)])
-def test_each_scale_has_all_of_figure_4(scale, seeds):
+@pytest.mark.parametrize(
+    ("scale", "seeds", "rungs"), [("quick", 2, 4), ("standard", 5, 10), ("paper", 5, 10)]
+)
+def test_each_scale_has_all_of_figure_4(scale, seeds, rungs):
     cells = Planner(params.load(CHECKOUT / "params.yaml"), {"scale": scale}).cells()
-    assert [cell.seeds for cell in cells if cell.group == "exploration"] == [seeds] * 4 * 12
+    assert [cell.seeds for cell in cells if cell.group == "exploration"] == [seeds] * rungs * 14
     full = [cell.config for cell in cells if cell.config.method.endswith("-full")]
     assert {config.stack["size"] - config.env["length"] for config in full} == {0}
 

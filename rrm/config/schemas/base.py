@@ -88,5 +88,7 @@ class DeepAgentOptions(AgentOptions):
     """Width of every layer."""
     reward_scale: Weight = 1.0
     """Multiplies the task's reward, after any normalising. At 0 only a bonus drives the agent."""
+    layer_norm: bool = False
+    """Normalise the GRU's input. A sparse observation's is otherwise faint, and learned late."""
     standardise_obs: bool = False
     """Standardise observations with frozen statistics from a random policy."""

@@ -1,0 +1,144 @@
+"""Work that earlier results call for: further seeds, and the survivors of a sweep."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from rrm.analysis.results import Results
+from rrm.analysis.verdicts import judge
+from rrm.config.choices import load_choices
+from rrm.pipeline.choose import choose
+from rrm.pipeline.goals import goal_of, more_to_train
+from rrm.pipeline.publishing import store
+from rrm.records import published
+from rrm.records.computation import write_computation
+from tests.records_on_disk import write_score
+from tests.studies_on_disk import untraced
+
+CLAIM = """
+  {0}: {{source: ours, section: "1", wording: "{0} beats {1}", compare:
+    {{panels: figure-4, envs: clock, measure: area, methods: {0}, relation: beats, other: {1}}}}}"""
+# With 3 rungs the interval is about ±0.15 at 5 seeds, and ±0.08 at 10.
+SCORES = {"ppo": 0.3, "rnd-tru": 0.8, "rnd-gru": 0.4, "rnd-fc": 0.23, "sac": 0, "sac-tru": 0}
+
+
+@pytest.fixture
+def ladder(study):
+    pairs = [("rnd-tru", "ppo"), ("rnd-gru", "ppo"), ("sac-tru", "sac"), ("rnd-fc", "ppo")]
+    (study.root / "claims.yaml").write_text("claims:" + "".join(CLAIM.format(*x) for x in pairs))
+    scale = {"extends": "standard", "groups": "exploration", "only_envs": "clock"}
+    scale |= {"only_methods": [*SCORES], "computations": {"bonus-map": {"envs": []}}}
+    study.set("scales/ladder", scale)
+    study.set("scale", "ladder")
+    with untraced():
+        yield study
+
+
+def finish(study, plan, score):
+    for item in plan.computations:
+        write_computation(study.root / item.directory, {}, {})
+    for run in plan.runs:
+        if not (study.root / run.directory).exists():
+            write_score(study.root, run, score(run))
+
+
+def by_method(run):
+    return SCORES[run.config.method] + 0.004 * (run.config.seed % 5)
+
+
+def seeds_of(plan):
+    return {runs[0].config.method: len(runs) for runs in plan.cells}
+
+
+def plans(study, score=by_method):
+    """Each round's, as the workflow would go through them."""
+    found = []
+    while (plan := goal_of("all", study.params(), {}).plan) not in found:
+        finish(study, plan, score)
+        found.append(plan)
+    return found
+
+
+def test_seeds_go_only_to_open_verdicts_and_follow_from_the_records(ladder):
+    first, *_, last = plans(ladder)
+    assert set(seeds_of(first).values()) == {5}
+    assert seeds_of(last) == seeds_of(first) | {"ppo": 10, "rnd-gru": 10}
+    found = {
+        v.name: (v.finding.outcome, v.finding.seeds) for v in judge(Results(ladder.root, last))
+    }
+    assert found == {
+        "rnd-tru": ("supported", 5),
+        "rnd-gru": ("supported", 10),
+        "rnd-fc": ("no effect", 5),
+        "sac-tru": ("inconclusive", 5),
+    }
+    shutil.rmtree(ladder.root / last.runs[7].directory)
+    assert goal_of("all", ladder.params(), {}).plan == last
+    shutil.rmtree(ladder.root / last.runs[0].directory)
+    assert goal_of("all", ladder.params(), {}).plan == first
+    assert set(seeds_of(goal_of("all", ladder.params(), {"seeds": 6}).plan).values()) == {6}
+
+
+@pytest.mark.parametrize(("extra_runs", "raised"), [(29, []), (44, ["ppo", "rnd-gru"])])
+def test_scarce_seeds_go_to_the_verdict_that_is_nearest(ladder, extra_runs, raised):
+    ladder.set("scales/ladder/extra_runs", extra_runs)
+    last = plans(ladder, lambda run: by_method(run) + 0.12 * (run.config.method == "rnd-fc"))[-1]
+    assert [method for method, seeds in seeds_of(last).items() if seeds > 5] == raised
+
+
+def test_published_records_alone_give_the_same_seeds_and_none_is_dropped(ladder):
+    last = plans(ladder)[-1]
+    published.write_index(ladder.root, last)
+    for product in goal_of("publish", ladder.params(), {}).products:
+        store(ladder.root, Path(product).parent)
+    shutil.rmtree(ladder.root / "results/runs")
+    for claims in (None, "claims: {}"):
+        if claims:
+            (ladder.root / "claims.yaml").write_text(claims)
+        assert goal_of("publish", ladder.params(), {}).products == {}
+        assert goal_of("publish", ladder.params(), {"methods": "ppo"}).products == {}
+    assert published.read_index(ladder.root).looks == {"exploration/figure-4": [5, 10, 20, 40]}
+
+
+def test_every_method_tunes_its_entropy_in_24_runs_and_a_lucky_start_doesnt_win(ladder):
+    def score(run):
+        lucky = run.point["agent.entropy"] < 0.001 and run.config.seed == 1_000_000
+        return 0.9 if lucky and run.config.rung == 1 else 5 * run.point["agent.entropy"]
+
+    sizes, selection = [], {"methods": "ppo,rnd-tru,ppo-oracle"}
+    while not (goal := goal_of("tune", ladder.params(), selection)).products:
+        finish(ladder, goal.plan, score)
+        sizes.append((len(goal.plan.runs), {run.config.rung for run in goal.plan.runs}))
+    finish(ladder, goal.plan, score)
+    assert sizes == [(3 * 10, {1}), (3 * 18, {0, 1, 2})]
+    (ladder.root / ".rrm").mkdir(exist_ok=True)
+    for sweep in goal.sweeps:
+        choose(ladder.root, "ladder", sweep)
+    choices = load_choices(ladder.root, ["ladder"]).cells
+    assert len(choices) == 3
+    for choice in choices.values():
+        assert sorted(len(trial.scores) for trial in choice.trials) == [1] * 6 + [3, 3, 6, 6]
+        assert choice.chosen["agent.entropy"] == 0.088
+        assert "agent.entropy" in choice.at_an_edge()
+    assert goal_of("tune", ladder.params(), selection).plan.runs == []
+    assert {c.config.agent["entropy"] for c in ladder.cells(**selection)} == {0.088}
+
+
+def test_an_invocation_goes_on_for_as_long_as_its_results_call_for_seeds(ladder):
+    called_for = []
+    for _ in range(2):
+        goal = goal_of("all", ladder.params(), {})
+        finish(ladder, goal.plan, by_method)
+        called_for.append(more_to_train(goal, ladder.params()))
+    assert called_for == [2 * 3 * 5, 0]
+
+
+def test_one_command_goes_through_every_round(study):
+    study.set(
+        "scales/smoke/tuning", {"trials": 2, "seeds": 1, "halving": [{"trials": 1, "seeds": 2}]}
+    )
+    said = study.run("snakemake", "tune", "--cores", "2", "--config", "methods=ppo")
+    assert "call for 1 more" in said
+    trials = load_choices(study.root, ["smoke"]).of("clock", "ppo").trials
+    assert sorted(len(trial.scores) for trial in trials) == [1, 2]

@@ -1,0 +1,22 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from rrm.analysis.results import Results
+from rrm.report import ladders
+from rrm.report.document import Chapter
+from tests.records_on_disk import write_score
+
+
+def test_scores_seeds_that_solve_and_censored_first_rewards(study):
+    plan = study.untraced_plan(scale="standard", groups="exploration", envs="clock", methods="ppo")
+    for run in plan.runs:
+        solves = run.config.seed < (5, 3, 1)[run.config.rung]
+        write_score(study.root, run, 0.9 * solves, 100 * run.config.seed if solves else None)
+    ladders.write(Chapter(study.root, "", ""), Results(study.root, plan))
+    scores, solved, first = (
+        pd.read_csv(study.root / f"tables/{x}.csv") for x in ("scores", "solved", "first-reward")
+    )
+    assert list(scores["mean"]) == pytest.approx([0.9 * 9 / 15], abs=1e-5)
+    assert list(solved["solved"]) == [5, 3, 1]
+    assert (list(first["median"]), list(first["censored"])) == ([200, 200, np.inf], [0, 2, 4])
