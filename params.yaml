@@ -21,9 +21,9 @@ methods:
   ppo-placebo: {agent: ppo, bonus: placebo}
 
   sac: {agent: sac}
-  cfn-fc: {agent: sac, bonus: cfn, memory: fc}
-  sac-gru: {agent: sac, bonus: cfn, memory: gru}
-  sac-tru: {agent: sac, bonus: cfn, memory: tru}
+  cfn-fc: {agent: sac, bonus: &coins {name: cfn, passes: 2, batch: 16}, memory: fc}
+  sac-gru: {agent: sac, bonus: *coins, memory: gru}
+  sac-tru: {agent: sac, bonus: *coins, memory: tru}
   sac-icm: {agent: sac, bonus: icm}
   sac-oracle: {agent: sac, bonus: *oracle}
   sac-placebo: {agent: sac, bonus: placebo}
@@ -34,7 +34,7 @@ methods:
   rnd-tru-0.1: {<<: *variant, memory: {name: tru, gain: 0.1}}
   rnd-trace: {<<: *variant, memory: trace}
   sac-tru-input:
-    {group: ablations, tuned_as: sac-tru, agent: sac, bonus: {name: cfn, memory_as: input}, memory: tru}
+    {group: ablations, tuned_as: sac-tru, agent: sac, bonus: {<<: *coins, memory_as: input}, memory: tru}
   # The plain agents without their tuned values. No panel has them.
   ppo-untuned: {group: ablations, agent: ppo}
   sac-untuned: {group: ablations, agent: sac}

@@ -96,7 +96,8 @@ def trained(task: str, rung: int, agent: str, control: str, seeds: range) -> lis
 
 
 def summary(runs: pd.DataFrame) -> list[Row]:
-    cells = runs.pivot_table("score", ["task", "rung", "agent"], "control")[list(CONTROLS)]
+    cells = runs.pivot_table("score", ["task", "rung", "agent"], "control")
+    cells = cells.reindex(columns=list(CONTROLS))
     cells["lead"] = cells["oracle"] - cells[["plain", "placebo"]].max(axis=1)
     cells["informative"] = cells["lead"] >= load_claims(Path()).informative
     cells["slowest run, s"] = runs.groupby(["task", "rung", "agent"])["seconds"].max()
@@ -107,6 +108,7 @@ def main(
     tasks: list[str],
     rungs: list[int],
     agents: list[str],
+    controls: list[str],
     seeds: int,
     reserved: bool,
     processes: int,
@@ -121,7 +123,7 @@ def main(
             print_table("A random policy", wins)
             return
         scales = dict(zip(places, pool.map(bounds, *zip(*places, strict=True)), strict=True))
-        cells = itertools.product(tasks, rungs, agents, CONTROLS, [range(first, first + seeds)])
+        cells = itertools.product(tasks, rungs, agents, controls, [range(first, first + seeds)])
         for job in [pool.submit(trained, *cell) for cell in cells]:
             for row in job.result():
                 score = scales[row["task"], row["rung"]].normalise(row["discounted_return"])
@@ -136,6 +138,7 @@ if __name__ == "__main__":
     parser.add_argument("tasks", nargs="*", default=["clock", "pointmaze", "my-way-home"])
     parser.add_argument("--rungs", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--agents", nargs="+", default=["ppo", "sac"])
+    parser.add_argument("--controls", nargs="+", default=list(CONTROLS), choices=CONTROLS)
     parser.add_argument("--seeds", type=int, default=3, help="0 measures only the random policy")
     parser.add_argument("--reserved", action="store_true", help="use the confirmation's seeds")
     parser.add_argument("--processes", type=int, default=os.cpu_count())

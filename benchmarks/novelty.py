@@ -87,7 +87,7 @@ def measure(config: RunConfig, streams: list[bool]) -> list[Row]:
 
     @jax.jit
     def scores(histories: TimeStep, order: Array) -> Array:
-        state = trained(bonus, config, histories, order)
+        state = bonus.weights(trained(bonus, config, histories, order))
         every = Sequence(histories, None, bonus.initial_carry(state, 2 * HISTORIES))
         every = every.replace(extras=bonus.observe(state, every, seed_key(0))[1])
         return bonus.rewards(state, every)[0][1:].mean(0)
