@@ -63,6 +63,9 @@ methods:
 envs:
   clock:
     ladder: [{horizon: 40, modulus: 81}, {horizon: 60, modulus: 121}]
+    # The agent must add up everything that it has seen, so its GRU starts with long memories.
+    ppo: {agent: {layer_norm: true, recall: 100, gae_lambda: 1, entropy: 0.03, learning_rate: 1.5e-3}}
+    sac: {agent: {layer_norm: true, recall: 100, entropy_share: 0.3, pay_entropy: false, pessimistic: false}}
   rocksample:
     # Without normalised rewards and much entropy, PPO only learns to walk to the exit.
     ppo: {agent: {normalise_reward: true, gae_lambda: 0.7, entropy: 0.2, layer_norm: true}}
@@ -135,9 +138,9 @@ scales:
       memory: {size: 32}
     envs:
       clock:
-        bonus: {scale: 0.01}
+        bonus: {scale: 0.03}
         ppo: {steps: 3e6}
-        sac: {steps: 2e6, agent: {entropy_share: 0.4}}
+        sac: {steps: 1.5e6}
       rocksample:
         bonus: {scale: 0.003}
         ppo: {steps: 2e6, agent: {width: 64, rollout: 128}}
@@ -235,6 +238,8 @@ scales:
       q: {steps: 2e6}
     envs:
       clock: {ppo: {steps: 6e5}}
+      pointmaze: {sac: {steps: 4e5}}
+      my-way-home: {sac: {steps: 6e5}}
       tmaze: {ppo: {steps: 1e5}}
     stacking:
       q-passive: &short-q
@@ -310,7 +315,7 @@ scales:
       bonus: {width: 128, learning_rate: 3e-4, keep_size: true, predictable: true}
       memory: {size: 128}
     envs:
-      clock: {bonus: {scale: 0.01}}
+      clock: {bonus: {scale: 0.03}}
       rocksample: {bonus: {scale: 0.003}}
       pointmaze: {bonus: {scale: 1}}
       my-way-home: {bonus: {scale: 1}, sac: {agent: {capacity: 5e5}}}

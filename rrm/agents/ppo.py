@@ -69,6 +69,7 @@ class ActorCritic(Network):
     streams: int
     reader: str | None
     layer_norm: bool
+    recall: int
 
     @nn.compact
     def __call__(self, carry: Array, steps: TimeStep) -> tuple[Array, Any, Array]:
@@ -76,7 +77,7 @@ class ActorCritic(Network):
         hidden: tuple[int, ...] = (self.width,)
         if self.reader is None:
             previous = self.actions.encode_previous(steps)
-            history = History(layer_norm=self.layer_norm)
+            history = History(layer_norm=self.layer_norm, recall=self.recall)
             carry, summary = history(carry, steps.obs, previous, steps.start)
         else:
             summary, hidden = READERS[self.reader](self.width)(merge_time(steps.obs)), ()
@@ -123,7 +124,12 @@ class PPO(Agent):
         options, context = self.options, self.context
         streams = 1 if context.intrinsic is None else 2
         return ActorCritic(
-            options.width, context.actions, streams, context.reader, options.layer_norm
+            options.width,
+            context.actions,
+            streams,
+            context.reader,
+            options.layer_norm,
+            options.recall,
         )
 
     def objection(self) -> str | None:

@@ -123,12 +123,13 @@ class SAC(Agent):
 
     @property
     def actor(self) -> Actor:
-        return Actor(self.options.width, self.context.actions, self.options.layer_norm)
+        options = self.options
+        return Actor(options.width, self.context.actions, options.layer_norm, options.recall)
 
     @property
     def critics(self) -> Critics:
         options, streams = self.options, 1 if self.context.intrinsic is None else 2
-        shared = options.width, self.context.actions, options.layer_norm
+        shared = options.width, self.context.actions, options.layer_norm, options.recall
         return Critics(*shared, streams, options.reward_loss > 0)
 
     @property

@@ -15,6 +15,7 @@ class Recurrent(Network):
     width: int
     actions: Actions
     layer_norm: bool
+    recall: int
 
     def summarise(self, carry: Array, steps: TimeStep) -> tuple[Array, Array]:
         """[B, H], [T, B] -> the next carry, and summaries [T·B, H]."""
@@ -23,7 +24,7 @@ class Recurrent(Network):
 
 class Actor(Recurrent):
     def setup(self) -> None:
-        self.history = History(shortcut=True, layer_norm=self.layer_norm)
+        self.history = History(shortcut=True, layer_norm=self.layer_norm, recall=self.recall)
         outputs = self.actions.size * (1 if self.actions.discrete else 2)
         self.head = MLP((self.width,), outputs, 1e-4)
 
@@ -43,7 +44,7 @@ class Critics(Recurrent):
     predicts_reward: bool
 
     def setup(self) -> None:
-        self.history = History(shortcut=True, layer_norm=self.layer_norm)
+        self.history = History(shortcut=True, layer_norm=self.layer_norm, recall=self.recall)
         self.rewards = MLP((self.width,), self.actions.size if self.actions.discrete else 1, 1e-3)
         if self.actions.discrete:
             hidden, outputs = 1, self.streams * (1 + self.actions.size)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from rrm.core.types import Array
 from rrm.memories.gru import gru_unroll, orthogonal_gates
@@ -75,12 +76,18 @@ class Encoder(nn.Module):
 
 
 class GRU(nn.Module):
+    recall: int = 0  # if set, a fresh GRU's units remember for between 1 and this many steps
+
     @nn.compact
     def __call__(self, carry: Array, x: Array, starts: Array) -> tuple[Array, Array]:
         """[B, H], [T·B, D], [T, B] -> the last state [B, H], and all states [T·B, H]."""
         size = carry.shape[-1]
         kernel = self.param("recurrent", orthogonal_gates, size)
         projected = dense(3 * size, 1.0, "input")(x).reshape(*starts.shape, -1)
+        if self.recall:
+            # An update gate at σ(log τ) forgets 1 / (1 + τ) a step (Tallec and Ollivier, 2018).
+            offsets = np.log(np.geomspace(1, self.recall, size, dtype=np.float32))
+            projected += np.pad(offsets, size)
         states = gru_unroll(kernel, carry, projected, starts)
         # States lie in [-1, 1] already. The clip only gives the carry a buffer of its own, so
         # that an acting loop's cell doesn't overwrite its input and compile to scalar code.
@@ -92,6 +99,7 @@ class History(nn.Module):
 
     shortcut: bool = False  # add the latest input's embedding to the summary
     layer_norm: bool = False
+    recall: int = 0
 
     @nn.compact
     def __call__(
@@ -101,5 +109,5 @@ class History(nn.Module):
         embedded = Encoder(carry.shape[-1])(merge_time(obs), merge_time(actions))
         if self.layer_norm:
             embedded = nn.LayerNorm()(embedded)
-        carry, states = GRU()(carry, embedded, starts)
+        carry, states = GRU(self.recall)(carry, embedded, starts)
         return carry, states + embedded if self.shortcut else states

@@ -90,5 +90,7 @@ class DeepAgentOptions(AgentOptions):
     """Multiplies the task's reward, after any normalising. At 0 only a bonus drives the agent."""
     layer_norm: bool = False
     """Normalise the GRU's input. A sparse observation's is otherwise faint, and learned late."""
+    recall: Natural = 0
+    """Start the GRU's units with memories of 1 up to this many steps. At 0 all have about 1."""
     standardise_obs: bool = False
     """Standardise observations with frozen statistics from a random policy."""
