@@ -26,7 +26,7 @@ from rrm.planning.grouping import grouped
 from rrm.planning.plan import FIGURE_4
 
 NO_DATA = Finding(NOT_JUDGED, Interval(math.nan), 0, "no results")
-WEAK_CELL = "weak cell: even the oracle doesn't clearly lead"
+WEAK_CELL = "weak cell"
 Samples = dict[str, dict[str, np.ndarray]]  # by setting, then by method
 
 

@@ -36,5 +36,5 @@ def jointly(axes: list[Values], trials: int) -> list[list[Any]]:
             x[int(share * len(x))] if isinstance(x, list) else _within(x, share)
             for x, share in zip(axes, point, strict=True)
         ]
-        for point in points[:trials]
+        for point in [*points[1:trials], points[0]]  # the centre first, since it wins a tie
     ]

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from rrm.networks.distributions import Categorical, Gaussian, Pair, TanhGaussian
-from rrm.networks.layers import Encoder, convolution
+from rrm.networks.layers import GRU, Encoder, convolution
 from rrm.networks.readers import READERS
 from tests.builders import assert_close
 
@@ -62,3 +62,10 @@ def test_a_reader_sees_every_slot_and_their_order(name, shape):
     assert not np.allclose(read[0], read[1])
     assert not np.allclose(read[0], read[2])
     assert_close(read[0], read[3])
+
+
+def test_recall_spreads_the_units_memories_from_one_step_to_its_length():
+    network, carry, starts = GRU(recall=100), jnp.ones((1, 3)), jnp.zeros((1, 1), bool)
+    arguments = carry, jnp.zeros((1, 2)), starts
+    params = jax.tree.map(jnp.zeros_like, network.init(jax.random.key(0), *arguments))
+    assert_close(network.apply(params, *arguments)[0], np.array([[1 / 2, 10 / 11, 100 / 101]]))

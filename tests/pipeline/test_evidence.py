@@ -52,7 +52,7 @@ def published(tuned, tmp_path_factory):
 def test_the_best_trial_is_chosen_on_separate_seeds_and_then_used(tuned):
     trials = [read_run(directory) for directory in tuned.runs()]
     assert [(run.config.seed, run.config.steps) for run in trials] == [(1_000_000, 2048)] * 2
-    assert sorted(run.config.bonus["scale"] for run in trials) == [0.001, 1]
+    assert sorted(run.config.bonus["scale"] for run in trials) == [0.003, 3]
     chosen = json.loads((tuned.root / "tuning/smoke.json").read_text())["cells"]["clock/rnd-tru"]
     used = tuned.plan(groups="exploration", methods="rnd-tru").runs[0].config.bonus
     assert chosen["chosen"] == {f"bonus.{key}": used[key] for key in ("scale", "learning_rate")}
@@ -66,7 +66,7 @@ def test_an_edit_after_tuning_wins_for_that_option_alone(tuned, tmp_path):
         return copy.plan(groups="exploration", methods="rnd-tru").runs[0].config.bonus
 
     tuned = bonus()
-    copy.set("scales/standard/envs/clock/bonus/scale", "0.010")
+    copy.set("scales/standard/envs/clock/bonus/scale", "0.030")
     assert bonus() == tuned
     copy.set("scales/standard/envs/clock/bonus/scale", 0.02)
     assert bonus() == tuned | {"scale": 0.02}
@@ -79,7 +79,7 @@ def test_a_cell_is_outdated_by_its_own_settings_and_not_by_another_method(tuned,
     choices = copy.plan().choices
     copy.set("tuning", {"rnd": {"bonus.scale": [0.1, 0.2]}})
     assert outdated(copy.params(), choices) == {"clock/rnd-tru"}
-    copy.set("tuning/rnd", {"bonus.scale": [0.001, 1], "bonus.learning_rate": [3e-4, 3e-3]})
+    copy.set("tuning/rnd", {"bonus.scale": [0.003, 3], "bonus.learning_rate": [1e-4, 1e-2]})
     assert outdated(copy.params(), choices) == set()  # though no other method can now be tuned
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from rrm.analysis.results import Results
-from rrm.report import ladders
+from rrm.report import ladders, verdicts
 from rrm.report.document import Chapter
 from tests.records_on_disk import write_score
 
@@ -20,3 +20,17 @@ def test_scores_seeds_that_solve_and_censored_first_rewards(study):
     assert list(scores["mean"]) == pytest.approx([0.9 * 9 / 15], abs=1e-5)
     assert list(solved["solved"]) == [5, 3, 1]
     assert (list(first["median"]), list(first["censored"])) == ([200, 200, np.inf], [0, 2, 4])
+
+
+def test_rung_0s_verdict_and_each_rungs_effect_stand_apart(study):
+    selection = {"envs": "clock", "methods": "rnd-tru,rnd-gru", "seeds": 40}
+    plan = study.untraced_plan(scale="standard", groups="exploration", **selection)
+    for run in plan.runs:
+        write_score(study.root, run, 0.4 + 0.2 * run.config.rung * (run.config.method == "rnd-tru"))
+    verdicts.write(Chapter(study.root, "", ""), Results(study.root, plan))
+    claim = "Under PPO, the TRU beats the GRU"
+    for name, expected in (("at-a-glance", "supported"), ("on-rung-0", "no effect")):
+        table = pd.read_csv(study.root / f"tables/verdicts-{name}.csv", index_col="claim")
+        assert table.loc[claim, "Clock"] == expected
+    effects = pd.read_csv(study.root / "tables/effects-by-rung.csv")
+    assert list(effects["effect"]) == pytest.approx([0, 0.2, 0.4], abs=1e-5)
