@@ -28,6 +28,12 @@ methods:
   sac-oracle: {agent: sac, bonus: *oracle}
   sac-placebo: {agent: sac, bonus: placebo}
 
+  # Ours, and two baselines that the paper doesn't have. They run only when named.
+  ppo-trail: &trail {group: ablations, agent: ppo, bonus: trail, memory: {name: tru, gain: 0.012}}
+  sac-trail: {<<: *trail, agent: sac}
+  ppo-e3b: {group: ablations, agent: ppo, bonus: e3b}
+  ppo-noveld: {group: ablations, agent: ppo, bonus: noveld, memory: fc}
+
   # These run only in the ablations, with the tuned values of the method that they vary.
   rnd-tru-0.25: &variant
     {group: ablations, tuned_as: rnd-tru, agent: ppo, bonus: rnd, memory: {name: tru, gain: 0.25}}
@@ -102,6 +108,8 @@ tuning:
   bonus: &any-bonus {bonus.scale: {low: 0.003, high: 3}}
   rnd: &predictor {<<: *any-bonus, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
   cfn: *predictor
+  e3b: *predictor
+  noveld: *predictor
   icm: {<<: *any-bonus, bonus.forward_weight: {low: 0.1, high: 0.9}}
   ppo: {agent.entropy: {low: 0.0005, high: 0.15}}
   rocksample/ppo: {agent.entropy: {low: 0.03, high: 0.5}}

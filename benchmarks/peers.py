@@ -7,23 +7,9 @@ import jax
 
 from benchmarks.timing import Workload
 from rrm.envs.factory import make
+from rrm.envs.single_done import SingleDone
 
 WIDTH, NUM_ENVS, ROLLOUT = 128, 32, 128
-
-
-class OldInterface:
-    """Rejax expects the single `done` of gymnax before 1.0."""
-
-    def __init__(self, env: Any) -> None:
-        self.env, self.reset, self.default_params = env, env.reset, env.default_params
-        self.action_space, self.observation_space = env.action_space, env.observation_space
-
-    def __deepcopy__(self, memo: Any) -> "OldInterface":
-        return self
-
-    def step(self, *arguments: Any) -> Any:
-        obs, state, reward, terminated, truncated, info = self.env.step(*arguments)
-        return obs, state, reward, terminated | truncated, info
 
 
 def _rejax(name: str, steps: int, **options: Any) -> Workload:
@@ -32,7 +18,7 @@ def _rejax(name: str, steps: int, **options: Any) -> Workload:
     started = time.process_time()
     env, params = make("rocksample")
     learner = getattr(rejax, name).create(
-        env=OldInterface(env), env_params=params, num_envs=NUM_ENVS, **options
+        env=SingleDone(env), env_params=params, num_envs=NUM_ENVS, **options
     )
     iterate = jax.jit(learner.train_iteration, donate_argnums=0)
     state = [iterate(jax.tree.map(jax.numpy.array, learner.init_state(jax.random.PRNGKey(0))))]

@@ -5,7 +5,7 @@ from typing import Any
 
 # Loaded on first use, so that planning a workflow never pays for JAX.
 _FUNCTIONS = {"train": "rrm.pipeline.single", "load_results": "rrm.analysis.table"}
-_PACKAGES = ("envs", "memories", "testing")
+_PACKAGES = ("bonuses", "envs", "memories", "testing")
 
 
 def __getattr__(name: str) -> Any:

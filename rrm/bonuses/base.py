@@ -7,6 +7,7 @@ import jax.numpy as jnp
 
 from rrm.config.schemas.base import BonusOptions
 from rrm.core.actions import Actions
+from rrm.core.statistics import ReturnScale, masked_mean
 from rrm.core.types import Array, Sequence, Tree
 from rrm.memories.base import Memory
 
@@ -32,6 +33,7 @@ class Bonus:
     Options: ClassVar[type[BonusOptions]] = BonusOptions
     needs_memory: ClassVar[bool] = False
     needs_parts: ClassVar[bool] = False
+    default_memory: ClassVar[dict[str, Any] | None] = None  # where it needs one, and none is named
 
     def __init__(self, options: Any, context: BonusContext) -> None:
         self.options = options
@@ -68,6 +70,13 @@ class Bonus:
     def weights(self, state: Tree) -> Tree:
         """The part of the state that `rewards` needs, which is saved with the run."""
         return state
+
+
+def normalised(scores: Array, starts: Array, scale: ReturnScale, centre: bool) -> Array:
+    """What an agent gets for raw scores [T, B], before the option `scale` weighs it."""
+    if centre:
+        scores = scores - masked_mean(scores, ~starts)
+    return jnp.where(starts, 0.0, scale.divide(scores))
 
 
 class NoBonus(Bonus):

@@ -4,12 +4,23 @@ import math
 from collections.abc import Callable
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+import optax
 
 from rrm.config.schemas.base import LearnedBonusOptions
+from rrm.core.actions import Actions
 from rrm.core.optimiser import Trainable
 from rrm.core.statistics import masked_mean
-from rrm.core.types import Array, Sequence, Tree
+from rrm.core.types import Array, Sequence, TimeStep, Tree
+
+
+def action_errors(actions: Actions, guess: Array, steps: TimeStep) -> Array:
+    """[T, B]: the loss of an inverse model's `guess` [T, B, A] at what led to each arrival."""
+    taken = actions.encode_previous(steps)
+    if actions.discrete:
+        return optax.softmax_cross_entropy(guess, taken)
+    return jnp.mean((guess - taken) ** 2, -1)
 
 
 def fit(
@@ -35,6 +46,6 @@ def fit(
     network, losses = jax.lax.scan(
         lambda network, index: descend(network, sequence.columns(index)),
         network,
-        np.tile(np.arange(columns).reshape(count, -1), (passes, 1)),
+        jnp.asarray(np.tile(np.arange(columns).reshape(count, -1), (passes, 1))),
     )
     return network, losses.mean()

@@ -3,11 +3,10 @@
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import optax
 from flax import struct
 
 from rrm.bonuses.base import Bonus
-from rrm.bonuses.fitting import fit
+from rrm.bonuses.fitting import action_errors, fit
 from rrm.config.schemas.base import Count, LearnedBonusOptions, Share
 from rrm.core.optimiser import Trainable
 from rrm.core.statistics import Standardiser
@@ -82,10 +81,7 @@ class ICM(Bonus):
         def errors(params: Tree, batch: Sequence) -> Array:
             arguments = self._arguments(state.standardise, batch)
             _, forward, guess = self.network.apply(params, *arguments)
-            if self.context.actions.discrete:
-                inverse = optax.softmax_cross_entropy(guess, arguments[2])
-            else:
-                inverse = jnp.mean((guess - arguments[2]) ** 2, -1)
+            inverse = action_errors(self.context.actions, guess, batch.steps)
             weight = self.options.forward_weight
             return weight * forward + (1 - weight) * inverse
 

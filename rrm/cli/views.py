@@ -46,8 +46,7 @@ def show_catalogue(params: Params) -> None:
         for name, row in params.values.methods.items()
     ]
     _print_table("Methods", ["name", *kinds, "group"], rows)
-    envs = dict.fromkeys([*params.values.envs, *registry.BUILT_IN["env"], "gymnax:<id>"])
-    print(f"Environments: {', '.join(envs)}")
+    print(f"Environments: {', '.join(params.task_names)}")
     for kind, plural in zip(kinds, ("Agents", "Bonuses", "Memories", "Stacks"), strict=True):
         print(f"{plural}: {', '.join(registry.BUILT_IN[kind])}")
     print(f"Computations: {', '.join(registry.BUILT_IN['computation'])}")
@@ -65,7 +64,7 @@ def show_options(name: str) -> None:
         raise UserError(f"Unknown component '{name}'. {suggestion(name, known)}")
     for kind in kinds or ["env"]:
         options = probe.ask(Question("components:manual", [kind, name]))
-        prefix = f"{kind}." * (kind in (KINDS if kinds or registry.GYMNAX in name else ()))
+        prefix = f"{kind}." * (kind in (KINDS if kinds or registry.is_outside(name) else ()))
         title = f"{name}{f', the {kind}' * (len(kinds) > 1)} (params.yaml changes some defaults)"
         rows = [[prefix + option, *rest] for option, *rest in options]
         _print_table(title, ["key", "default", "meaning"], rows)

@@ -17,7 +17,7 @@ from pydantic import (
 
 from rrm.config import yaml_file
 from rrm.config.errors import UserError, suggestion
-from rrm.config.registry import BUILT_IN, normal_name
+from rrm.config.registry import BUILT_IN, OUTSIDE_PATTERNS, normal_name
 from rrm.config.run import Effort
 from rrm.config.schemas.base import Count, Natural, Options
 
@@ -260,6 +260,10 @@ class Params:
     @property
     def root(self) -> Path:
         return self.file.path.parent
+
+    @property
+    def task_names(self) -> list[str]:
+        return list(dict.fromkeys([*self.values.envs, *BUILT_IN["env"], *OUTSIDE_PATTERNS]))
 
     @property
     def top_rung(self) -> int:

@@ -8,7 +8,12 @@ from typing import Any
 
 from rrm.config.errors import OptionError, parse, suggestion
 
-GYMNAX = "gymnax:"
+# `<package>:<id>` names a task of another package. Each function makes its class from the id.
+OUTSIDE = {
+    "gymnax": "rrm.envs.foreign:from_registry",
+    "xminigrid": "rrm.envs.minigrid:from_registry",
+}
+OUTSIDE_PATTERNS = [f"{package}:<id>" for package in OUTSIDE]
 
 # Each name is short for an import path, which is how a user's own component is named.
 BUILT_IN = {
@@ -32,6 +37,10 @@ BUILT_IN = {
         "rnd": "rrm.bonuses.rnd:RND",
         "cfn": "rrm.bonuses.cfn:CFN",
         "icm": "rrm.bonuses.icm:ICM",
+        "e3b": "rrm.bonuses.e3b:E3B",
+        "noveld": "rrm.bonuses.noveld:NovelD",
+        "ellipse": "rrm.bonuses.ellipse:Ellipse",
+        "trail": "rrm.bonuses.trail:Trail",
         "counts": "rrm.bonuses.counts:Counts",
         "first-visit": "rrm.bonuses.first_visit:FirstVisit",
         "placebo": "rrm.bonuses.placebo:Placebo",
@@ -60,15 +69,19 @@ BUILT_IN = {
 }
 
 
+def is_outside(name: str) -> bool:
+    return name.startswith(tuple(f"{package}:" for package in OUTSIDE))
+
+
 def normal_name(name: str) -> str:
-    """Names ignore case, and `_` for `-`. Import paths and gymnax ids stay as they are."""
+    """Names ignore case, and `_` for `-`. Import paths and other packages' ids stay as they are."""
     return name.strip() if ":" in name else name.strip().lower().replace("_", "-")
 
 
 def find(kind: str, written: Any) -> str:
     """The name under which records know the component."""
     name = normal_name(str(written))
-    if name in BUILT_IN[kind] or (kind == "env" and name.startswith(GYMNAX)):
+    if name in BUILT_IN[kind] or (kind == "env" and is_outside(name)):
         return name
     if ":" not in name:
         raise OptionError("name", f"unknown {kind} '{name}'. {suggestion(name, BUILT_IN[kind])}")
@@ -82,8 +95,9 @@ def find(kind: str, written: Any) -> str:
 def load(kind: str, written: Any) -> Any:
     """The component's class."""
     name = find(kind, written)
-    if name.startswith(GYMNAX):
-        return resolve_name("rrm.envs.foreign:from_registry")(name.removeprefix(GYMNAX))
+    if kind == "env" and is_outside(name):
+        package, _, env_id = name.partition(":")
+        return resolve_name(OUTSIDE[package])(env_id)
     if name not in BUILT_IN[kind] and sys.path[0] != str(Path.cwd()):
         sys.path.insert(0, str(Path.cwd()))
     try:
@@ -95,7 +109,7 @@ def load(kind: str, written: Any) -> Any:
         problem = f"there is no {module.replace('.', '/')}.py here, and no such installed module."
         raise OptionError("name", problem) from None
     if kind == "env" and not hasattr(found, "Options"):
-        return resolve_name("rrm.envs.foreign:adapt")(found())
+        return resolve_name("rrm.envs.foreign:adapt")(found)
     return found
 
 

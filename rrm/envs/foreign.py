@@ -1,31 +1,43 @@
 """Adapts a plain gymnax environment, from its registry or from a user's file."""
 
 import dataclasses
-from typing import Any
+import inspect
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 import gymnax
 import jax
 import jax.numpy as jnp
 from gymnax import EnvParams
 from gymnax.environments import spaces
+from gymnax.environments.bsuite import DeepSea
 from gymnax.environments.environment import Environment
-from pydantic import create_model
 
-from rrm.config.errors import OptionError, suggestion
-from rrm.config.schemas.base import Count, EnvOptions
+from rrm.config.errors import OptionError, UserError, suggestion
+from rrm.config.schemas.base import EnvOptions
 from rrm.core.types import Array, Tree
+from rrm.envs.foreign_options import options_class, scalars
 from rrm.envs.task import StepResult, Task
 
 
 class ForeignTask(Task):
-    """Its options are the scalar fields of the environment's own parameters."""
+    """Its options are the scalar arguments of the environment's constructor, and the scalar fields
+    of its parameters."""
 
-    env: Environment
+    original: ClassVar[type]
+    construct: ClassVar[Callable[[dict[str, Any]], Environment]]
+
+    def __init__(self, options: Any) -> None:
+        super().__init__(options)
+        self.own = options.model_dump(exclude=set(EnvOptions.model_fields))
+        self.env = type(self).construct(self.own)
 
     @property
     def default_params(self) -> EnvParams:
-        own = self.options.model_dump(exclude=set(EnvOptions.model_fields))
-        return self.env.default_params.replace(**own)
+        params = self.env.default_params
+        return params.replace(
+            **{name: self.own[name] for name in _fields(params) & self.own.keys()}
+        )
 
     def reset_env(self, key: Array, params: EnvParams) -> tuple[Array, Any]:
         obs, state = self.env.reset_env(key, params)
@@ -54,27 +66,58 @@ class ForeignTask(Task):
         return spaces.Box(-jnp.inf, jnp.inf, obs.shape, obs.dtype)
 
 
+class CountedDeepSea(ForeignTask):
+    """Its hidden state is its cell, in the grid or in the row where episodes end."""
+
+    def __init__(self, options: Any) -> None:
+        super().__init__(options)
+        self.num_hidden_states = (options.size + 1) * options.size
+
+    def hidden_state(self, state: Any) -> Array:
+        return jnp.int32(state.row * self.options.size + state.column)
+
+
 def _as_floats(obs: Array) -> Array:
     obs = jnp.atleast_1d(obs)
     return obs if obs.dtype == jnp.uint8 else obs.astype(jnp.float32)
 
 
-def adapt(env: Environment) -> type[ForeignTask]:
-    """A Task class for `env`."""
-    defaults = env.default_params
-    values = {field.name: getattr(defaults, field.name) for field in dataclasses.fields(defaults)}
-    fields: dict[str, Any] = {
-        name: (type(value), value)
-        for name, value in values.items()
-        if type(value) in (bool, int, float) and name not in EnvOptions.model_fields
-    }
-    fields["max_steps_in_episode"] = (Count, int(defaults.max_steps_in_episode))
-    options = create_model("GymnaxOptions", __base__=EnvOptions, **fields)
-    return type(type(env).__name__, (ForeignTask,), {"env": env, "Options": options})
+def _fields(params: Any) -> set[str]:
+    return {field.name for field in dataclasses.fields(params)}
+
+
+def adapt(factory: Callable[..., Environment]) -> type[ForeignTask]:
+    """A Task class for what `factory` makes."""
+    signature = inspect.signature(factory).parameters
+    arguments = scalars({name: parameter.default for name, parameter in signature.items()})
+
+    def construct(options: dict[str, Any]) -> Environment:
+        return factory(**{name: x for name, x in options.items() if name in arguments})
+
+    def defaults(options: dict[str, Any]) -> dict[str, Any]:
+        params = construct(options).default_params
+        limit = {"max_steps_in_episode": int(params.max_steps_in_episode)}
+        return scalars(vars(params)) | limit | arguments
+
+    original = type(construct({}))
+    base = CountedDeepSea if factory is DeepSea else ForeignTask
+    members = {"original": original, "construct": construct, "Options": options_class(defaults)}
+    return type(original.__name__, (base,), members)
+
+
+def as_task(env: Task | Environment) -> Task:
+    if isinstance(env, Task):
+        return env
+    if not isinstance(env, Environment):
+        # gymnax's own wrappers change `step` and `reset`, which a task inside another never runs.
+        problem = f"{type(env).__name__} is no gymnax Environment. Put gymnax's wrappers outermost."
+        raise UserError(problem)
+    task_class = adapt(lambda: env)
+    return task_class(task_class.Options())
 
 
 def from_registry(env_id: str) -> type[ForeignTask]:
     if env_id not in gymnax.registered_envs:
         known = suggestion(env_id, gymnax.registered_envs)
         raise OptionError("name", f"gymnax has no environment '{env_id}'. {known}")
-    return adapt(gymnax.make(env_id)[0])
+    return adapt(type(gymnax.make(env_id)[0]))

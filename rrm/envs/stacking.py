@@ -6,10 +6,12 @@ import jax.numpy as jnp
 from flax import struct
 from gymnax import EnvParams
 from gymnax.environments import spaces
+from gymnax.environments.environment import Environment
 from pydantic import Field
 
 from rrm.config.schemas.base import Options
 from rrm.core.types import Array, Tree, where
+from rrm.envs.foreign import as_task
 from rrm.envs.task import StepResult, Task, Wrapper
 
 
@@ -36,8 +38,8 @@ class FrameStack(Wrapper):
 
     Options: ClassVar[Any] = StackOptions  # `self.options` stays the task's
 
-    def __init__(self, inner: Task, size: int) -> None:
-        super().__init__(inner)
+    def __init__(self, inner: Task | Environment, size: int) -> None:
+        super().__init__(as_task(inner))
         self.size = size
 
     def split(self, action: Tree) -> tuple[Tree, Array | int]:

@@ -73,7 +73,7 @@ class Planner:
             lint(params, self.identities.probe)
 
     def task_labels(self, names: list[str] | None, origin: str) -> list[str]:
-        known = dict.fromkeys([*self.params.values.envs, *registry.BUILT_IN["env"], "gymnax:<id>"])
+        known = self.params.task_names
         return [x.strip() if ":" in x else _known("env", x, known, origin) for x in names or []]
 
     def method_labels(self, names: list[str] | None, origin: str) -> list[str]:

@@ -63,7 +63,7 @@ class Resolver:
                     raise OptionError("size", "this task has no known full length. Give a number.")
                 section["size"] = full_stack
             found = self.probe.ask(validate(kind, section))
-            if name not in registry.BUILT_IN[kind] and not name.startswith(registry.GYMNAX):
+            if name not in registry.BUILT_IN[kind] and not registry.is_outside(name):
                 fixed = {key: x for key, x in found["section"].items() if key not in traced}
                 self.probe.ask(Question("components:check", [kind, section], [kind, fixed]))
         except OptionError as error:

@@ -137,8 +137,8 @@ def definitions_digest(*classes: type) -> str:
 
 def component(kind: str, name: str) -> str:
     found = registry.load(kind, name)
-    if name.startswith(registry.GYMNAX):
+    if kind == "env" and registry.is_outside(name):
         return definitions_digest(*found.__bases__) + name
     # An adapted gymnax task is a class made at run time, around the environment itself.
     adapted = found.__bases__[0].__name__ == "ForeignTask"
-    return definitions_digest(*([*found.__bases__, type(found.env)] if adapted else [found]))
+    return definitions_digest(*([*found.__bases__, found.original] if adapted else [found]))

@@ -11,6 +11,7 @@ import os
 import sys
 import sysconfig
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -21,8 +22,12 @@ import jax
 import optax  # noqa: F401
 from pydantic import BaseModel, Field  # noqa: F401
 
-# Their versions are in every question. gymnax holds tasks, so its files count as well.
-LIBRARIES = {name.partition(".")[0] for name in sys.modules} - {"gymnax", "__main__"}
+with suppress(ImportError):
+    import xminigrid  # noqa: F401
+
+# The libraries' versions are in every question. These hold tasks, so their files count as well.
+KEPT = {"gymnax", "xminigrid", "__main__"}
+LIBRARIES = {name.partition(".")[0] for name in sys.modules} - KEPT
 LIBRARIES |= sys.stdlib_module_names
 _INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _opened: set[str] = set()
@@ -47,7 +52,7 @@ def _forget(modules: dict[str, str], root: str) -> bool:
     outside = False
     for name, file in modules.items():
         top = name.partition(".")[0]
-        if top in ("gymnax", "__main__"):
+        if top in KEPT:
             continue
         in_study = file.startswith(root) and not file.startswith(_INSTALLED)
         outside |= bool(file) and top != "rrm" and not in_study

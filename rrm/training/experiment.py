@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from flax import struct
 
 from rrm.agents.base import Rollout
+from rrm.bonuses.base import normalised
 from rrm.core.statistics import ReturnScale, masked_mean
 from rrm.core.types import Array, Metrics, Sequence, TimeStep, Tree
 from rrm.envs.batch import BatchState, EnvBatch, Facts
@@ -118,9 +119,7 @@ class Experiment:
     def _scaled(self, scale: ReturnScale, scores: Array, starts: Array) -> Array:
         if not self.has_bonus:
             return scores
-        if self.bonus.options.centre:
-            scores = scores - masked_mean(scores, ~starts)
-        return jnp.where(starts, 0.0, scale.divide(scores))
+        return normalised(scores, starts, scale, self.bonus.options.centre)
 
     def iterate(self, state: RunState, total: Array | int) -> RunState:
         key = jax.random.fold_in(seed_key(state.seed), state.iteration + 1)

@@ -6,9 +6,10 @@ from typing import Any
 
 from rrm.agents.base import Agent, AgentContext
 from rrm.bonuses.base import Bonus, BonusContext, NoBonus
+from rrm.bonuses.factory import build_bonus
 from rrm.config.errors import UserError
-from rrm.config.registry import BUILT_IN, load_section
-from rrm.config.run import RunConfig, Section, parts_of, without_parts
+from rrm.config.registry import load_section
+from rrm.config.run import RunConfig, Section
 from rrm.core.returns import IntrinsicStream
 from rrm.envs.batch import actions_of
 from rrm.envs.repeat import with_repeat
@@ -62,12 +63,6 @@ def _stream(bonus: Bonus) -> IntrinsicStream | None:
     return IntrinsicStream(bonus.options.scale, bonus.options.gamma, bonus.options.episodic)
 
 
-def _unless_it_objects(learner: Any) -> Any:
-    if problem := learner.objection():
-        raise UserError(problem)
-    return learner
-
-
 def build_task(env: Section, stack: Section | None = None) -> Task:
     task_class, options = load_section("env", env)
     task = with_repeat(task_class(options))
@@ -75,25 +70,6 @@ def build_task(env: Section, stack: Section | None = None) -> Task:
         return task
     stack_class, options = load_section("stack", stack)
     return stack_class(task, options.size)
-
-
-def _build_bonus(section: Section, memory: Section | None, context: BonusContext) -> Bonus:
-    bonus_class, options = load_section("bonus", without_parts(section))
-    name, parts = f"bonus '{section['name']}'", parts_of(section)
-    if bonus_class.needs_memory and not memory:
-        raise UserError(f"{name} needs a memory: {', '.join(BUILT_IN['memory'])}.")
-    if memory and not bonus_class.needs_memory:
-        cure = "Give it to a part" if parts else "Remove the memory, or use rnd or cfn"
-        raise UserError(f"{name} reads no memory. {cure}.")
-    if bonus_class.needs_parts and len(parts) < 2:
-        raise UserError(f"{name} needs two parts or more, as in `of: {{a: icm, b: counts}}`.")
-    if parts and not bonus_class.needs_parts:
-        raise UserError(f"{name} has no parts. Remove `of`, or use product or sum.")
-    built = {label: _build_bonus(*part, context) for label, part in parts.items()}
-    if memory:
-        memory_class, memory_options = load_section("memory", memory)
-        context = replace(context, memory=memory_class(memory_options))
-    return _unless_it_objects(bonus_class(options, replace(context, parts=built)))
 
 
 def build(config: RunConfig) -> Parts:
@@ -106,7 +82,9 @@ def build(config: RunConfig) -> Parts:
         num_hidden_states=task.num_hidden_states,
         replayed=agent_class.replays,
     )
-    bonus = _build_bonus(config.bonus, config.memory, context)
+    bonus = build_bonus(config.bonus, config.memory, context)
     reader = config.stack["reader"] if config.stack else None
     agent = agent_class(options, AgentContext(actions, _stream(bonus), reader))
-    return Parts(task, bonus, _unless_it_objects(agent))
+    if problem := agent.objection():
+        raise UserError(problem)
+    return Parts(task, bonus, agent)

@@ -1,0 +1,104 @@
+"""An episode's elliptical novelty over a frozen memory. It trains nothing."""
+
+import jax
+import jax.numpy as jnp
+from flax import struct
+
+from rrm.bonuses.base import Bonus
+from rrm.config.schemas.base import BonusOptions, Count, Rate, Weight
+from rrm.core import ellipses
+from rrm.core.statistics import Standardiser, unit_norm
+from rrm.core.types import Array, Sequence, TimeStep, Tree, shift_in
+from rrm.memories.base import Memory
+
+STILL = 0.01  # a view of unit norm that moves much less than this has not changed
+
+
+class EllipseOptions(BonusOptions):
+    waves: Count = 32
+    """Random waves over the memory's state. Each gives two features, a sine and a cosine."""
+    frequency: Rate = 5.0
+    """States count as alike within about the inverse of this. Their length is about 1."""
+    ridge: Rate = 0.1
+    """Each episode's C starts as this times the identity."""
+    power: Weight = 1.0
+    """The score is log(1 + φᵀC⁻¹φ) to this power."""
+    action_weight: Weight = 0.7
+    """Of the action in the memory's input, where the observation has 1."""
+    pause: bool = True
+    """Give the memory no input while the observation stays the same."""
+
+
+class Episodes(struct.PyTreeNode):
+    memory: Array  # [B, D]
+    view: Array  # [B, K], the latest
+    inverse: Array  # [B, 2 · waves, 2 · waves]
+
+
+class EllipseState(struct.PyTreeNode):
+    standardise: Standardiser
+    memory: Tree
+    waves: Array  # [D, waves]
+    episodes: Episodes | None
+
+
+class Ellipse(Bonus):
+    """Extras are the scores, so a replayed step keeps its own."""
+
+    Options = EllipseOptions
+    needs_memory = True
+
+    @property
+    def memory(self) -> Memory:
+        assert self.context.memory is not None
+        return self.context.memory
+
+    def _fresh(self, standardise: Standardiser, batch: int) -> Episodes:
+        return Episodes(
+            jnp.zeros((batch, self.memory.options.size)),
+            jnp.zeros((batch, standardise.mean.size)),
+            ellipses.unvisited(batch, 2 * self.options.waves, self.options.ridge),
+        )
+
+    def init(self, key: Array, sample: Sequence) -> EllipseState:
+        memory_key, wave_key = jax.random.split(key)
+        standardise = Standardiser.fit(sample.steps.obs)
+        return EllipseState(
+            standardise,
+            self.memory.init(memory_key, standardise.mean.size + self.context.actions.size),
+            jax.random.normal(wave_key, (self.memory.options.size, self.options.waves)),
+            self._fresh(standardise, sample.shape[1]),
+        )
+
+    def inputs(self, views: Array, last_view: Array, steps: TimeStep) -> Array:
+        """x [T, B, K + A]."""
+        weight = self.options.action_weight
+        x = jnp.concatenate([views, weight * self.context.actions.encode_previous(steps)], -1)
+        share = jax.lax.rsqrt(1.0 + weight**2)
+        if self.options.pause:
+            moved = jnp.linalg.norm(views - shift_in(last_view, views), axis=-1)
+            share *= jnp.where(steps.start, 1.0, jnp.tanh(moved / STILL))[..., None]
+        return share * x
+
+    def features(self, waves: Array, states: Array) -> Array:
+        """φ of unit norm, with φ(a)·φ(b) ≈ exp(−½ frequency² ‖a − b‖²) (Rahimi and Recht, 2007)."""
+        angles = self.memory.output(states) @ (self.options.frequency * waves / len(waves) ** 0.5)
+        return jnp.concatenate([jnp.sin(angles), jnp.cos(angles)], -1) / self.options.waves**0.5
+
+    def observe(self, state: EllipseState, sequence: Sequence, key: Array) -> tuple[Tree, Array]:
+        steps, now = sequence.steps, state.episodes
+        now = now or self._fresh(state.standardise, sequence.shape[1])
+        views = jnp.clip(state.standardise(steps.obs), -5.0, 5.0).reshape(*sequence.shape, -1)
+        views = unit_norm(views)
+        x = self.inputs(views, now.view, steps)
+        states = self.memory.unroll(state.memory, now.memory, x, steps.start)
+        phi = self.features(state.waves, states)
+        inverse, novelty = ellipses.episodic(now.inverse, phi, steps.start, self.options.ridge)
+        scores = jnp.log1p(novelty) ** self.options.power
+        return state.replace(episodes=Episodes(states[-1], views[-1], inverse)), scores
+
+    def rewards(self, state: EllipseState, sequence: Sequence) -> tuple[Array, Tree]:
+        return sequence.extras, ()
+
+    def weights(self, state: EllipseState) -> EllipseState:
+        return state.replace(episodes=None)

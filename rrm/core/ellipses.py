@@ -1,0 +1,28 @@
+"""Elliptical novelty: φᵀC⁻¹φ, where C = ridge · I + Σ φφᵀ over earlier arrivals.
+
+For one-hot φ it is 1 / (ridge + visits).
+"""
+
+import jax
+import jax.numpy as jnp
+
+from rrm.core.types import Array, where
+
+
+def unvisited(batch: int, size: int, ridge: float) -> Array:
+    """C⁻¹ [B, D, D] before any arrival."""
+    return jnp.tile(jnp.eye(size) / ridge, (batch, 1, 1))
+
+
+def episodic(inverse: Array, features: Array, starts: Array, ridge: float) -> tuple[Array, Array]:
+    """C⁻¹ [B, D, D], φ [T, B, D], [T, B] -> the next C⁻¹, by Sherman–Morrison, and scores."""
+    empty = unvisited(1, features.shape[-1], ridge)
+
+    def visit(inverse: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+        phi, inverse = step[0], where(step[1], empty, inverse)
+        u = jnp.sum(inverse * phi[:, None], -1)
+        # Rounding could make it negative where a long φ has often been repeated.
+        score = jnp.maximum(jnp.sum(u * phi, -1), 1e-9)
+        return inverse - u[:, :, None] * (u / (1 + score[:, None]))[:, None], score
+
+    return jax.lax.scan(visit, inverse, (features, starts))

@@ -1,0 +1,65 @@
+import jax
+import numpy as np
+import pytest
+
+from rrm.bonuses.base import BonusContext
+from rrm.bonuses.factory import build_bonus
+from rrm.core.actions import Actions
+from rrm.core.types import at_time
+from rrm.training.experiment import seed_key
+from tests.bonuses.building import build, histories, observed
+from tests.builders import assert_close
+
+SAMPLE = histories([0, 1, 2, 3])
+
+
+def scores(bonus, sequence, cuts=()):
+    def run():
+        state, found = bonus.init(seed_key(0), SAMPLE), []
+        for start, stop in zip([0, *cuts], [*cuts, None], strict=True):
+            part = sequence.replace(steps=at_time(sequence.steps, slice(start, stop)))
+            state, part = observed(bonus, state, part, seed_key(0))
+            found.append(bonus.rewards(state, part)[0][:, 0])
+        return found
+
+    return np.concatenate(jax.jit(run)())
+
+
+def trail(**options):
+    return build_bonus({"name": "trail"} | options, None, BonusContext(Actions(2), 4))
+
+
+def test_ten_thousand_steps_of_one_observation_earn_ever_less_and_never_nothing():
+    found = scores(trail(), histories([2] * 10_000))
+    # Both factors see one φ of unit norm again and again, so φᵀC⁻¹φ is 1 / (0.1 + visits).
+    expected = np.log1p(1 / (0.1 + np.arange(300))) ** 1.5
+    np.testing.assert_allclose(found[:300], expected, rtol=0.01)
+    assert 0 < found[300:].min() <= found[300:].max() < expected[-1]
+
+
+def test_without_the_pause_standing_still_pays():
+    still = histories([2] * 60)
+    assert scores(trail(pause=False), still)[-1] > 3 * scores(trail(), still)[-1]
+
+
+def test_familiar_views_pay_while_the_path_is_new():
+    corridor = histories([0, 1] * 30)
+    path_alone, view_alone = scores(trail(view_power=0), corridor), scores(trail(power=0), corridor)
+    assert view_alone[-1] ** 2 == pytest.approx(np.log1p(1 / 29.1), rel=0.02)
+    assert path_alone[-1] > 2 * view_alone[-1] ** 2
+    assert_close(scores(trail(), corridor), path_alone * view_alone)
+
+
+def test_scores_depend_on_the_episode_alone_and_not_on_where_rollouts_end():
+    episode = [0, 1, 1, 2, 3, 0]
+    twice = histories(episode * 2)
+    twice = twice.replace(steps=twice.steps.replace(start=twice.steps.start.at[6].set(True)))
+    assert_close(scores(trail(), twice, (2, 7)), np.tile(scores(trail(), histories(episode)), 2))
+
+
+def test_features_have_a_gaussian_kernel():
+    bonus = build("ellipse", "tru", waves=20_000, frequency=2)
+    states = np.zeros((2, 16), "f")
+    states[1, 0] = 0.5
+    phi = bonus.features(jax.random.normal(seed_key(0), (16, 20_000)), states)
+    assert_close(phi @ phi.T, np.array([[1, np.exp(-0.5)], [np.exp(-0.5), 1]]), 0.01)
