@@ -35,14 +35,19 @@ def parse(model: type[Model], data: Any) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise OptionError(*_first_problem(error, model)) from None
+        raise OptionError(*_first_problem(error, model, data)) from None
 
 
-def _first_problem(error: ValidationError, model: type[BaseModel]) -> tuple[str, str]:
+def _first_problem(error: ValidationError, model: type[BaseModel], data: Any) -> tuple[str, str]:
     """Where pydantic's first complaint is, and what would be right there."""
     # A misspelt key also makes the right one look missing, so unknown keys come first.
     details = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
-    location = [str(part) for part in details["loc"] if part != "[key]"]
+    location = []
+    for part in details["loc"]:
+        # One value may stand for a list, and then has no position to name.
+        if part != "[key]" and not (part == 0 and isinstance(data, int | float | str)):
+            location.append(str(part))
+        data = data.get(part) if isinstance(data, dict) else None
     key = ".".join(location)
     if details["type"] == "extra_forbidden":
         known = _model_at(model, location[:-1]).model_fields

@@ -27,7 +27,13 @@ class Stale:
 
 
 def _stale_computations(root: Path, currency: Currency, runs: list[RunConfig]) -> Iterator[Stale]:
-    asked = [x for planner, cells in currency.cells.items() for x in requests(planner, cells)]
+    # Some are made for the highest of the rungs that were selected, which may be any.
+    asked = [
+        request
+        for planner, cells in currency.cells.items()
+        for top in range(planner.params.top_rung + 1)
+        for request in requests(planner, [cell for cell in cells if cell.config.rung <= top])
+    ]
     labels = {PlannedComputation(x.name, {}, x.subject, "").label for x in asked}
     # Only the programs of stored runs are traced.
     readable = [place[1] for config in runs for place in currency.candidates(config)]

@@ -54,7 +54,8 @@ def _maps(places: dict[str, pd.DataFrame]) -> Figure:
             panel = axes[2 * row + offset, column]
             values = table.pivot_table(name, "y", "x").reindex_like(walls)
             panel.imshow(walls, cmap="Greys", vmin=0, vmax=5)
-            bar = figure.colorbar(panel.imshow(values, cmap=colours, norm="log"), shrink=0.8)
+            norm = "log" if table[name].max() > 0 else "linear"
+            bar = figure.colorbar(panel.imshow(values, cmap=colours, norm=norm), shrink=0.8)
             plots.log_axis(bar.ax, "y")
             panel.set_title(f"{method}: {name}")
     return figure

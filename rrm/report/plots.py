@@ -103,8 +103,10 @@ def reference_line(axes: Axes, value: float, label: str) -> None:
 
 def log_axis(axes: Axes, name: str) -> None:
     """Plain numbers at powers of ten, and between them where the range is short."""
-    axes.set(**{f"{name}scale": "log"})
     axis = axes.xaxis if name == "x" else axes.yaxis
+    if not axis.get_data_interval()[1] > 0:  # as for a bonus that is 0 throughout
+        return
+    axes.set(**{f"{name}scale": "log"})
     low, high = axis.get_view_interval()
     powers = LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,))
     axis.set_major_locator(MaxNLocator(4) if high < 5 * low else powers)

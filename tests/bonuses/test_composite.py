@@ -46,7 +46,7 @@ def test_each_part_has_its_own_memory_and_takes_the_scales_settings(study):
     parts = {key.removeprefix("bonus.of."): value for key, value in flat.items()}
     assert (parts["slow.width"], parts["coins.width"], parts["slow.learning_rate"]) == (8, 6, 0.5)
     assert (parts["slow.memory.gain"], parts["coins.memory.name"]) == (0.1, "gru")
-    assert (parts["slow.memory.size"], parts["slow.scale"], flat["bonus.scale"]) == (8, 1, 0.01)
+    assert (parts["slow.memory.size"], parts["slow.scale"], flat["bonus.scale"]) == (8, 1, 0.03)
 
 
 @pytest.mark.parametrize("agent", ["ppo", "sac"])

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -119,7 +120,7 @@ def test_a_panel_takes_the_runs_that_another_has_published(published, tmp_path):
     assert not copy.runs()
     first, again = (cell.runs for cell in Published(copy.root).cells if cell.runs)
     assert len(again) == 2
-    assert [(r.record, r.curve()) for r in again] == [(r.record, r.curve()) for r in first]
+    np.testing.assert_equal(*([(r.record, r.curve()) for r in runs] for runs in (again, first)))
 
 
 def test_a_renamed_method_is_published_without_training(published, tmp_path):

@@ -20,11 +20,11 @@ ONE_RUN = ("--config", "groups=exploration", "methods=ppo")
 BREAKS = """
 import sys
 
-from rrm.bonuses.base import NoBonus
+from rrm.bonuses.placebo import Placebo
 from rrm.computations.base import Computation
 
 
-class BreaksInTraining(NoBonus):
+class BreaksInTraining(Placebo):
     def init(self, key, sample):
         if "train" in sys.argv:
             raise RuntimeError("out of luck")

@@ -88,7 +88,8 @@ def test_mlflow_has_each_run_once_with_its_curve_config_and_files(done):
     assert query(done, "SELECT status FROM runs") == [("FINISHED",)] * SMOKE_RUNS
     ((run_id,),) = query(done, "SELECT run_uuid FROM runs WHERE name LIKE 'clock/ppo/0-%'")
     of_run = f"WHERE run_uuid = '{run_id}' AND key ="
-    assert query(done, f"SELECT count(*) FROM metrics {of_run} 'return'") == [(16,)]
+    # Of 16 points, the last has no return: some of its episodes never ended.
+    assert query(done, f"SELECT count(*) FROM metrics {of_run} 'return'") == [(15,)]
     assert query(done, f"SELECT value FROM params {of_run} 'agent.width'") == [("8",)]
     assert (done.root / "mlartifacts" / run_id / "artifacts/weights.npz").exists()
 

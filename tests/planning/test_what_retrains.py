@@ -27,7 +27,7 @@ def test_harmless_edits_retrain_nothing_and_recompute_nothing(code):
         ("training/trainer.py", "CURVE_POINTS = ", "CURVE_POINTS: int = "),
         # Messages, comments and docstrings.
         ("agents/ppo.py", "must divide num_envs", "should go into num_envs"),
-        ("training/parts.py", "needs a memory", "wants a memory"),
+        ("bonuses/factory.py", "needs a memory", "wants a memory"),
         ("agents/ppo.py", "class PPO(Agent):", 'class PPO(Agent):  # a note\n    """New."""\n'),
         # Unused imports and helpers.
         ("training/tally.py", "import jax\n", "import fractions\nimport jax\n"),
@@ -76,7 +76,7 @@ def test_harmless_edits_retrain_nothing_and_recompute_nothing(code):
         ("memories/tru.py", "h + z - h *", "h + z + h *", "rnd-tru"),
         ("envs/clock.py", "position + 1) %", "position + 2) %", DEEP),
         ("core/optimiser.py", "eps=1e-5", "eps=1e-6", DEEP),
-        ("training/experiment.py", "scores - masked", "scores + masked", "rnd-tru"),
+        ("bonuses/base.py", "scores - masked", "scores + masked", "rnd-tru"),
         ("envs/rocksample.py", "PRIZE = 10.0", "PRIZE = 11.0", ""),
         # Only `init`, or only the evaluation.
         ("agents/ppo.py", "HEAD_VARIANCE = 4.0", "HEAD_VARIANCE = 4.5", "ppo rnd-tru"),
@@ -87,7 +87,7 @@ def test_harmless_edits_retrain_nothing_and_recompute_nothing(code):
         ("agents/q_learning.py", "owners", "holders", "q"),
         # The host's code.
         ("training/trainer.py", "CURVE_POINTS = 100", "CURVE_POINTS = 101", ALL),
-        ("training/trainer.py", "len(points) / 10", "len(points) / 9", ALL),
+        ("training/progress.py", "points) / 10", "points) / 9", ALL),
         ("training/trainer.py", "2**22", "2**23", ALL),
         ("training/trainer.py", "diverged = True", "diverged = bool(progress.points)", ALL),
         ("training/trainer.py", "knobs, weights, seed)", "knobs, weights, seed + 1)", "q"),

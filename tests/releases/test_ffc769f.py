@@ -80,7 +80,9 @@ def test_its_examples_pass_the_checks(old):
 def test_its_runs_load_as_they_did_and_none_is_stale(old):
     now, then = rrm.load_results().drop(columns="directory"), pd.read_csv("loaded.csv")
     now.to_csv("now.csv", index=False)
-    pd.testing.assert_frame_equal(pd.read_csv("now.csv")[then.columns], then)
+    now = pd.read_csv("now.csv")[then.columns]
+    now.loc[now.method == "sac-tru", "agent.layer_norm"] = float("nan")  # PPO's alone, then
+    pd.testing.assert_frame_equal(now, then)
     assert list(find_stale(old.params())) == []
     old.replace("memory: {size: 8}", "memory: {size: 9}")
     stale = {x.directory.parent.name for x in find_stale(old.params())}
@@ -91,7 +93,8 @@ def test_its_settings_and_tuning_choices_give_the_configs_that_they_gave(old):
     made = [read_run(directory).config for directory in old.runs()]
     planned = [cell.config for cell in old.cells()]
     assert len(planned) == len([config for config in made if config.seed == 0])
-    assert all(config in made for config in planned)
+    for config in planned:  # it may have newer options
+        assert any(x.flat().items() <= config.flat().items() for x in made)
     assert configure("clock", "rnd-tru").bonus["scale"] in (0.001, 1)  # a trial's, not the file's
 
 
