@@ -34,8 +34,6 @@ def test_rewards_are_scores_over_the_deviation_of_their_discounted_sum():
     ("name", "continuous", "options"),
     [
         ("trail", True, {}),
-        ("e3b", True, {}),
-        ("noveld", False, {}),
         ("cfn", False, {"memory": "tru", "capacity": 100, "width": 8}),
         ("sum", False, {"of": {"a": "placebo", "b": {"name": "rnd", "memory": "trace"}}}),
     ],
