@@ -9,7 +9,7 @@ hooks.prepare(graph)
 
 rule all:
     input:
-        f"report/{graph.scale}/index.html",
+        graph.page,  # report/{scale}/index.html, or report/compare/index.html
         "results/summary/metrics.json",
         "results/summary/curves.csv",
         graph.report_stamp,

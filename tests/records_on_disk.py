@@ -15,7 +15,8 @@ def write_example(directory, curve, final, config=None, status="finished"):
         "config": config.model_dump(),
         "steps": config.steps,
         "final": final,
-        "provenance": {"commit": None},
+        "provenance": {"commit": None, "uncommitted_changes": False, "packages": {}}
+        | {"device": "cpu", "processor": "made up"},
         "started": 1.0,
         "finished": 2.0,
         "compile_seconds": 3.0,

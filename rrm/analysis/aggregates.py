@@ -35,6 +35,17 @@ def _bootstrap(statistic: Callable[[Scores], np.ndarray], scores: Scores) -> Ban
     return Band(value, *map(np.asarray, found.confidence_interval))
 
 
+def mean_over_tasks(scores: Scores) -> Band:
+    """With Welch and Satterthwaite's interval, since a bootstrap of few seeds is too narrow."""
+    value, seeds = np.mean([x.mean() for x in scores]), np.array([len(x) for x in scores])
+    if seeds.min() < 2:
+        return Band(value, value * np.nan, value * np.nan)
+    variances = np.array([x.var(ddof=1) for x in scores]) / seeds / len(scores) ** 2
+    freedom = variances.sum() ** 2 / np.sum(variances**2 / (seeds - 1)) if variances.any() else 1
+    half_width = stats.t.ppf(0.975, freedom) * variances.sum() ** 0.5
+    return Band(value, value - half_width, value + half_width)
+
+
 def interquartile_mean(scores: Scores) -> Band:
     return _bootstrap(lambda tasks: stats.trim_mean(np.concatenate(tasks, -1), 0.25, -1), scores)
 

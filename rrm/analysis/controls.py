@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rrm.analysis.likeness import unlike
 from rrm.analysis.measures import normalised
 from rrm.analysis.results import Cell, Results
 from rrm.analysis.rules import SUPPORTED, Finding, compare
@@ -34,7 +35,7 @@ def _on_a_rung(results: Results, cells: list[Cell]) -> Control | None:
     rivals = [
         next((c for c in cells if c.config.bonus["name"] == x), None) for x in ("none", "placebo")
     ]
-    if not oracles or rivals[0] is None:
+    if not oracles or rivals[0] is None or any(unlike(oracles, [x]) for x in rivals if x):
         return None
     guided = normalised(results, oracles, "final")
     scores = {cell.method: normalised(results, [cell], "final") for cell in rivals if cell}

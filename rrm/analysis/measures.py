@@ -78,6 +78,17 @@ def _normalised(run: Run, measure: str, bounds: Bounds) -> float:
     return 0.0 if run.diverged and math.isnan(score) else score
 
 
+def measures_of(results: Results, cell: Cell) -> dict[str, dict[str, float]]:
+    """By hash: a run's area, and each normalised measure that a claim could ask for."""
+    bounds = bounds_of(results, cell)
+    names = ["area", "final", *(["greedy", "longest"] if cell.config.evaluate else [])]
+    return {
+        run.hash: {"area": area(run)}
+        | ({f"normalised_{x}": _normalised(run, x, bounds) for x in names} if bounds else {})
+        for run in cell.runs
+    }
+
+
 def by_rung(results: Results, cells: list[Cell], measure: str) -> np.ndarray:
     """Normalised scores [seeds, cells] of one method's rungs, for the seeds that have them all."""
     columns = [

@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rrm.analysis.results import Results
+from rrm.config.choices import Choice
 from rrm.config.errors import UserError
 from rrm.planning.identity import Identities
 from rrm.planning.plan import PlannedComputation, PlannedRun
@@ -13,11 +14,17 @@ from rrm.records.run import Run
 
 
 class Published(Results):
-    def __init__(self, root: Path) -> None:
-        super().__init__(root, published.read_index(root))
+    def __init__(self, root: Path, folder: Path = published.PUBLISHED) -> None:
+        """`root` is the study whose claims.yaml applies, wherever `folder` is."""
+        self.folder = root / folder
+        super().__init__(root, published.read_index(root, folder))
+
+    def tuning_record(self, choice: Choice) -> Path:
+        return self.folder / published.INDEX.name
 
     def _version(self, folder: Path, manifest: str) -> Path | None:
-        found = next(published.versions(self.root / folder, manifest), None)
+        here = self.folder / folder.relative_to(published.PUBLISHED)
+        found = next(published.versions(here, manifest), None)
         if found is None:
             self.missing[folder] = "not published yet"
         return found
@@ -39,3 +46,8 @@ class Published(Results):
         with suppress(UserError):  # a component is gone, which the next line finds too
             identities.prepare(traced)
         return [x for x in runs if not (x.fingerprint and identities.still_gives(x.config, x.hash))]
+
+
+def published_sets(root: Path, folder: Path | None = None) -> list[Published]:
+    """By default the study's, or else the package's."""
+    return [Published(root, x) for x in published.sets_in(folder or published.nearest(root))]

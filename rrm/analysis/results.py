@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from rrm.analysis.optima import exact_clock
+from rrm.config.choices import Choice, choices_file
 from rrm.config.claims import Claims, load_claims
 from rrm.config.run import RunConfig
 from rrm.planning.computations import TASK
@@ -57,6 +58,11 @@ class Cell:
     @property
     def varied(self) -> str:
         return self.varied_except("")
+
+    @property
+    def setting(self) -> str:
+        """`clock, rung 2, modulus 5`."""
+        return ", ".join(filter(None, [self.place, self.varied]))
 
     def varied_except(self, left_out: str) -> str:
         """`length 6, reader mlp`."""
@@ -120,6 +126,9 @@ class Results:
             (y for x, y in found if (x.get("task"), x.get("rung", 0)) == (task, rung)), None
         )
 
+    def tuning_record(self, choice: Choice) -> Path:
+        return self.root / choices_file(choice.scale)
+
     def looks(self, cell: Cell) -> list[int]:
         """The numbers of seeds at which its panel is judged. Empty where seeds are fixed."""
         return self.plan.looks.get(f"{cell.group}/{cell.panel}", [])
@@ -127,5 +136,7 @@ class Results:
     def random_score(self, cell: Cell, metric: str) -> float:
         if exact := exact_clock(cell.config.env, metric):
             return exact[0]
-        folder = self.computed(TASK, cell.task, cell.rung)
+        # A record may be older than some of its task's options.
+        sheets = ((about["env"], folder) for about, folder in self.all_computed(TASK))
+        folder = next((y for env, y in sheets if cell.config.env.items() <= env.items()), None)
         return float(pd.read_csv(folder / "random.csv")[metric].iloc[0]) if folder else float("nan")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rrm.analysis.controls import Control, controls
+from rrm.analysis.likeness import unlike
 from rrm.analysis.measures import by_rung
 from rrm.analysis.results import Cell, Results
 from rrm.analysis.rules import (
@@ -76,6 +77,11 @@ def _samples(results: Results, rule: Comparison, task: str, rung: int | None) ->
     return found
 
 
+def if_alike(finding: Finding, first: list[Cell], second: list[Cell]) -> Finding:
+    problem = first and second and unlike(first, second)
+    return Finding(NOT_JUDGED, Interval(math.nan), finding.seeds, problem) if problem else finding
+
+
 def _compared(
     results: Results, name: str, claim: Claim, rule: Comparison, rung: int | None
 ) -> Iterator[Verdict]:
@@ -91,10 +97,12 @@ def _compared(
             for method in rule.methods:
                 label = ", ".join(filter(None, [f"{method} − {rule.other}", setting]))
                 first = scores.get(method, empty)
-                findings[label] = compare(
-                    first, other, rule.relation, family, results.claims, looks, unseen
-                )
-                sources[label] = [cell for cell in cells if cell.method in (method, rule.other)]
+                found = compare(first, other, rule.relation, family, results.claims, looks, unseen)
+                sides = [
+                    [cell for cell in cells if cell.method == side and rung in (None, cell.rung)]
+                    for side in (method, rule.other)
+                ]
+                findings[label], sources[label] = if_alike(found, *sides), sides[0] + sides[1]
         if not any(finding.seeds for finding in findings.values()):
             yield Verdict(name, claim, task, NO_DATA)
             continue

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -53,6 +54,35 @@ def train(
     views.show_run(run)
 
 
+@app.command()
+def compare(
+    method: Annotated[str, Option(help="A row of params.yaml.")],
+    env: Annotated[str | None, Option(help="Tasks. By default, those with baselines.")] = None,
+    seeds: Annotated[int | None, Option(min=1, help="By default, the scale's first look.")] = None,
+    cores: Annotated[int | None, Option(min=1, help="By default, all.")] = None,
+    tune: Annotated[bool, Option("--tune", help="Tune first, with the baselines' budget.")] = False,
+    retrain: Annotated[
+        bool, Option("--retrain", help="Train the baselines where yours are other settings.")
+    ] = False,
+    against: Annotated[str | None, Option(help="Only these baselines, between commas.")] = None,
+    rungs: Annotated[str | None, Option(help="Only these rungs, between commas.")] = None,
+    scale: Annotated[str | None, Option(help="By default, that of the baselines.")] = None,
+    baselines: Annotated[Path | None, Option(help="Another published folder.")] = None,
+    profile: Annotated[Path | None, Option(help="For Snakemake, such as profiles/slurm.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only print the cost.")] = False,
+) -> None:
+    """Train one method, and set it against the published baselines in report/compare."""
+    from rrm.pipeline.compare import compare as run
+
+    given = {"envs": env, "seeds": seeds, "methods": against, "rungs": rungs, "scale": scale}
+    given |= {"compare": method, "retrain": int(retrain) or None}
+    given |= {"baselines": str(baselines) if baselines else None}
+    selection = {key: value for key, value in given.items() if value is not None}
+    arguments = ["--profile", str(profile)] if profile else []
+    cores = cores or os.cpu_count() or 1
+    raise typer.Exit(run(_study(), selection, cores, tune, dry_run, arguments))
+
+
 @app.command("list")
 def list_names(
     name: Annotated[str | None, Argument(help="A component, to see its options.")] = None,
@@ -90,37 +120,41 @@ def status(
 @app.command()
 def sync(
     rebuild: Annotated[bool, Option("--rebuild", help="Start a new local store.")] = False,
+    published: Annotated[bool, Option("--published", help="The published runs too.")] = False,
 ) -> None:
     """Mirror the run directories into MLflow."""
-    from rrm.tracking.sync import sync as mirror
+    from rrm.pipeline.status import latest_results
+    from rrm.tracking import sync as mirror
 
-    _study()
-    print(f"MLflow is up to date: {mirror(rebuild)} runs added or changed. `rrm ui` shows them.")
+    root = _study().root
+    changed = mirror.sync(rebuild, latest_results(root))
+    changed += mirror.sync_published() if published else 0
+    print(f"MLflow is up to date: {changed} runs added or changed. `rrm ui` shows them.")
 
 
 @app.command()
 def ui(port: Annotated[int, Option(min=1, max=65535)] = 5000) -> None:
-    """Serve MLflow on this machine, with running jobs live."""
+    """Serve MLflow on this machine, with the published runs, and running jobs live."""
+    from rrm.pipeline.status import latest_results
     from rrm.tracking.ui import serve
 
-    _study()
-    serve(port)
+    serve(port, partial(latest_results, _study().root))
 
 
 @app.command()
 def replay(
-    run_dir: Path,
+    run_dir: Annotated[Path, Argument(help="A run's folder, or a published run's name or hash.")],
     out: Annotated[Path | None, Option(help="By default, a file in the working directory.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Chooses the episode.")] = 0,
     steps: Annotated[int, Option(min=1, max=5000, help="The most steps to show.")] = 300,
     greedy: Annotated[bool, Option("--greedy", help="Take the likeliest actions.")] = False,
 ) -> None:
     """Make a GIF of a trained agent: the world, its view and its bonus."""
+    from rrm.pipeline.verify import with_weights
     from rrm.planning.hashing import folder_name
-    from rrm.records.run import read_run
     from rrm.training import runtime
 
-    run = read_run(run_dir)
+    run = with_weights(Path.cwd(), run_dir)
     runtime.prepare()
     from rrm.pictures.movie import write_movie
 

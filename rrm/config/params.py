@@ -179,6 +179,11 @@ class Budget(Block):
     def rounds(self) -> list[Round]:
         return [Round(trials=self.trials, seeds=self.seeds), *self.halving]
 
+    @property
+    def runs(self) -> int:
+        later = (y.trials * (y.seeds - x.seeds) for x, y in itertools.pairwise(self.rounds))
+        return self.trials * self.seeds + sum(later)
+
     @model_validator(mode="after")
     def _narrowing(self) -> Self:
         for before, after in itertools.pairwise(self.rounds):
@@ -240,6 +245,9 @@ class Selection(Block):
     rungs: Rungs | None = None
     seeds: Looks | None = None
     seeds_per_job: Seeds | None = None
+    compare: Label | None = None  # a method to set against the baselines, which `methods` narrows
+    retrain: bool = False  # train the baselines that the published runs can't supply
+    baselines: str | None = None  # a published folder, in place of the package's
 
 
 class ParamsSchema(Block):

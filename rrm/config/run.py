@@ -38,6 +38,11 @@ class RunConfig(BaseModel):
             flat |= {f"{key}.{option}": value for option, value in section.items()}
         return flat
 
+    @property
+    def place(self) -> str:
+        """`clock-rung-2`, or on rung 0 `clock`."""
+        return self.task + f"-rung-{self.rung}" * bool(self.rung)
+
     def seeded(self, seed: int) -> "RunConfig":
         return self.model_copy(update={"seed": seed})
 

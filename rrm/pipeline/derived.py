@@ -4,14 +4,15 @@ from pathlib import Path
 
 from rrm.config.claims import load_claims
 from rrm.planning.hashing import digest
-from rrm.planning.plan import Plan
+from rrm.planning.plan import Challenge, Plan
 from rrm.records import files
+from rrm.records.published import INDEX
 
 SUMMARY = Path("results/summary")
 
 
 def report_page(plan: Plan) -> Path:
-    return Path("report") / plan.scale / "index.html"
+    return Path("report") / plan.report_name / "index.html"
 
 
 def outputs(plan: Plan) -> list[Path]:
@@ -21,6 +22,10 @@ def outputs(plan: Plan) -> list[Path]:
 def _code(package: str) -> list[str]:
     found = sorted((Path(__file__).parents[1] / package).rglob("*.*"))
     return [files.checksum(path) for path in found if path.suffix in (".py", ".html", ".md")]
+
+
+def _baseline_indexes(challenge: Challenge) -> list[str]:
+    return [files.checksum(Path(x.folder, INDEX.name)) for x in challenge.published.values()]
 
 
 def stamps(root: Path, plan: Plan) -> tuple[Path, Path]:
@@ -34,6 +39,7 @@ def stamps(root: Path, plan: Plan) -> tuple[Path, Path]:
         plan.choices.model_dump(),
         plan.questions,
         plan.looks,
+        plan.challenge and [plan.challenge, _baseline_indexes(plan.challenge)],
     ]
     report = digest([summary, _code("report"), rules])
     return SUMMARY / "stamp" / summary, report_page(plan).parent / ".stamp" / report
@@ -51,7 +57,10 @@ def write_summary(root: Path, plan: Plan) -> None:
 
 
 def write_report(root: Path, plan: Plan) -> None:
+    from rrm.analysis.compared import Compared
     from rrm.analysis.results import Results
     from rrm.report import page
 
-    page.write_report(Results(root, plan), root / report_page(plan).parent)
+    page.write_report(
+        (Compared if plan.challenge else Results)(root, plan), root / report_page(plan).parent
+    )

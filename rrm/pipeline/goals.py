@@ -112,6 +112,13 @@ def _publish(params: Params, selection: dict[str, Any]) -> Goal:
 
 
 def goal_of(target: str, params: Params, selection: dict[str, Any]) -> Goal:
+    asked = Planner.selection_of(selection)
+    if asked.compare and target == "all":
+        from rrm.pipeline.challenge import challenge_plan  # late, for the same reason
+
+        return Goal(target, selection, challenge_plan(params, selection))
+    if asked.compare or asked.retrain or asked.baselines:
+        raise UserError("--config compare, retrain and baselines are for `rrm compare`. Use that.")
     if target == "all":
         return Goal(target, selection, _with_seeds_added(params.root, make_plan(params, selection)))
     return {"tune": _tune, "publish": _publish}[target](params, selection)

@@ -27,7 +27,7 @@ class Graph:
                 self.all = goal_of("all", self.params, dict(config))
             else:  # a cluster's job, which reads the Snakefile again
                 self.all = Goal.load(self.root)
-            self.scale = self.all.plan.scale
+            self.scale, self.page = self.all.plan.scale, str(derived.report_page(self.all.plan))
             self.summary_stamp, self.report_stamp = derived.stamps(self.root, self.all.plan)
 
     @cached_property

@@ -6,13 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rrm.pipeline.goals import Goal
 from rrm.planning.plan import Plan, PlannedRun
 from rrm.records.files import DamagedError
 from rrm.records.run import MANIFEST, read_run
 from rrm.records.work import Work
+
+if TYPE_CHECKING:
+    from rrm.analysis.results import Results
 
 STATES = ("done", "diverged", "running", "failed", "to do")
 
@@ -33,6 +36,17 @@ def last_invocation(root: Path) -> tuple[str, dict[str, Any]]:
         goal = Goal.load(root)
         return goal.target, goal.selection
     return "all", {}
+
+
+def latest_results(root: Path) -> "Results | None":
+    """Of the latest invocation's plan."""
+    from rrm.analysis.compared import Compared  # late: `rrm status` needs no statistics
+    from rrm.analysis.results import Results
+
+    with suppress(OSError, ValueError):
+        plan = Goal.load(root).plan
+        return (Compared if plan.challenge else Results)(root, plan)
+    return None
 
 
 def status_of(root: Path, planned: PlannedRun) -> RunStatus:

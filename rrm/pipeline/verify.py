@@ -9,13 +9,15 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from rrm.analysis.published import Published
+from rrm.analysis.published import published_sets
 from rrm.config.errors import UserError
 from rrm.config.registry import normal_name
 from rrm.pipeline.exclusive import train_missing
 from rrm.planning.identity import Identities
 from rrm.planning.plan import run_directory
+from rrm.planning.probe import dismiss_workers
 from rrm.records.provenance import processor
+from rrm.records.published import CELL_MANIFEST, read_cell
 from rrm.records.run import CURVE, Run, read_run
 from rrm.records.work import Job, Work
 
@@ -23,7 +25,7 @@ from rrm.records.work import Job, Work
 @dataclass(frozen=True)
 class Verification:
     published: Run
-    again: Run  # its directory is gone
+    again: Run  # its directory may be gone
 
     @property
     def same(self) -> bool:
@@ -31,13 +33,16 @@ class Verification:
 
 
 def find(root: Path, name: str) -> Run:
-    """`name` is a hash, or task/method/seed. Figure 4's run comes before its ablations."""
+    """`name` is a hash, or task/method/seed, where a task may end in `-rung-N`. Figure 4's run
+    comes before its ablations."""
     found: dict[str, tuple[Run, str]] = {}
     wanted = normal_name(name)
-    for cell in Published(root).cells:
+    for cell in (cell for source in published_sets(root) for cell in source.cells):
         for run in cell.runs:
-            if wanted in (f"{cell.task}/{cell.method}/{run.config.seed}", run.hash):
-                if cell.group == "exploration" and not (cell.varied or cell.rung):
+            names = (f"{x}/{cell.method}/{run.config.seed}" for x in (cell.task, run.config.place))
+            if wanted in (*names, run.hash):
+                exact = wanted.partition("/")[0] == run.config.place
+                if cell.group == "exploration" and exact and not cell.varied:
                     return run
                 place = f"{cell.panel} {cell.varied or f'rung {cell.rung}'}"
                 found.setdefault(run.hash, (run, place))
@@ -47,6 +52,35 @@ def find(root: Path, name: str) -> Run:
         choices = "".join(f"\n  {run.hash}: {about}" for run, about in found.values())
         raise UserError(f"Several published runs are '{name}'. Give one's hash:{choices}")
     return next(iter(found.values()))[0]
+
+
+def with_weights(root: Path, named: Path) -> Run:
+    """The run in a folder. A published one has no weights, so it is retrained into the study."""
+    if (named / CELL_MANIFEST).exists():
+        run = read_cell(named)[0]
+    elif named.exists() or len(named.parts) not in (1, 3):
+        return read_run(named)
+    else:
+        try:
+            run = find(root, named.as_posix())
+        except UserError as error:
+            raise UserError(f"{named} is no run directory. {error}") from None
+    config, identities = run.config, Identities(root)
+    program = identities.program(config)
+    (today,) = identities.hashes(config, [config.seed], program)
+    directory = root / identities.directory(config, today)
+    print(
+        f"Published runs have no weights. This retrains {config.place}/{config.method}/"
+        f"{config.seed}, which took {run.record['train_seconds']:.0f} s, unless that is done.",
+        file=sys.stderr,
+    )
+    dismiss_workers()
+    job = Job(config, today, program["fingerprint"], directory, Work.of(root, today))
+    train_missing([job], root, "cpu")
+    if not (again := Verification(run, read_run(directory))).same:
+        cause = "the code or a package" if today != run.hash else "the processor"
+        print(f"Its curve is not the published one, since {cause} differs.", file=sys.stderr)
+    return again.again
 
 
 def _at_its_commit(root: Path, run: Run, scratch: Path) -> Path:

@@ -21,8 +21,13 @@ SHOWN_LENGTH = 6  # of the maze whose stacks are pictured
 GROUP_OF = {"stack-cost": "stacking", "stack-theory": "stacking"}  # others have their own name
 
 
-def _first_of_each_rung(cells: list[Cell], options: Section) -> list[Cell]:
-    return [same[0] for same in grouped(cells, lambda c: (c.config.task, c.config.rung)).values()]
+def _distinct_tasks(cells: list[Cell], options: Section) -> list[Cell]:
+    """A stack's score has no use for a random policy's, so its task's variants share one."""
+
+    def task(cell: Cell) -> tuple[str, int, str]:
+        return cell.config.task, cell.config.rung, "" if cell.config.stack else str(cell.config.env)
+
+    return [same[0] for same in grouped(cells, task).values()]
 
 
 def _with_a_bonus(cells: list[Cell], options: Section) -> list[Cell]:
@@ -40,7 +45,7 @@ def _on_one_maze(cells: list[Cell], options: Section) -> list[Cell]:
 
 # These, and their subclasses, are made for some of the cells. The last two read a run's weights.
 SUBJECTS: dict[str, Callable[[list[Cell], Section], list[Cell]]] = {
-    TASK: _first_of_each_rung,
+    TASK: _distinct_tasks,
     BONUS_MAP: _with_a_bonus,
     STACK_CONTENTS: _on_one_maze,
 }
@@ -95,10 +100,14 @@ def requests(planner: Planner, cells: list[Cell]) -> Iterator[Request]:
             continue
         if family not in SUBJECTS:
             yield Request(label, options, {})
+        usual: dict[str, Section] = {}
         for cell in SUBJECTS[family](cells, options) if family in SUBJECTS else ():
             config = cell.config
             place = {"task": config.task} | ({"rung": config.rung} if config.rung else {})
             if family == TASK:
+                first = usual.setdefault(str(place), config.env)
+                changed = (f"{key}-{x}" for key, x in config.env.items() if first.get(key) != x)
+                place |= {"variant": variant} if (variant := "_".join(changed)) else {}
                 yield Request(label, options, place | {"env": config.env})
             else:
                 yield Request(label, options, place | {"method": config.method}, cell)

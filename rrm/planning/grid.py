@@ -53,10 +53,7 @@ class Planner:
         identities: Identities | None = None,
         flag: str = "--config ",
     ) -> None:
-        try:
-            self.selection = selection = parse(Selection, dict(options))
-        except OptionError as error:
-            raise UserError(f"{flag}{error.key.partition('.')[0]}: {error.problem}") from None
+        self.selection = selection = self.selection_of(options, flag)
         self.params, self.where = params, params.file.where
         self.identities = identities or Identities(params.root)
         self.scale = selection.scale or params.values.scale
@@ -71,6 +68,13 @@ class Planner:
                 self.task_labels([task], self.where(f"scales.{name}.envs.{task}"))
         if identities is None:  # else its owner has done this
             lint(params, self.identities.probe)
+
+    @staticmethod
+    def selection_of(options: Mapping[str, Any], flag: str = "--config ") -> Selection:
+        try:
+            return parse(Selection, dict(options))
+        except OptionError as error:
+            raise UserError(f"{flag}{error.key.partition('.')[0]}: {error.problem}") from None
 
     def task_labels(self, names: list[str] | None, origin: str) -> list[str]:
         known = self.params.task_names

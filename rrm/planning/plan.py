@@ -10,6 +10,7 @@ from rrm.planning.grouping import grouped
 from rrm.planning.hashing import digest, folder_name
 
 FIGURE_4 = "figure-4"  # the panel of the exploration group
+COMPARE = "compare"  # the folder of a comparison's page
 TUNING = "tuning"  # the group and the panel of a sweep's runs
 RUNS, COMPUTED = Path("results/runs"), Path("results/studies")
 
@@ -53,7 +54,7 @@ class PlannedRun:
 class PlannedComputation:
     name: str  # its label
     options: dict[str, Any]  # with the component's `name`
-    subject: dict[str, Any]  # any `task`, `rung` and `method`, and an `env` or a `run`
+    subject: dict[str, Any]  # any `task`, `rung`, `variant` and `method`, and an `env` or a `run`
     hash: str
 
     @property
@@ -63,13 +64,31 @@ class PlannedComputation:
     @property
     def label(self) -> str:
         """What it is about, whatever its code and options."""
-        about = (self.subject[key] for key in ("task", "method") if key in self.subject)
+        about = (self.subject[key] for key in ("task", "variant", "method") if key in self.subject)
         rung = f"_rung-{self.subject['rung']}" if "rung" in self.subject else ""
         return "/".join(map(folder_name, [self.name, *about])) + rung
 
 
 def digest_of(runs: list[PlannedRun]) -> str:
     return digest([run.hash for run in runs])
+
+
+@dataclass(frozen=True)
+class Baselines:
+    """The published runs that a method meets on one task."""
+
+    folder: str
+    methods: list[str]
+    rungs: list[int]
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """Makes a plan a comparison of one method with baselines."""
+
+    method: str
+    published: dict[str, Baselines]  # by task. Elsewhere the plan trains the baselines too.
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -83,6 +102,11 @@ class Plan:
     questions: dict[str, str] = field(default_factory=dict)  # by `group/panel`
     looks: dict[str, list[int]] = field(default_factory=dict)  # likewise, where there are several
     extra_runs: int | None = None  # the most that the looks after the first may add
+    challenge: Challenge | None = None
+
+    @property
+    def report_name(self) -> str:
+        return COMPARE if self.challenge else self.scale
 
     @property
     def cells(self) -> list[list[PlannedRun]]:

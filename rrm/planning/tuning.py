@@ -42,7 +42,7 @@ class Sweep:
         return digest([digest_of(self.runs), halving]) if halving[1:] else digest_of(self.runs)
 
 
-def _budget(planner: Planner) -> Budget:
+def budget_of(planner: Planner) -> Budget:
     return planner.inherited("tuning")[0] or Budget()
 
 
@@ -81,7 +81,7 @@ def _trials(planner: Planner, config: RunConfig, budget: Budget) -> list[list[Se
 
 
 def trial_cells(planner: Planner) -> list[Cell]:
-    budget, grid, cells = _budget(planner), planner.figure_4([]), []
+    budget, grid, cells = budget_of(planner), planner.figure_4([]), []
     for key in ("seeds", "rungs"):
         if getattr(planner.selection, key) is not None:
             raise UserError(
@@ -112,7 +112,7 @@ def sweeps(planner: Planner) -> list[Sweep]:
     for cell, here in grouped(runs, lambda run: (run.config.task, run.config.method)).items():
         written = planner.layers.merge(*cell, [], [], tuned=False)
         replaced = {key: x.value for key, x in written.items() if key in here[0].point}
-        found.append(Sweep("/".join(cell), here, replaced, _budget(planner).rounds))
+        found.append(Sweep("/".join(cell), here, replaced, budget_of(planner).rounds))
     return found
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from rrm.config.choices import Choices
 from rrm.config.errors import UserError
+from rrm.config.params import template_dir
 from rrm.config.run import RunConfig
 from rrm.planning.hashing import HASH_LENGTH
 from rrm.planning.plan import Plan, PlannedComputation, PlannedRun, digest_of, run_directory
@@ -91,12 +92,24 @@ def write_index(root: Path, plan: Plan) -> None:
     files.write_json(root / INDEX, index, compact=True)
 
 
-def read_index(root: Path) -> Plan:
-    if not (root / INDEX).exists():
-        raise UserError(f"Nothing is published here: {INDEX} is missing. Run `snakemake publish`.")
+def nearest(root: Path) -> Path:
+    """A study's published folder, or else the one that came with the package."""
+    return (root if (root / INDEX).exists() else template_dir()) / PUBLISHED
+
+
+def sets_in(folder: Path) -> list[Path]:
+    """The folder, and any within it that has an index of its own."""
+    nested = sorted(folder.glob(f"*/{INDEX.name}"))
+    return [index.parent for index in (folder / INDEX.name, *nested) if index.exists()]
+
+
+def read_index(root: Path, folder: Path = PUBLISHED) -> Plan:
+    path = folder / INDEX.name
+    if not (root / path).exists():
+        raise UserError(f"Nothing is published here: {path} is missing. Run `snakemake publish`.")
     try:
-        index = json.loads((root / INDEX).read_bytes())
-        files.check_format(index["format"], INDEX)
+        index = json.loads((root / path).read_bytes())
+        files.check_format(index["format"], path)
         runs = [
             PlannedRun(cell["study"], cell["panel"], cell["point"], *run, run_directory(*run))
             for cell in index["cells"]
@@ -113,7 +126,7 @@ def read_index(root: Path) -> Plan:
     except UserError:
         raise
     except (ValueError, KeyError, TypeError):
-        raise files.DamagedError(f"{INDEX} can't be read. Restore it from git.") from None
+        raise files.DamagedError(f"{path} can't be read. Restore it from git.") from None
 
 
 def _seeded(config: dict[str, Any], seed: int) -> RunConfig:

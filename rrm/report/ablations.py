@@ -1,14 +1,10 @@
 """The ablations, and any group that params.yaml adds: one block for each panel."""
 
-import numpy as np
-import pandas as pd
-
-from rrm.analysis.measures import area
-from rrm.analysis.results import Cell, Results
-from rrm.analysis.statistics import difference
+from rrm.analysis.results import Results
 from rrm.planning.grouping import grouped
 from rrm.planning.hashing import folder_name
-from rrm.report.document import Chapter, number
+from rrm.report import sweeps
+from rrm.report.document import Chapter
 from rrm.report.exploration import able_to_differ, curves_figure, final_table
 
 REWARDED = {"discounted_return": "discounted return"}
@@ -27,26 +23,6 @@ QUESTIONS = {
 }
 
 
-def _differences(chapter: Chapter, cells: list[Cell], name: str) -> None:
-    rows = []
-    for (task, _), (first, *others) in grouped(cells, lambda c: (c.place, c.agent)).items():
-        for cell in others:
-            ours, theirs = (np.array([area(run) for run in c.runs]) for c in (cell, first))
-            found = difference(ours[np.isfinite(ours)], theirs[np.isfinite(theirs)], 0.05)
-            rows.append({"task": task, "comparison": f"{cell.label} − {first.label}"} | vars(found))
-    if rows:
-        data = pd.DataFrame(rows).rename(columns={"value": "effect"})
-        interval = data["low"].map(number) + " to " + data["high"].map(number)
-        interval = interval.where(data["low"].notna(), "–")
-        chapter.table(
-            data.drop(columns=["low", "high"]).assign(interval=interval),
-            name,
-            "Differences in the mean discounted return over training, with Welch's 95% intervals. "
-            "They are not corrected for their number.",
-            data,
-        )
-
-
 def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
     cells = [cell for cell in results.of_group(group) if cell.runs]
     prefix, asked = ("ablation", QUESTIONS) if group == "ablations" else (f"group-{group}", {})
@@ -61,7 +37,8 @@ def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
                 continue
             name = f"{stem}-{metric.replace('_', '-')}"
             caption = f"{label.capitalize()}: means over seeds, with 95% intervals."
-            chapter.figure(curves_figure(results, shown, metric, label), name, caption)
+            sweeps.write(chapter, results, shown, metric, name)
+            chapter.figure(curves_figure(results, shown, metric, label), name, caption, shown)
             final_table(chapter, results, shown, metric, name, f"{label.capitalize()} at the end.")
         if not unrewarded:
-            _differences(chapter, here, f"{stem}-differences")
+            sweeps.differences(chapter, here, "discounted_return", f"{stem}-differences")

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
+from rrm.analysis.likeness import mixed_origins
 from rrm.analysis.published import Published
 from rrm.analysis.results import Results
 from rrm.config import registry
@@ -32,6 +33,7 @@ def notes(results: Results) -> list[str]:
             lines.append(
                 f"{untuned} of Figure 4's {len(pairs)} pairs of task and method are untuned."
             )
+    lines += mixed_origins(list(results.runs.values()))
     if isinstance(results, Published) and results.runs:
         outdated = results.outdated_runs()
         changed = sum(run.fingerprint is not None for run in outdated)

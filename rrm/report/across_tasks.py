@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from rrm.analysis import aggregates
-from rrm.analysis.aggregates import Band, Scores
-from rrm.analysis.measures import normalised
-from rrm.analysis.results import Cell, Results
+from rrm.analysis.aggregates import Band
+from rrm.analysis.common_tasks import CommonScores, on_common_tasks
+from rrm.analysis.results import Results
 from rrm.planning.grouping import grouped
 from rrm.report import plots
 from rrm.report.document import Chapter
@@ -15,17 +15,13 @@ from rrm.report.document import Chapter
 THRESHOLDS = np.linspace(0, 1, 51)
 
 
-def _scores(results: Results, cells: list[Cell], measure: str) -> dict[str, Scores]:
-    """By method, on the tasks where every method has a score."""
-    ladders = grouped(cells, lambda cell: (cell.method, cell.task))
-    found = {key: normalised(results, ladder, measure) for key, ladder in ladders.items()}
-    methods = dict.fromkeys(cell.method for cell in cells)
-    tasks = dict.fromkeys(cell.task for cell in cells)
-    whole = [task for task in tasks if all(len(found[method, task]) for method in methods)]
-    return {method: [found[method, task] for task in whole] for method in methods} if whole else {}
+def scope(common: CommonScores) -> str:
+    """What a reader must know of an aggregate."""
+    left_out = (f" {method} is left out ({why})." for method, why in common.left_out.items())
+    return f"Over {', '.join(common.tasks)}.{''.join(left_out)}"
 
 
-def _dots(axes: Axes, bands: dict[str, Band], colours: dict[str, str], title: str) -> None:
+def dots(axes: Axes, bands: dict[str, Band], colours: dict[str, str], title: str) -> None:
     for row, (method, band) in enumerate(bands.items()):
         axes.hlines(row, band.low, band.high, color=colours[method], linewidth=5, alpha=0.35)
         axes.plot(band.value, row, "o", color=colours[method], markersize=4)
@@ -35,14 +31,16 @@ def _dots(axes: Axes, bands: dict[str, Band], colours: dict[str, str], title: st
 
 def write(chapter: Chapter, results: Results) -> None:
     by_agent = grouped(results.of_group("exploration"), lambda cell: cell.agent)
-    areas = {agent: _scores(results, cells, "area") for agent, cells in by_agent.items()}
-    if not (areas := {agent: scores for agent, scores in areas.items() if len(scores) > 1}):
+    common = {agent: on_common_tasks(results, cells, "area") for agent, cells in by_agent.items()}
+    if lines := [f"{agent.upper()}: {scope(x)}" for agent, x in common.items() if x.tasks]:
+        chapter.bullets(lines)
+    if not (areas := {agent: x.scores for agent, x in common.items() if len(x.scores) > 1}):
         return
     figure, axes = plots.grid(len(areas), 4, legend_inches=2.0)
     rows = []
     for row, (agent, scores) in zip(axes, areas.items(), strict=True):
         colours, first = plots.colours(scores), next(iter(scores))
-        finals = _scores(results, by_agent[agent], "final")
+        finals = on_common_tasks(results, by_agent[agent], "final").scores
         statistics = {
             "IQM of area": {m: aggregates.interquartile_mean(x) for m, x in scores.items()},
             "IQM of final score": {m: aggregates.interquartile_mean(x) for m, x in finals.items()},
@@ -53,7 +51,7 @@ def write(chapter: Chapter, results: Results) -> None:
             },
         }
         for panel, (title, bands) in zip(row, statistics.items(), strict=False):
-            _dots(panel, bands, colours, title)
+            dots(panel, bands, colours, title)
             about = {"agent": agent, "statistic": title, "tasks": len(scores[first])}
             rows += [
                 about | {"method": method} | {k: float(x) for k, x in vars(band).items()}
@@ -66,12 +64,17 @@ def write(chapter: Chapter, results: Results) -> None:
             row[3].fill_between(THRESHOLDS, band.low, band.high, color=colour, alpha=0.1, lw=0)
         row[3].set(title="Performance profile", xlabel="area τ", ylabel="share of runs above τ")
         plots.legend_beside(row)
-    tasks = " or ".join(sorted({str(row["tasks"]) for row in rows}))
     chapter.figure(
         figure,
         "across-tasks",
-        f"Over {tasks} tasks: interquartile means (IQM), probabilities of improvement and "
+        "Interquartile means (IQM), probabilities of improvement and "
         "performance profiles, with 95% stratified bootstrap intervals (Agarwal et al., 2021). "
         "A seed's score on a task is its mean over the rungs.",
+        [
+            cell
+            for agent, scores in areas.items()
+            for cell in by_agent[agent]
+            if cell.method in scores and cell.task in common[agent].tasks
+        ],
     )
     chapter.table(pd.DataFrame(rows), "across-tasks", "The same as numbers.", folded=True)

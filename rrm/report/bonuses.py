@@ -75,6 +75,7 @@ def _trained(chapter: Chapter, results: Results) -> None:
         "bonus-by-step",
         "The raw bonus along the trained agent's episodes. One that only grows with the length "
         "of the history measures time, not novelty.",
+        [folder for here in folders.values() for folder in here.values()],
     )
     for task, here in folders.items():
         files = {method: folder / "places.csv" for method, folder in here.items()}
@@ -84,6 +85,7 @@ def _trained(chapter: Chapter, results: Results) -> None:
                 f"bonus-map-{folder_name(task)}",
                 f"{titled(task)}: the mean raw bonus at each place, and the trained "
                 "agent's visits. It never went to the grey places.",
+                [here[method] for method in places],
             )
     table = pd.DataFrame(
         {"method": method, "task": task} | pd.read_csv(folder / "summary.csv").iloc[0].to_dict()
@@ -106,6 +108,7 @@ def write(chapter: Chapter, results: Results) -> None:
             curves_figure(results, shown, "bonus", "raw bonus", log=True),
             "bonus",
             "The bonus over training, before it is centred and normalised. Means are geometric.",
+            shown,
         )
     if shown := [cell for cell in cells if "learning_rate" in cell.config.bonus]:
         chapter.figure(
@@ -113,5 +116,6 @@ def write(chapter: Chapter, results: Results) -> None:
             "bonus-loss",
             "The predictor's error. CFN's can't fall far below 1, which is its coins' variance. "
             "Means are geometric.",
+            shown,
         )
     _trained(chapter, results)

@@ -58,11 +58,13 @@ def write(chapter: Chapter, results: Results) -> None:
         _figure(curves, "coverage", "share of states visited"),
         "counts-coverage",
         "The share of reachable hidden states visited, by what is counted, at each bonus scale.",
+        [folder],
     )
     chapter.figure(
         _figure(curves, "success", "success rate"),
         "counts-success",
         "Success while learning, with exploratory moves included.",
+        [folder],
     )
     groups = last.groupby(["clock", "counts", "scale"], sort=False)[["coverage", "success"]]
     caption = "At the end of learning: mean ± half the 95% interval over seeds."

@@ -1,6 +1,7 @@
 """The parts of a report. Adding a figure or a table also writes its files."""
 
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,12 @@ import pandas as pd
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
+from rrm.analysis.results import Cell
+from rrm.config.params import template_dir
 from rrm.planning.hashing import folder_name
 
+Source = Cell | Path  # runs, or a computation's folder or another record
+SOURCE_COLUMNS = ["task", "rung", "method", "varied", "seed", "hash", "record"]
 _LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -47,11 +52,29 @@ def number(value: float) -> str:
     return (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}").replace("-", "−")
 
 
+def _traced(source: Source, root: Path) -> list[dict[str, object]]:
+    def record(path: Path) -> str:
+        """From the study's folder, or else as the package has it."""
+        bases = (base for base in (root, template_dir()) if path.is_relative_to(base))
+        return path.relative_to(next(bases, path.anchor)).as_posix()
+
+    if isinstance(source, Path):
+        return [{"record": record(source)}]
+    labels = {"task": source.task, "rung": source.rung, "method": source.method}
+    return [
+        labels
+        | {"varied": source.varied, "seed": run.config.seed, "hash": run.hash}
+        | {"record": record(run.directory)}
+        for run in source.runs
+    ]
+
+
 @dataclass
 class Chapter:
     folder: Path
     anchor: str
     title: str
+    root: Path = Path()  # of the study
     blocks: list[dict[str, Any]] = field(default_factory=list)
 
     def heading(self, text: str) -> None:
@@ -63,9 +86,13 @@ class Chapter:
     def bullets(self, lines: list[str]) -> None:
         self.blocks.append({"kind": "bullets", "lines": lines})
 
-    def figure(self, figure: Figure, name: str, caption: str) -> None:
+    def figure(self, figure: Figure, name: str, caption: str, sources: Iterable[Source]) -> None:
+        """`sources` are what it was drawn from. They are listed in a file beside it."""
         stem = self.folder / "figures" / name
         stem.parent.mkdir(parents=True, exist_ok=True)
+        rows = {tuple(row.values()): row for x in sources for row in _traced(x, self.root)}
+        listed = pd.DataFrame(rows.values(), columns=SOURCE_COLUMNS, dtype=object)
+        listed.map(_spreadsheet_safe).to_csv(f"{stem}.sources.csv", index=False)
         figure.savefig(f"{stem}.png", dpi=150)
         figure.set_layout_engine("none")  # the layout is done, and costs half the time
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})

@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import textwrap
 from functools import partial
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -15,6 +17,7 @@ from rrm.planning.grouping import grouped
 from rrm.report import plots, scores
 from rrm.report.document import Chapter, number
 
+MOST_COLUMNS = 4
 TITLES = {
     "clock": "Clock",
     "rocksample": "RockSample",
@@ -38,36 +41,55 @@ def titled(place: str) -> str:
     return TITLES.get(task, task) + comma + rung
 
 
+def reference_scores(results: Results, cell: Cell, metric: str) -> dict[str, float]:
+    if not metric.endswith("return"):
+        return {}
+    env = cell.config.env
+    best = "shortest path" if math.isnan(optimum(env, metric)) else "optimal"
+    return {best: ceiling(env, metric), "random": results.random_score(cell, metric)}
+
+
+def _layout(cells: list[Cell]) -> list[list[tuple[str, str] | None]]:
+    """Rows of (agent, setting). Tasks are columns, with their rungs below one another. Where a
+    panel varies something, its values are the columns instead."""
+    agents = list(dict.fromkeys(cell.agent for cell in cells))
+    varied = any(cell.point for cell in cells)
+    groups = grouped(cells, lambda cell: cell.place if varied else cell.task).values()
+    settings = [list(dict.fromkeys(cell.setting for cell in here)) for here in groups]
+    if varied:
+        width = min(max(map(len, settings)), MOST_COLUMNS)
+        lines = [x[at : at + width] for x in settings for at in range(0, len(x), width)]
+        rows: list[Any] = [x + [None] * (width - len(x)) for x in lines]
+    else:
+        rows = list(itertools.zip_longest(*settings))
+    return [[x and (agent, x) for x in row] for agent in agents for row in rows]
+
+
 def curves_figure(
     results: Results, cells: list[Cell], metric: str, label: str, log: bool = False
 ) -> Figure:
-    """A column for each task, and a row for each agent and each of a task's rungs in turn."""
-    agents = list(dict.fromkeys(cell.agent for cell in cells))
-    places = [
-        list(dict.fromkeys(cell.place for cell in here))
-        for here in grouped(cells, lambda cell: cell.task).values()
-    ]
-    rows = list(itertools.product(agents, range(max(map(len, places)))))
-    colours = plots.colours(cell.label for cell in cells)
-    figure, axes = plots.grid(len(rows), len(places), sharey=False if log else "col")
-    for row, (agent, level) in zip(axes, rows, strict=True):
-        for panel, ladder in zip(row, places, strict=True):
-            if level >= len(ladder):
+    layout, colours = _layout(cells), plots.colours(cell.method for cell in cells)
+    if len(layout[0]) == 1 and len(layout) <= MOST_COLUMNS:  # one task reads better as a row
+        layout = [
+            [*itertools.chain(*rows)]
+            for rows in grouped(layout, lambda x: x[0] and x[0][0]).values()
+        ]
+    shared = "row" if any(cell.point for cell in cells) or len(layout) == 1 else "col"
+    figure, axes = plots.grid(len(layout), len(layout[0]), sharey=False if log else shared)
+    for row, places in zip(axes, layout, strict=True):
+        for panel, place in zip(row, places, strict=True):
+            if place is None:
                 panel.set_axis_off()
                 continue
-            panel.set_title(f"{titled(ladder[level])}, {agent.upper()}")
-            here = [c for c in cells if (c.agent, c.place) == (agent, ladder[level]) and c.runs]
-            if not here:
+            panel.set_title(textwrap.fill(f"{titled(place[1])}, {place[0].upper()}", 38))
+            if not (here := [c for c in cells if (c.agent, c.setting) == place and c.runs]):
                 plots.mark_empty(panel)
                 continue
             for cell in here:
                 seeds = across_seeds(cell.runs, metric)
-                plots.plot_seeds(panel, seeds, cell.label, colours[cell.label], log=log)
-            if metric == "discounted_return":
-                env = here[0].config.env
-                best = "shortest path" if math.isnan(optimum(env, metric)) else "optimal"
-                plots.reference_line(panel, ceiling(env, metric), best)
-                plots.reference_line(panel, results.random_score(here[0], metric), "random")
+                plots.plot_seeds(panel, seeds, cell.method, colours[cell.method], log=log)
+            for name, value in reference_scores(results, here[0], metric).items():
+                plots.reference_line(panel, value, name)
             plots.count_axis(panel)
             if log and panel.lines:
                 plots.log_axis(panel, "y")
@@ -83,9 +105,10 @@ def final_table(
         return
     measure = partial(final_score, metric=metric)
     table = pd.DataFrame(scores.score(cell, measure) | {"method": cell.label} for cell in cells)
-    shown = scores.widen(table.assign(task=[cell.place for cell in cells]), ["method"], "task")
+    labels = {"method": [c.method for c in cells], "task": [c.setting for c in cells]}
+    shown = scores.widen(table.assign(**labels), ["method"], "task")
     if metric.endswith("return"):
-        firsts = {cell.place: cell for cell in reversed(cells)}.items()
+        firsts = {cell.setting: cell for cell in reversed(cells)}.items()
         for label, values in (
             ("random policy", {place: results.random_score(c, metric) for place, c in firsts}),
             ("optimum or shortest path", {x: ceiling(c.config.env, metric) for x, c in firsts}),
@@ -139,6 +162,7 @@ def write(chapter: Chapter, results: Results) -> None:
         "figure-4",
         "Figure 4. Discounted return while training. Thick lines are means over seeds, bands their "
         "95% Student-t intervals (cut off at the axes), and thin lines single seeds.",
+        cells,
     )
     for metric, kind in (("discounted_return", "Discounted"), ("return", "Undiscounted")):
         name, about = f"final-{metric.replace('_', '-')}", "return in the last tenth of training."
@@ -154,6 +178,7 @@ def write(chapter: Chapter, results: Results) -> None:
             curves_figure(results, covered, "coverage", "states ever visited"),
             "coverage",
             "Distinct hidden states visited since training began. In the mazes a state is a place.",
+            covered,
         )
     if covered := able_to_differ(covered, "episode_coverage"):
         chapter.figure(
@@ -161,4 +186,5 @@ def write(chapter: Chapter, results: Results) -> None:
             "episode-coverage",
             "Distinct hidden states within one episode. Clock is left out, since all its episodes "
             "have the same number.",
+            covered,
         )

@@ -13,7 +13,7 @@ from rrm.report.document import Chapter, number
 from rrm.report.exploration import titled
 
 
-def _against_rung(results: Results, cells: list[Cell]) -> Figure:
+def against_rung(results: Results, cells: list[Cell]) -> Figure:
     agents = list(dict.fromkeys(cell.agent for cell in cells))
     tasks = list(dict.fromkeys(cell.task for cell in cells))
     colours = plots.colours(cell.method for cell in cells)
@@ -74,7 +74,7 @@ def write(chapter: Chapter, results: Results) -> None:
     ladders = grouped(cells, lambda cell: (cell.task, cell.method)).values()
     if climbed := [cell for ladder in ladders if len(ladder) > 1 for cell in ladder]:
         caption = "How each method holds up as a task gets harder. Bands are 95% intervals."
-        chapter.figure(_against_rung(results, climbed), "score-by-rung", caption)
+        chapter.figure(against_rung(results, climbed), "score-by-rung", caption, climbed)
     table = pd.DataFrame(_score(results, ladder) for ladder in ladders)
     chapter.table(
         scores.widen(table, ["method"], "task"),

@@ -72,12 +72,14 @@ def write(chapter: Chapter, results: Results) -> None:
         _pull_figure(pulls, inputs),
         "memories-conditions",
         "Where the paper's two statements about the TRU hold. Lines are the worst case over draws.",
+        [folder],
     )
     chapter.figure(
         _dynamics_figure(curves),
         "memories-dynamics",
         "Medians over draws. Left: how a state settles. Right: how long one input is remembered "
         "among independent random ones. Inputs that resemble each other erase a TRU faster.",
+        [folder],
     )
     names = {
         "settled": "share that settle",

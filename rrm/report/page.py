@@ -8,10 +8,12 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from rrm.analysis.compared import Compared
 from rrm.analysis.published import Published
 from rrm.analysis.results import Results
 from rrm.analysis.rules import OUTCOMES
@@ -24,6 +26,7 @@ from rrm.report import (
     about,
     across_tasks,
     bonuses,
+    comparison,
     computed,
     counts,
     exploration,
@@ -35,7 +38,7 @@ from rrm.report import (
 )
 from rrm.report.document import Chapter
 
-Entry = tuple[str, str, Callable[[Chapter, Results], None]]  # an anchor, a title and a writer
+Entry = tuple[str, str, Callable[[Chapter, Any], None]]  # an anchor, a title and a writer
 FINDINGS: list[Entry] = [
     ("verdicts", "Verdicts", verdicts.write),
     ("exploration", "Exploration: the paper's Figure 4", exploration.write),
@@ -53,6 +56,14 @@ APPENDICES: list[Entry] = [
     ("tasks", "The tasks", about.tasks),
     ("departures", "Departures from the paper", about.departures),
     ("provenance", "Cost and provenance", about.provenance),
+]
+COMPARISON: list[Entry] = [
+    ("verdicts", "Verdicts", comparison.verdicts),
+    ("ranking", "Ranking", comparison.ranking),
+    ("curves", "Learning curves", comparison.curves),
+    ("scores", "Scores on each task", ladders.write),
+    ("settings", "What was compared", comparison.settings),
+    ("provenance", "Cost and provenance of the runs trained here", about.provenance),
 ]
 
 
@@ -73,13 +84,14 @@ def _own(results: Results) -> list[Entry]:
 
 def _chapter(results: Results, folder: Path, entry: Entry) -> Chapter:
     anchor, title, write = entry
-    chapter = Chapter(folder, anchor, title)
+    chapter = Chapter(folder, anchor, title, results.root)
     write(chapter, results)
     return chapter
 
 
 def _chapters(results: Results, folder: Path, processes: int) -> list[Chapter]:
-    write, entries = partial(_chapter, results, folder), FINDINGS + _own(results) + APPENDICES
+    write = partial(_chapter, results, folder)
+    entries = COMPARISON if isinstance(results, Compared) else FINDINGS + _own(results) + APPENDICES
     if processes == 1:
         return list(map(write, entries))
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
@@ -106,13 +118,15 @@ def write_report(results: Results, folder: Path, processes: int = 1) -> None:
         trim_blocks=True,
     )
     templates.filters["md"] = _escape_markdown
+    notes = comparison.notes(results) if isinstance(results, Compared) else about.notes(results)
     contents = {
         "scale": results.plan.scale,
         "published": published,
-        "notes": about.notes(results),
+        "challenger": results.method if isinstance(results, Compared) else None,
+        "notes": notes,
         "chapters": chapters,
         "image": image,
-        "outcomes": OUTCOMES,
+        "outcomes": [*OUTCOMES, *comparison.VERDICTS.values()],
         "missing": results.missing,
         "diverged": [
             (run_directory(run.config, run.hash), run.record["steps"])

@@ -95,10 +95,14 @@ def mark_empty(axes: Axes) -> None:
     axes.text(0.5, 0.5, "no runs", color=GREY, ha="center", transform=axes.transAxes)
 
 
+def reference_style(label: str) -> dict[str, Any]:
+    dashes = ":" if label == "random" else "--"
+    return {"color": "#555555", "linestyle": dashes, "linewidth": 0.9, "label": label}
+
+
 def reference_line(axes: Axes, value: float, label: str) -> None:
     if np.isfinite(value):
-        dashes = ":" if label == "random" else "--"
-        axes.axhline(value, color="#555555", linestyle=dashes, linewidth=0.9, label=label)
+        axes.axhline(value, **reference_style(label))
 
 
 def log_axis(axes: Axes, name: str) -> None:

@@ -43,6 +43,7 @@ def _contents(chapter: Chapter, results: Results) -> None:
         "stacking-contents",
         f"The stack at each step of the first seed's greedy policy, from {chosen.panel} at length "
         f"{chosen.config.env['length']}. It turns at each junction.",
+        [folder for _, folder in found],
     )
 
 
@@ -66,6 +67,7 @@ def _cost(chapter: Chapter, folder: Path) -> None:
         "For one stack. FLOPs are those of matmuls, with the LSTM counted over all its slots. "
         "Bytes are the compiled program's weights, activations and outputs. Learning adds the "
         "gradient.",
+        [folder],
     )
     chapter.table(
         powers.drop(columns=["from_size", "excess"]).rename(columns={"bound": "poster's bound"}),

@@ -16,7 +16,7 @@ from rrm.analysis.results import Cell, Results
 from rrm.planning.grouping import grouped
 from rrm.planning.hashing import folder_name
 from rrm.records.run import Run
-from rrm.report import plots, scores, stack_facts
+from rrm.report import plots, scores, stack_facts, sweeps
 from rrm.report.document import Chapter
 
 LENGTH = "env.length"
@@ -115,7 +115,7 @@ def _describe(cells: list[Cell]) -> str:
     return " ".join(words)
 
 
-def _panel(chapter: Chapter, name: str, cells: list[Cell]) -> None:
+def _panel(chapter: Chapter, results: Results, name: str, cells: list[Cell]) -> None:
     stem, colours = f"stacking-{folder_name(name)}", plots.colours(cell.method for cell in cells)
     learner = "Q-learning" if cells[0].agent == "q" else cells[0].agent.upper()
     if width := cells[0].config.agent.get("width"):
@@ -125,16 +125,22 @@ def _panel(chapter: Chapter, name: str, cells: list[Cell]) -> None:
         _facets(cells, partial(_draw_training, colours)),
         stem,
         "While training, exploratory actions included. Means over seeds, with 95% intervals.",
+        cells,
     )
     if len({cell.point.get(LENGTH) for cell in cells}) > 1:
         chapter.figure(
-            _against_length(colours, cells), f"{stem}-by-length", "Against the maze's length."
+            _against_length(colours, cells),
+            f"{stem}-by-length",
+            "Against the maze's length.",
+            cells,
         )
+    sweeps.write(chapter, results, cells, main_metric(cells[0].config.env), stem, drawn=LENGTH)
     if any(len(greedy_shares(run)) > 1 for cell in cells for run in cell.runs):
         chapter.figure(
             _facets(cells, partial(_draw_longer, colours)),
             f"{stem}-longer",
             "Greedy policies on other lengths than they trained on, with the same stack size.",
+            cells,
         )
     table = pd.DataFrame(
         {
@@ -163,5 +169,5 @@ def write(chapter: Chapter, results: Results) -> None:
         )
     for name, here in grouped(cells, lambda cell: cell.panel).items():
         if any(cell.runs for cell in here):
-            _panel(chapter, name, here)
+            _panel(chapter, results, name, here)
     stack_facts.write(chapter, results)

@@ -101,6 +101,7 @@ def write(chapter: Chapter, results: Results) -> None:
                 f"tuning-{name}",
                 f"{about}: each trial's mean over the runs that all trials had, against each of "
                 "its values. A star marks the choice.",
+                [results.tuning_record(choice) for _, choice in shown],
             )
     table = pd.DataFrame(
         {

@@ -166,11 +166,14 @@ def write_comparisons(chapter: Chapter, results: Results) -> None:
         if table.empty:
             continue
         name = f"comparisons-{folder_name(source)}"
+        counted = any(v.claim.compare and v.claim.compare.measure == "coverage" for v in verdicts)
         chapter.heading(f"The {source}")
         chapter.figure(
             _forest(table, results.claims.margin),
             name,
             "Differences with their corrected intervals, cut off at the axes. Lines separate "
             "the claims, in the order of the verdicts.",
+            [x for verdict in verdicts for cells in verdict.cells.values() for x in cells]
+            + [folder for _, folder in results.all_computed("counts") if counted],
         )
         chapter.table(table, name, "The same as numbers.", folded=True)

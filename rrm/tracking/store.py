@@ -12,7 +12,7 @@ from rrm.records.work import STATE
 DATABASE, ARTIFACTS = Path("mlflow.db"), Path("mlartifacts")
 # Relative, because a URI can't hold every character that an absolute path may have.
 LOCAL_URI = f"sqlite:///{DATABASE}"
-EXPERIMENT = "rrm"
+EXPERIMENT, PUBLISHED_EXPERIMENT = "rrm", "rrm-published"
 ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
@@ -36,13 +36,13 @@ def open_client() -> Any:
     return MlflowClient(tracking_uri())
 
 
-def open_experiment(client: Any) -> str:
+def open_experiment(client: Any, name: str = EXPERIMENT) -> str:
     location = ARTIFACTS.absolute().as_uri() if tracking_uri() == LOCAL_URI else None
-    experiment = client.get_experiment_by_name(EXPERIMENT)
+    experiment = client.get_experiment_by_name(name)
     if experiment is None:
         # Without the tag, the UI opens on its view for language-model traces.
         tags = {"mlflow.experimentKind": "custom_model_development"}
-        return client.create_experiment(EXPERIMENT, location, tags)
+        return client.create_experiment(name, location, tags)
     if experiment.lifecycle_stage == "deleted":  # it would block its own name
         client.restore_experiment(experiment.experiment_id)
     if location and experiment.artifact_location != location:

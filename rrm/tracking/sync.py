@@ -3,58 +3,52 @@
 import math
 import re
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from filelock import FileLock
 
+from rrm.analysis.placements import Placement, placements
+from rrm.analysis.results import Results
 from rrm.config.errors import UserError
 from rrm.config.run import RunConfig
-from rrm.planning.plan import RUNS
-from rrm.records.run import CURVE, MANIFEST, SCORES, WEIGHTS, Curve, read_run, run_directories
-from rrm.records.work import STATE, Work
-from rrm.tracking import store
+from rrm.planning.hashing import digest
+from rrm.records.run import CURVE, MANIFEST, WEIGHTS
+from rrm.records.work import STATE
+from rrm.tracking import entries, store
+from rrm.tracking.entries import RECORD, Entry
 
-HASH_TAG, SYNCED_TAG = "rrm.hash", "rrm.synced"
-MOST_METRICS = 1000  # in one of MLflow's batches
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A run as MLflow should show it."""
-
-    record: dict[str, Any]
-    curve: Curve
-    status: str
-    directory: Path | None = None  # once it is finished
-
-    @property
-    def version(self) -> str:
-        return "record" if self.directory else f"{self.status}:{len(self.curve)}"
+HASH_TAG, SYNCED_TAG, PLACED_TAG = "rrm.hash", "rrm.synced", "rrm.placed"
+MOST_METRICS = 800  # in one of MLflow's batches, which also has room for 100 params and 100 tags
 
 
-def _metric_name(name: str) -> str:
-    return re.sub(r"[^\w./ -]", "_", name)
+def _metrics(values: Iterable[tuple[str, float | None, int]], timestamp: int) -> list[Any]:
+    from mlflow.entities import Metric
+
+    return [
+        Metric(re.sub(r"[^\w./ -]", "_", name), float(f"{value:.7g}"), timestamp, step)
+        for name, value, step in values
+        if value is not None and math.isfinite(value)
+    ]
 
 
-def _values(entry: Entry) -> Iterator[tuple[str, float | None, int]]:
-    for row in entry.curve:
-        yield from (
-            (name, value, int(row["step"])) for name, value in row.items() if name != "step"
-        )
-    if entry.directory:
-        record = entry.record
-        # At step 0, the UI draws these as bars instead of as curves of one point.
-        yield from ((f"final_{name}", record["final"].get(name), 0) for name in SCORES)
-        yield from ((name, record[name], 0) for name in ("compile_seconds", "train_seconds"))
+def _tags(values: dict[str, Any]) -> list[Any]:
+    from mlflow.entities import RunTag
+
+    return [RunTag(key, str(value)) for key, value in values.items() if value not in (None, "")]
+
+
+def _placed(placement: Placement) -> tuple[dict[str, str], list[tuple[str, float, int]]]:
+    tags = placement.labels | {PLACED_TAG: digest([placement.labels, placement.measures])}
+    return tags, [(name, value, 0) for name, value in placement.measures.items()]
 
 
 class Mirror:
-    def __init__(self) -> None:
+    def __init__(self, experiment: str = store.EXPERIMENT) -> None:
         self.client = store.open_client()
-        self.experiment = store.open_experiment(self.client)
+        self.experiment = store.open_experiment(self.client, experiment)
         self.known: dict[str, Any] = {}
         from mlflow.entities import ViewType
 
@@ -71,89 +65,94 @@ class Mirror:
         if run.info.lifecycle_stage == "deleted":  # someone chose to hide it
             return True
         local = store.tracking_uri() == store.LOCAL_URI
-        if version == "record" and local and not (store.ARTIFACTS / run.info.run_id).exists():
+        if version == RECORD and local and not (store.ARTIFACTS / run.info.run_id).exists():
             return False
         return run.data.tags.get(SYNCED_TAG) == version
 
-    def _entries(self) -> Iterator[Entry]:
-        finished = set()
-        for directory in run_directories(RUNS):
-            run_hash = directory.name.partition("-")[2]
-            finished.add(run_hash)
-            try:
-                if not self.is_current(run_hash, "record"):
-                    run = read_run(directory)
-                    yield Entry(
-                        run.record, run.curve(), "FAILED" if run.diverged else "FINISHED", directory
-                    )
-            except UserError as error:
-                print(f"Left out of MLflow: {error}.", file=sys.stderr)
-        for work in Work.all(Path()):
-            if work.directory.name not in finished and (progress := work.progress()):
-                status = "RUNNING" if work.running() else "FAILED" if work.failure() else "KILLED"
-                yield Entry(progress, progress["curve"], status)
-
     def _write(self, entry: Entry) -> None:
-        from mlflow.entities import Metric, Param
+        from mlflow.entities import Param
 
         record, client = entry.record, self.client
         config = RunConfig.model_validate(record["config"])
-        task = config.task + f"-rung-{config.rung}" * bool(config.rung)
+        tags, measures = _placed(entry.placement) if entry.placement else ({}, [])
+        tags |= {"task": config.task, "rung": str(config.rung), "method": config.method}
+        if entry.directory:
+            tags["rrm.directory"] = str(entry.directory)
+            tags["mlflow.source.git.commit"] = record["provenance"]["commit"]
         run = self.known.get(record["hash"]) or client.create_run(
             self.experiment,
             start_time=int(1000 * record["started"]),
             tags={HASH_TAG: record["hash"]},
-            run_name=f"{task}/{config.method}/{config.seed}-{record['hash'][:6]}",
+            run_name=f"{config.place}/{config.method}/{config.seed}-{record['hash'][:6]}",
         )
         self.known[record["hash"]], run_id = run, run.info.run_id
         # A point with the same timestamp is stored once, and with a new one twice.
-        metrics = [
-            Metric(_metric_name(name), float(f"{value:.7g}"), run.info.start_time, step)
-            for name, value, step in _values(entry)
-            if value is not None and math.isfinite(value)
-        ]
-        client.log_batch(run_id, params=[Param(k, str(v)) for k, v in config.flat().items()])
-        for first in range(0, len(metrics), MOST_METRICS):
+        metrics = _metrics([*entry.values(), *measures], run.info.start_time)
+        params = [Param(key, str(value)) for key, value in config.flat().items()]
+        client.log_batch(run_id, metrics[:MOST_METRICS], params, _tags(tags))
+        for first in range(MOST_METRICS, len(metrics), MOST_METRICS):
             client.log_batch(run_id, metrics[first : first + MOST_METRICS])
         if entry.directory:
-            for name in (MANIFEST, CURVE, WEIGHTS):
+            for name in (MANIFEST, CURVE, WEIGHTS) if entry.version == RECORD else ():
                 client.log_artifact(run_id, str(entry.directory / name))
-            client.set_tag(run_id, "rrm.directory", str(entry.directory))
-            if commit := record["provenance"]["commit"]:
-                client.set_tag(run_id, "mlflow.source.git.commit", commit)
             client.set_terminated(run_id, entry.status, int(1000 * record["finished"]))
         else:
             client.update_run(run_id, entry.status)
         client.set_tag(run_id, SYNCED_TAG, entry.version)  # last, so a broken sync is redone
+        run.data.tags[SYNCED_TAG] = entry.version
 
-    def update(self) -> int:
+    def write_all(self, changed: Iterable[Entry]) -> int:
         written = 0
-        for entry in self._entries():
-            if not self.is_current(entry.record["hash"], entry.version):
-                self._write(entry)
-                written += 1
+        for entry in changed:
+            self._write(entry)
+            written += 1
         return written
 
+    def place(self, placement: Placement) -> None:
+        """A run's record doesn't say which scale and panel it serves. The latest plan does."""
+        run, (tags, measures) = self.known.get(placement.run.hash), _placed(placement)
+        if not run or run.info.lifecycle_stage == "deleted":
+            return
+        if run.data.tags.get(PLACED_TAG) != tags[PLACED_TAG]:
+            metrics = _metrics(measures, time.time_ns() // 10**6)
+            self.client.log_batch(run.info.run_id, metrics, tags=_tags(tags))
 
-def sync(rebuild: bool = False) -> int:
-    """Mirror the working directory's study. Returns how many runs were added or changed."""
+
+@contextmanager
+def _writing(lock: str) -> Iterator[None]:
     STATE.mkdir(exist_ok=True)
     uri = store.tracking_uri()
-    with FileLock(STATE / "mlflow.lock"):  # parallel first writers crash on creating the schema
-        if rebuild:
-            if uri != store.LOCAL_URI:
-                raise UserError("--rebuild is for the local store. Unset MLFLOW_TRACKING_URI.")
-            print(f"The old store is now in {store.retire_local_store()}.", file=sys.stderr)
+    with FileLock(STATE / lock):
         try:
-            return Mirror().update()
+            yield
+        except UserError:
+            raise
         except Exception as error:  # MLflow passes on its database's and its client's own errors
-            cure = (
-                "`rrm sync --rebuild` makes a new one"
-                if uri == store.LOCAL_URI
-                else "Check that it is up"
-            )
+            local = uri == store.LOCAL_URI
+            cure = "`rrm sync --rebuild` makes a new one" if local else "Check that it is up"
             cause = " ".join(str(error).split())[:300]
             place = re.sub(r"//[^/@]*@", "//", uri)  # without any password
             raise UserError(
                 f"Can't update the MLflow store at {place}: {cause}. {cure}."
             ) from error
+
+
+def sync(rebuild: bool = False, latest: Results | None = None) -> int:
+    """Mirror the working directory's study. Returns how many runs were added or changed."""
+    with _writing("mlflow.lock"):  # parallel first writers crash on creating the schema
+        if rebuild:
+            if store.tracking_uri() != store.LOCAL_URI:
+                raise UserError("--rebuild is for the local store. Unset MLFLOW_TRACKING_URI.")
+            print(f"The old store is now in {store.retire_local_store()}.", file=sys.stderr)
+        mirror = Mirror()
+        written = mirror.write_all(entries.of_study(mirror.is_current))
+        for placement in placements(latest) if latest else ():
+            mirror.place(placement)
+        return written
+
+
+def sync_published() -> int:
+    """Into an experiment of their own. Call `sync` first, which makes the store."""
+    with _writing("mlflow-published.lock"):
+        mirror = Mirror(store.PUBLISHED_EXPERIMENT)
+        return mirror.write_all(entries.of_published(mirror.is_current))

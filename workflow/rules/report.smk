@@ -25,7 +25,7 @@ rule report:
         ancient(graph.runs),
         ancient(graph.computations),
     output:
-        f"report/{graph.scale}/index.html",
+        graph.page,
         stamp=graph.report_stamp,
     log:
         ".rrm/logs/report.log",

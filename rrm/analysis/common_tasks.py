@@ -1,0 +1,38 @@
+"""The scores that an aggregate is taken over."""
+
+from dataclasses import dataclass
+
+from rrm.analysis.aggregates import Scores
+from rrm.analysis.likeness import unlike
+from rrm.analysis.measures import normalised
+from rrm.analysis.results import Cell, Results
+from rrm.planning.grouping import grouped
+
+
+@dataclass(frozen=True)
+class CommonScores:
+    tasks: list[str]
+    scores: dict[str, Scores]  # by method, in the order of `tasks`
+    left_out: dict[str, str]  # by method, the reason
+
+
+def on_common_tasks(results: Results, cells: list[Cell], measure: str) -> CommonScores:
+    """The first method alone sets the tasks, rungs and budgets. So adding another method, on
+    whatever tasks, changes no figure of the rest."""
+    ladders = grouped(cells, lambda cell: (cell.method, cell.task))
+    found = {key: normalised(results, ladder, measure) for key, ladder in ladders.items()}
+    first, scores, left_out = cells[0].method, {}, {}
+    tasks = [task for (method, task), seeds in found.items() if method == first and len(seeds)]
+
+    def objection(method: str, task: str) -> str:
+        if not len(found.get((method, task), [])):
+            return f"no score on {task}"
+        problem = unlike(ladders[method, task], ladders[first, task])
+        return problem and f"on {task}, {problem}"
+
+    for method in dict.fromkeys(cell.method for cell in cells) if tasks else ():
+        if problems := list(filter(None, (objection(method, task) for task in tasks))):
+            left_out[method] = problems[0]
+        else:
+            scores[method] = [found[method, task] for task in tasks]
+    return CommonScores(tasks, scores, left_out)

@@ -1,0 +1,41 @@
+"""Whether two methods' runs can be set against each other."""
+
+from rrm.analysis.results import Cell
+from rrm.config.run import RunConfig
+from rrm.records.run import Run
+
+
+def _shown(value: object) -> str:
+    return f"{value:,}" if type(value) is int else str(value)
+
+
+def unlike_settings(first: RunConfig, second: RunConfig) -> list[str]:
+    """How their budgets and tasks differ. An option newer than one of them doesn't count."""
+    pairs: dict[str, tuple[object, object]] = {"steps": (first.steps, second.steps)}
+    pairs |= {f"env.{key}": (x, second.env.get(key, x)) for key, x in first.env.items()}
+    return [f"{key} {_shown(x)} against {_shown(y)}" for key, (x, y) in pairs.items() if x != y]
+
+
+def unlike(first: list[Cell], second: list[Cell]) -> str:
+    """Why two methods' cells on one task get no verdict. Empty if they may have one."""
+    ours, theirs = ({cell.rung: cell for cell in cells} for cells in (first, second))
+    if ours.keys() != theirs.keys():
+        return f"unequal runs: rungs {sorted(ours)} against {sorted(theirs)}"
+    found = [x for rung in ours for x in unlike_settings(ours[rung].config, theirs[rung].config)]
+    if len({run.credits_beginnings for cell in first + second for run in cell.runs}) > 1:
+        found.append("only some are release 0.1's, whose curves count episodes differently")
+    return f"unequal runs: {'; '.join(dict.fromkeys(found))}" if found else ""
+
+
+def mixed_origins(runs: list[Run]) -> list[str]:
+    """Differences that change rounding, and so are worth a note but cost no verdict."""
+    made = [run.record["provenance"] for run in runs]
+    values: dict[str, list[str]] = {}
+    for one in made:
+        for name, value in ({"processor": one.get("processor")} | one.get("packages", {})).items():
+            values.setdefault(name, []).append(str(value))
+    return [
+        f"The runs differ in their {name}: {', '.join(distinct)}."
+        for name, found in values.items()
+        if len(distinct := sorted(set(found))) > 1
+    ]

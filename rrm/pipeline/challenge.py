@@ -1,0 +1,140 @@
+"""Plans one method against the baselines, on their tasks, rungs and budgets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rrm.analysis.baselines import Field, published_fields
+from rrm.analysis.likeness import unlike_settings
+from rrm.config.errors import UserError, suggestion
+from rrm.config.params import EXPLORATION, MOST_RUNS, Params
+from rrm.config.run import RunConfig
+from rrm.config.settings import Setting
+from rrm.planning import computations
+from rrm.planning.grid import Planner
+from rrm.planning.identity import describe
+from rrm.planning.plan import FIGURE_4, Baselines, Cell, Challenge, Plan
+
+OFFER = "--retrain trains the baselines too, at your settings."
+STAND_IN = "ppo"  # whose baselines an agent meets if it has none of its own
+
+
+def _pinned(config: RunConfig, origin: str) -> list[Setting]:
+    """Its task and its budget, as settings that win over a method's row."""
+    values = {f"env.{key}": x for key, x in config.env.items()} | {"steps": config.steps}
+    return [Setting(key, value, origin) for key, value in values.items()]
+
+
+@dataclass
+class _Draft:
+    planner: Planner
+    method: str
+    against: list[str] | None
+    configs: list[RunConfig] = field(default_factory=list)
+    published: dict[str, Baselines] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def family(self, task: str, method: str) -> str:
+        agent = self.planner.layers.merge(task, method, [], [], False)["agent.name"].value
+        return self.planner.identities.probe.ask(describe("agent", agent))["family"]
+
+    def own(self, task: str) -> dict[int, RunConfig]:
+        """By rung, as params.yaml has the method."""
+        planner, asked = self.planner, self.planner.selection.rungs
+        rungs = planner.rungs(
+            [task], *((asked, "--rungs") if asked else planner.inherited("rungs"))
+        )
+        return {x.rung: x for x in (planner.config(task, self.method, x) for x in rungs[task])}
+
+    def narrowed(self, methods: list[str]) -> list[str]:
+        for name in set(self.against or []) - set(methods):
+            raise UserError(f"--against: '{name}' is no baseline. {suggestion(name, methods)}")
+        return [method for method in methods if method in (self.against or methods)]
+
+    def meet(self, task: str, found: Field, retrain: bool) -> bool:
+        """Plan the method like the published runs. With `retrain`, only if it already is."""
+        asked, own = self.planner.selection.rungs, self.own(task)
+        top = max(cell.rung for cell in found.ladder)
+        ladder = [x for x in found.ladder if not asked or x.rung in (min(y, top) for y in asked)]
+        changes = [
+            change
+            for cell in ladder
+            if cell.rung in own
+            for change in unlike_settings(own[cell.rung], cell.config)
+        ]
+        absent = set(self.against or []) - set(found.methods)
+        if retrain and (changes or absent or own.keys() != {cell.rung for cell in ladder}):
+            return False
+        if not ladder:
+            raise UserError(f"--rungs: none of these is published for {task}. {OFFER}")
+        if changes:
+            self.notes.append(
+                f"On {task}, params.yaml differs from the published runs "
+                f"({'; '.join(dict.fromkeys(changes))}). Theirs are used. {OFFER}"
+            )
+        for cell in ladder:
+            pinned = _pinned(cell.config, f"the published runs on {cell.place}")
+            try:
+                config = self.planner.config(task, self.method, pinned)
+            except UserError as error:
+                raise UserError(f"{error} {OFFER}") from None
+            self.configs.append(config.model_copy(update={"rung": cell.rung}))
+        folder, rungs = str(found.source.folder), [cell.rung for cell in ladder]
+        self.published[task] = Baselines(folder, self.narrowed(found.methods), rungs)
+        return True
+
+    def retrain(self, task: str, agent: str, rows: list[str]) -> None:
+        """The baselines get the method's task and budget, whatever their rows say."""
+        named = self.planner.method_labels(self.against, "--against")
+        methods = named or [row for row in rows if self.family(task, row) == agent]
+        if not (methods := [method for method in methods if method != self.method]):
+            raise UserError(f"{self.method} has no baseline on {task}. Name some with --against.")
+        for rung, own in self.own(task).items():
+            pinned = [Setting("rung", rung, "--rungs"), *_pinned(own, f"{self.method} on {task}")]
+            self.configs += [*(self.planner.config(task, x, pinned) for x in methods), own]
+
+
+def challenge_plan(params: Params, selection: Mapping[str, Any]) -> Plan:
+    asked = Planner.selection_of(selection)
+    if asked.groups or (asked.seeds or [])[1:]:
+        raise UserError("A comparison takes one number of seeds, and no groups.")
+    fields = published_fields(params.root, asked.baselines)
+    scale = asked.scale or next((x.source.plan.scale for x in fields.values()), None)
+    planner = Planner(params, {"scale": scale, "rungs": asked.rungs}, flag="--")
+    (method,) = planner.method_labels([str(asked.compare)], "--method")
+    draft, grid = _Draft(planner, method, asked.methods), planner.figure_4([])
+    chosen = planner.task_labels(asked.envs, "--env")
+
+    family = draft.family((chosen or grid.tasks)[0], method)
+    agent = family if family in ("ppo", "sac") else STAND_IN
+    offered = {
+        task: found
+        for (task, its_agent), found in fields.items()
+        if (its_agent, found.source.plan.scale) == (agent, planner.scale)
+    }
+    lacking = f"No baselines are published for {agent.upper()} at {planner.scale} scale on"
+    tasks = chosen or [*offered] or grid.tasks
+    if not asked.retrain and (bare := [task for task in tasks if task not in offered]):
+        known = f" There are some on {', '.join(offered)}." * bool(offered)
+        raise UserError(f"{lacking} {', '.join(bare)}.{known} {OFFER}")
+    if not chosen and (skipped := [task for task in grid.tasks if task not in tasks]):
+        draft.notes.append(f"{lacking} {', '.join(skipped)}. Name them with --env, and {OFFER}")
+    for task in tasks:
+        if task not in offered or not draft.meet(task, offered[task], asked.retrain):
+            draft.retrain(task, agent, grid.methods)
+
+    seeds = (asked.seeds or grid.looks)[0]
+    if (size := seeds * len(draft.configs)) > MOST_RUNS:
+        raise UserError(f"--seeds: that makes {size:,} runs, past the limit of {MOST_RUNS:,}.")
+    cells = [Cell(EXPLORATION, FIGURE_4, config, seeds) for config in draft.configs]
+    retrained = [cell for cell in cells if cell.config.task not in draft.published]
+    sheets = (x for x in computations.requests(planner, retrained) if x.name == computations.TASK)
+    return Plan(
+        planner.scale,
+        planner.runs(cells),
+        [request.identify(planner.identities) for request in sheets],
+        asked.seeds_per_job or params.values.seeds_per_job,
+        planner.inherited("verdicts")[0] is not False,
+        planner.layers.choices,
+        challenge=Challenge(method, draft.published, draft.notes),
+    )

@@ -1,0 +1,121 @@
+"""`rrm compare`: says what a comparison will cost, and hands it to the workflow."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from rrm.analysis.published import published_sets
+from rrm.config.params import Params, template_dir
+from rrm.pipeline.goals import goal_of
+from rrm.planning.grid import Planner
+from rrm.planning.grouping import grouped
+from rrm.planning.plan import Plan, PlannedRun
+from rrm.planning.probe import dismiss_workers
+from rrm.planning.tuning import budget_of
+from rrm.records.published import PUBLISHED
+from rrm.records.run import MANIFEST, Run
+
+START_UP_SECONDS = 10  # of a job, which imports JAX and loads or compiles its program
+
+
+@dataclass(frozen=True)
+class Pricing:
+    """From the pace of the most similar published runs. A slow bonus will take longer."""
+
+    known: list[Run]
+    cores: int
+
+    def _seconds(self, run: PlannedRun) -> float:
+        def likeness(other: Run) -> tuple[bool, ...]:
+            ours, theirs = run.config, other.config
+            return (
+                theirs.agent["name"] == ours.agent["name"],
+                theirs.task == ours.task,
+                other.credits_beginnings,
+                (theirs.bonus["name"] == "none") == (ours.bonus["name"] == "none"),
+            )
+
+        alike = grouped(self.known, likeness)
+        paces = (x.record["train_seconds"] / x.record["steps"] for x in alike[max(alike)])
+        return run.config.steps * median(paces)
+
+    def of(self, runs: list[PlannedRun], per_job: int, share: float = 1.0) -> str:
+        """`share` is of each run's steps."""
+        cells = grouped(runs, lambda run: run.cell).values()
+        training = share * sum(len(cell) * self._seconds(cell[0]) for cell in cells)
+        minutes = (training + START_UP_SECONDS * len(runs) / per_job) / 60
+        steps = round(share * sum(run.config.steps for run in runs))
+        cores = min(self.cores, len(runs))
+        return (
+            f"{len(runs):,} runs, {steps:,} steps, about {max(minutes, 1):,.0f} core-minutes "
+            f"({max(minutes / cores, 1):,.0f} min on {cores} core{'s' * (cores > 1)})"
+        )
+
+
+def _pairs(plan: Plan) -> list[PlannedRun]:
+    """A run of each task and method, on the task's last rung."""
+    return list({(run.config.task, run.config.method): run for run in plan.runs}.values())
+
+
+def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterator[str]:
+    assert plan.challenge is not None
+    method, published = plan.challenge.method, plan.challenge.published
+    for task, runs in grouped(plan.runs, lambda run: run.config.task).items():
+        rungs = ", ".join(dict.fromkeys(str(run.config.rung) for run in runs))
+        others = dict.fromkeys(run.config.method for run in runs if run.config.method != method)
+        against = f"published {', '.join(published[task].methods)}" if task in published else ""
+        against = against or f"{', '.join(others)}, trained here"
+        yield f"{method} on {task} (rungs {rungs}), against {against}."
+    yield from plan.challenge.notes
+    sets = published_sets(params.root, template_dir() / PUBLISHED)
+    pricing = Pricing([run for source in sets for run in source.runs.values()], cores)
+    if untuned := [x for x in _pairs(plan) if not plan.choices.of(x.config.task, x.config.method)]:
+        budget = budget_of(Planner(params, {"scale": plan.scale}))
+        cost = pricing.of(untuned * budget.runs, 1, budget.length)
+        names = ", ".join(dict.fromkeys(run.config.method for run in untuned))
+        offer = f"Not tuned: {names}. --tune first spends the baselines' tuning budget"
+        yield f"{'Tuning first' if tune else offer}: {cost}."
+    done = [x for x in plan.distinct_runs if (params.root / x.directory / MANIFEST).exists()]
+    if left := [run for run in plan.distinct_runs if run not in done or (tune and untuned)]:
+        yield f"To train: {pricing.of(left, plan.seeds_per_job)}."
+    else:
+        yield "Every run is already trained."
+
+
+def _workflow(target: str, config: dict[str, Any], arguments: list[str]) -> int:
+    # Snakemake reads each value as YAML, so a name such as `no` or `1e3` needs its quotes.
+    pairs = [f"{key}={json.dumps(value)}" for key, value in config.items()]
+    command = [sys.executable, "-P", "-m", "snakemake", target, *arguments, "--config", *pairs]
+    with subprocess.Popen(command) as workflow:
+        while True:
+            with suppress(KeyboardInterrupt):  # it got the same Ctrl-C, and is saving checkpoints
+                return workflow.wait()
+
+
+def compare(
+    params: Params,
+    selection: dict[str, Any],
+    cores: int,
+    tune: bool,
+    dry_run: bool,
+    arguments: list[str],
+) -> int:
+    """Returns the workflow's exit status. `arguments` go to Snakemake."""
+    plan = goal_of("all", params, selection).plan
+    print(*_announcement(params, plan, cores, tune), sep="\n", flush=True)
+    dismiss_workers()
+    if dry_run:
+        return 0
+    arguments = ["--cores", str(cores), *arguments]
+    tasks = grouped(_pairs(plan), lambda run: run.config.task) if tune else {}
+    for task, runs in tasks.items():
+        methods = ",".join(run.config.method for run in runs)
+        config = {"scale": plan.scale, "envs": task, "methods": methods}
+        if status := _workflow("tune", config, arguments):
+            return status
+    return _workflow("all", selection, arguments)

@@ -1,0 +1,72 @@
+"""Runs as MLflow should show them: a study's, finished or not, and the published ones."""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rrm.analysis.placements import Placement, placements
+from rrm.analysis.published import published_sets
+from rrm.config.errors import UserError
+from rrm.planning.plan import RUNS
+from rrm.records.run import FIRST_REWARD, SCORES, Curve, Run, read_run, run_directories
+from rrm.records.work import Work
+
+RECORD, PUBLISHED = "record", "published"  # the versions of finished runs
+PUBLISHED_CURVES = (*SCORES, "episode_length", "coverage", "episode_coverage", "bonus", "entropy")
+
+
+@dataclass(frozen=True)
+class Entry:
+    record: dict[str, Any]
+    curve: Curve
+    status: str
+    version: str
+    directory: Path | None = None  # once it is finished
+    placement: Placement | None = None
+
+    def values(self) -> Iterator[tuple[str, float | None, int]]:
+        """Names, values and steps."""
+        for row in self.curve:
+            yield from ((name, x, int(row["step"])) for name, x in row.items() if name != "step")
+        if self.directory:
+            record = self.record
+            # At step 0, the UI draws these as bars instead of as curves of one point.
+            yield from ((f"final_{name}", record["final"].get(name), 0) for name in SCORES)
+            yield from ((name, record[name], 0) for name in ("compile_seconds", "train_seconds"))
+            yield FIRST_REWARD, record["final"].get(FIRST_REWARD), 0
+
+
+def _status(run: Run) -> str:
+    return "FAILED" if run.diverged else "FINISHED"
+
+
+def of_study(is_current: Callable[[str, str], bool]) -> Iterator[Entry]:
+    finished = set()
+    for directory in run_directories(RUNS):
+        finished.add(run_hash := directory.name.partition("-")[2])
+        try:
+            if not is_current(run_hash, RECORD):
+                run = read_run(directory)
+                yield Entry(run.record, run.curve(), _status(run), RECORD, directory)
+        except UserError as error:
+            print(f"Left out of MLflow: {error}.", file=sys.stderr)
+    for work in Work.all(Path()):
+        if work.directory.name not in finished and (progress := work.progress()):
+            status = "RUNNING" if work.running() else "FAILED" if work.failure() else "KILLED"
+            if not is_current(progress["hash"], version := f"{status}:{len(progress['curve'])}"):
+                yield Entry(progress, progress["curve"], status, version)
+
+
+def of_published(is_current: Callable[[str, str], bool]) -> Iterator[Entry]:
+    """The newest set first, and in each Figure 4 first, so that those are soonest there to see."""
+    for source in reversed(published_sets(Path.cwd())):
+        if all(is_current(run_hash, PUBLISHED) for run_hash in source.runs):
+            continue
+        for placed in placements(source):
+            if not is_current((run := placed.run).hash, PUBLISHED):
+                shown = ("step", *PUBLISHED_CURVES)
+                curve = [{key: x for key, x in row.items() if key in shown} for row in run.curve()]
+                placed.labels["set"] = source.folder.name
+                yield Entry(run.record, curve, _status(run), PUBLISHED, run.directory, placed)

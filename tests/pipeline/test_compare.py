@@ -1,0 +1,146 @@
+"""`rrm compare`, against baselines with known scores."""
+
+import json
+import re
+import shlex
+
+import pandas as pd
+import pytest
+
+from rrm.config.errors import UserError
+from rrm.pipeline import derived
+from rrm.pipeline.compare import compare
+from rrm.pipeline.goals import goal_of
+from tests.baselines_on_disk import publish_scores, write_scores
+from tests.studies_on_disk import CHECKOUT, untraced
+
+LEVELS = {"ppo": 0.1, "rnd-tru": 0.5, "ppo-oracle": 0.9}
+MINE = {"agent": "ppo", "bonus": {"name": "counts", "over": "observations"}}
+
+
+@pytest.fixture
+def rival(study):
+    publish_scores(study, LEVELS, scale="standard", seeds=5)
+    study.set("methods/mine", MINE)
+    with untraced():
+        yield study
+
+
+def planned(study, **selection):
+    selection = {"compare": "mine", "baselines": "results/published"} | selection
+    return goal_of("all", study.params(), selection).plan
+
+
+def page_and_tables(study, plan, levels):
+    write_scores(study, plan, levels)
+    derived.write_report(study.root, plan)
+    folder = study.root / "report/compare"
+    tables = {path.stem: pd.read_csv(path) for path in folder.glob("tables/*.csv")}
+    return (folder / "index.html").read_text(), tables
+
+
+def test_only_the_newcomer_trains_and_meets_each_baseline(rival):
+    before = {x: x.read_bytes() for x in rival.root.glob("results/published/**/*.*")}
+    plan = planned(rival, seeds=10)
+    assert {(x.config.method, x.config.rung) for x in plan.runs} == {("mine", x) for x in (0, 1, 2)}
+    page, tables = page_and_tables(rival, plan, {"mine": 0.475})  # ten seeds average 0.5
+    verdicts = tables["verdicts"].set_index("baseline")
+    assert dict(verdicts["verdict"]) == {
+        "ppo": "better",
+        "rnd-tru": "inconclusive",
+        "ppo-oracle": "worse",
+    }
+    assert list(verdicts["effect"]) == pytest.approx([0.4, 0, -0.4], abs=1e-3)
+    ranking = tables["ranking"].set_index("method")
+    assert dict(ranking["mean"].round(3)) == LEVELS | {"mine": 0.5}
+    # Five seeds 0.01 apart have a standard error of 0.00707, and t(4) is 2.776.
+    assert ranking.loc["ppo", "high"] == pytest.approx(0.1 + 0.01963, abs=1e-4)
+    assert "mine was not tuned on clock" in page
+    assert "ppo-oracle &" in (rival.root / "report/compare/tables/ranking.tex").read_text()
+    assert before == {x: x.read_bytes() for x in rival.root.glob("results/published/**/*.*")}
+
+    sources = pd.read_csv(rival.root / "report/compare/figures/curves.sources.csv")
+    assert len(sources) == 3 * (10 + 3 * 5)
+    for row in sources.itertuples():
+        (manifest,) = (rival.root / row.record).glob("*.json")
+        assert row.hash in manifest.read_text()
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "named"),
+    [
+        ("methods/mine/steps", 150_000, "steps 150,000 against 3,000,000"),
+        ("envs/clock/env", {"slip": 0.3}, "env.slip 0.3 against 0.1"),
+    ],
+)
+def test_other_settings_give_way_to_the_published_unless_retraining(rival, path, value, named):
+    usual = [run.config for run in planned(rival).runs]
+    assert [run.config for run in planned(rival, retrain=True).runs] == usual
+    rival.set(path, value)
+    plan = planned(rival)
+    assert [run.config for run in plan.runs] == usual
+    assert named in plan.challenge.notes[-1] and "--retrain" in plan.challenge.notes[-1]
+
+    again = planned(rival, retrain=True, methods="ppo", rungs=1)
+    assert not again.challenge.published
+    assert {run.config.method for run in again.runs} == {"ppo", "mine"}
+    (shared,) = {json.dumps([run.config.steps, run.config.env]) for run in again.runs}
+    assert shared != json.dumps([usual[5].steps, usual[5].env])
+
+
+@pytest.mark.parametrize(
+    ("selection", "message"),
+    [
+        ({"envs": "pointmaze"}, "No baselines .* on pointmaze. There are some on clock. --retrain"),
+        ({"compare": "sac-tru"}, "No baselines are published for SAC"),
+        ({"scale": "quick"}, "No baselines are published for PPO at quick scale"),
+        ({"compare": "mien"}, "--method: unknown method 'mien'. Did you mean 'mine'"),
+        ({"methods": "rnd-gru"}, "--against: 'rnd-gru' is no baseline"),
+        ({"baselines": "tuning"}, "--baselines: tuning has no index.json"),
+        ({"seeds": "5,10"}, "one number of seeds"),
+    ],
+)
+def test_what_cannot_be_matched_is_refused_with_its_cause(rival, selection, message):
+    with pytest.raises(UserError, match=message):
+        planned(rival, **selection)
+
+
+def test_a_baseline_can_meet_its_own_published_runs(rival):
+    plan = planned(rival, compare="rnd-tru", methods="rnd-tru", rungs=2)
+    tables = page_and_tables(rival, plan, {"rnd-tru": 0.7})[1]
+    (row,) = tables["verdicts"].itertuples()
+    assert (row.baseline, row.effect) == ("rnd-tru (published)", pytest.approx(0.2, abs=1e-3))
+
+
+def test_the_cost_and_the_offer_to_tune_come_before_any_training(rival, capsys):
+    selection = {"compare": "mine", "baselines": "results/published"}
+    assert compare(rival.params(), selection, 2, tune=False, dry_run=True, arguments=[]) == 0
+    said = capsys.readouterr().out
+    assert re.search(r"--tune .*: 24 runs, 36,000,000 steps, about \d+ core-minutes", said)
+    assert re.search(r"To train: 15 runs, 45,000,000 steps, about \d+ core-minutes", said)
+    assert not rival.runs()
+
+
+def test_the_tutorial_runs_as_written(study):
+    """At `smoke` scale, which has no published runs."""
+    text = (CHECKOUT / "docs/tutorial.md").read_text()
+    blocks = re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL)
+    commands = [x for kind, block in blocks if kind == "sh" for x in block.splitlines()]
+    commands = [shlex.split(line, comments=True) for line in commands]
+    for command in (command for command in commands if command[0] != "pip"):
+        if command[0] == "cd":
+            study.root /= command[1]
+            (study.root / "my_bonus.py").write_text(next(x for k, x in blocks if k == "python"))
+            study.replace(
+                "\nmethods:\n", "\nmethods:\n" + next(x for k, x in blocks if k == "yaml")
+            )
+        elif command[1] == "compare":
+            small = ["--scale", "smoke", "--env", "clock", "--retrain", "--against", "ppo"]
+            said = study.run(*command, *small, "--seeds", 1, "--cores", 2)
+            assert said.index("against ppo, trained here") < said.index("report/compare/index.html")
+            page = (study.root / "report/compare/index.html").read_text()
+            assert "ppo-mine against the baselines" in page
+            assert ("ppo-mine was not tuned" in page) == ("--tune" not in command)
+        else:
+            study.run(*command)
+    assert sum(command[1] == "compare" for command in commands) == 2
