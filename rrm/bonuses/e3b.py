@@ -9,7 +9,7 @@ from rrm.bonuses.fitting import action_errors, fit
 from rrm.config.schemas.base import Count, LearnedBonusOptions, Rate
 from rrm.core import ellipses
 from rrm.core.optimiser import Trainable
-from rrm.core.statistics import Standardiser
+from rrm.core.statistics import Standardiser, unit_norm
 from rrm.core.types import Array, Sequence, Tree
 from rrm.networks.layers import MLP, Encoder, Network, dense, merge_time
 
@@ -19,6 +19,8 @@ class E3BOptions(LearnedBonusOptions):
     """Length of the feature vector φ(o)."""
     ridge: Rate = 0.1
     """Each episode's C starts as this times the identity."""
+    unit_features: bool = False
+    """Scale φ to length 1 for the ellipse, so that `ridge` means the same on every task."""
 
 
 class InverseDynamics(Network):
@@ -70,6 +72,7 @@ class E3B(Bonus):
 
     def observe(self, state: E3BState, sequence: Sequence, key: Array) -> tuple[E3BState, Array]:
         phi = self._apply(state, state.model.params, sequence)[0]
+        phi = unit_norm(phi) if self.options.unit_features else phi
         inverse = self._unvisited(sequence.shape[1]) if state.inverse is None else state.inverse
         inverse, scores = ellipses.episodic(inverse, phi, sequence.steps.start, self.options.ridge)
         return state.replace(inverse=inverse), scores

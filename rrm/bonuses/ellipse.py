@@ -1,8 +1,11 @@
-"""An episode's elliptical novelty over a frozen memory. It trains nothing."""
+"""Elliptical novelty over a frozen memory, in an episode and in the run. It trains nothing."""
+
+from typing import Annotated
 
 import jax
 import jax.numpy as jnp
 from flax import struct
+from pydantic import Field
 
 from rrm.bonuses.base import Bonus
 from rrm.config.schemas.base import BonusOptions, Count, Rate, Weight
@@ -23,6 +26,8 @@ class EllipseOptions(BonusOptions):
     """Each episode's C starts as this times the identity."""
     power: Weight = 1.0
     """The score is log(1 + φᵀC⁻¹φ) to this power."""
+    lifetime_power: Annotated[float, Field(ge=0)] = 0.5
+    """That is multiplied by this power of φᵀL⁻¹φ, where L is like C but is never reset."""
     action_weight: Weight = 0.7
     """Of the action in the memory's input, where the observation has 1."""
     pause: bool = True
@@ -39,6 +44,7 @@ class EllipseState(struct.PyTreeNode):
     standardise: Standardiser
     memory: Tree
     waves: Array  # [D, waves]
+    lifetime: Array  # [2 · waves, 2 · waves], a square root of L⁻¹
     episodes: Episodes | None
 
 
@@ -67,6 +73,7 @@ class Ellipse(Bonus):
             standardise,
             self.memory.init(memory_key, standardise.mean.size + self.context.actions.size),
             jax.random.normal(wave_key, (self.memory.options.size, self.options.waves)),
+            jnp.eye(2 * self.options.waves) / self.options.ridge**0.5,
             self._fresh(standardise, sample.shape[1]),
         )
 
@@ -95,6 +102,12 @@ class Ellipse(Bonus):
         phi = self.features(state.waves, states)
         inverse, novelty = ellipses.episodic(now.inverse, phi, steps.start, self.options.ridge)
         scores = jnp.log1p(novelty) ** self.options.power
+        if self.options.lifetime_power:
+            root, rarity = ellipses.lifetime(state.lifetime, phi)
+            state, scores = (
+                state.replace(lifetime=root),
+                scores * rarity**self.options.lifetime_power,
+            )
         return state.replace(episodes=Episodes(states[-1], views[-1], inverse)), scores
 
     def rewards(self, state: EllipseState, sequence: Sequence) -> tuple[Array, Tree]:

@@ -1,4 +1,4 @@
-"""TRAIL: how new the path so far is in this episode, times how new the view is."""
+"""TRAIL: how new the path is in this episode and in the run, times how new the view is."""
 
 from dataclasses import replace
 
@@ -8,7 +8,9 @@ from rrm.bonuses.ellipse import Ellipse, EllipseOptions
 from rrm.config.schemas.base import Weight
 from rrm.memories.trace import Trace, TraceOptions
 
-VIEW = EllipseOptions(scale=1, waves=16, frequency=1.5, action_weight=0, pause=False)
+VIEW = EllipseOptions(
+    scale=1, waves=16, frequency=1.5, lifetime_power=0, action_weight=0, pause=False
+)
 NO_PAST = TraceOptions(size=32, decay=0)
 
 

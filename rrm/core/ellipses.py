@@ -5,6 +5,7 @@ For one-hot φ it is 1 / (ridge + visits).
 
 import jax
 import jax.numpy as jnp
+from jax.scipy.linalg import solve_triangular
 
 from rrm.core.types import Array, where
 
@@ -26,3 +27,15 @@ def episodic(inverse: Array, features: Array, starts: Array, ridge: float) -> tu
         return inverse - u[:, :, None] * (u / (1 + score[:, None]))[:, None], score
 
     return jax.lax.scan(visit, inverse, (features, starts))
+
+
+def lifetime(root: Array, features: Array) -> tuple[Array, Array]:
+    """W [D, D] with C⁻¹ = WᵀW, φ [..., D] -> W once C has them all, and their scores under it.
+
+    C itself would lose its small eigenvalues to rounding as it grew. W keeps every score positive.
+    """
+    flat = features.reshape(-1, len(root))
+    whitened = flat @ root.T
+    growth = jnp.linalg.cholesky(jnp.eye(len(root)) + whitened.T @ whitened)
+    root = solve_triangular(growth, root, lower=True)
+    return root, jnp.sum((flat @ root.T) ** 2, -1).reshape(features.shape[:-1])

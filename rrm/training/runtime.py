@@ -71,7 +71,7 @@ def prepare(device: str = "cpu") -> Any:
         raise UserError(f"--device: should be cpu or gpu, not '{device}'.")
     if "jax" not in sys.modules:
         # Small matmuls don't gain from threads, and results then don't depend on the core count.
-        os.environ["PJRT_NPROC"] = "1"
+        os.environ["PJRT_NPROC"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
         os.environ["JAX_PLATFORMS"] = "cuda,cpu" if device == "gpu" else "cpu"
         if device == "gpu":
             os.environ["CUDA_VISIBLE_DEVICES"] = claim_gpu()
