@@ -33,6 +33,8 @@ methods:
   sac-trail: {<<: *trail, agent: sac}
   ppo-e3b: {group: ablations, agent: ppo, bonus: e3b}
   ppo-noveld: {group: ablations, agent: ppo, bonus: noveld, memory: fc}
+  sac-e3b: {group: ablations, agent: sac, bonus: e3b}
+  sac-noveld: {group: ablations, agent: sac, bonus: noveld, memory: fc}
 
   # These run only in the ablations, with the tuned values of the method that they vary.
   rnd-tru-0.25: &variant

@@ -8,30 +8,20 @@ import argparse
 import itertools
 import multiprocessing
 import os
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.scored import CALIBRATION, RESERVED, bounds, trained, untuned
 from benchmarks.timing import Row, print_table
-from rrm.analysis.optima import ceiling, exact_clock
-from rrm.config import params
-from rrm.config.claims import Bounds, load_claims
-from rrm.config.run import RunConfig
-from rrm.config.settings import from_command_line
+from rrm.analysis.optima import exact_clock
+from rrm.config.claims import load_claims
 from rrm.pipeline.failures import exit_on_errors
-from rrm.planning.grid import Planner
 from rrm.training import runtime
 
-CALIBRATION, RESERVED = 500_000, 600_000  # first seeds. Neither a group nor tuning has these.
 CONTROLS = {"plain": "", "placebo": "-placebo", "oracle": "-oracle"}
 EPISODES = 4096
-
-
-def untuned(task: str, rung: int, method: str) -> RunConfig:
-    planner = Planner(params.nearest(), {"scale": "standard"})
-    return planner.config(task, method, from_command_line({"rung": rung}), tuned=False)
 
 
 def random_success(task: str, rung: int) -> float:
@@ -59,40 +49,9 @@ def random_success(task: str, rung: int) -> float:
     return int(jax.jit(lambda: jax.lax.scan(step, start, keys)[1].sum())()) / EPISODES
 
 
-def bounds(task: str, rung: int) -> Bounds:
-    """By the rule that the report uses."""
-    runtime.prepare()
-    from rrm.computations.task import NUM_ENVS, random_scores
-    from rrm.envs.batch import EnvBatch
-    from rrm.training.parts import build_task
-
-    env, metric = untuned(task, rung, "ppo").env, "discounted_return"
-    if given := load_claims(Path()).bounds.get(task):
-        return given
-    low = exact_clock(env, metric) or [random_scores(EnvBatch(build_task(env), NUM_ENVS))[metric]]
-    return Bounds(low=low[0], high=ceiling(env, metric))
-
-
-def trained(task: str, rung: int, agent: str, control: str, seeds: range) -> list[Row]:
-    runtime.prepare()
-    from rrm.training.program import Program
-    from rrm.training.trainer import Trainer
-
-    config = untuned(task, rung, agent + CONTROLS[control])
-    program, rows = Program(config), []
-    for seed in seeds:
-        trainer = Trainer(config.seeded(seed), program)
-        trainer.start()
-        _, started = trainer.chunk.compiled, time.process_time()
-        while not trainer.finished:
-            trainer.advance(trainer.iterations)
-        final = trainer.final()
-        rows.append(
-            {"task": task, "rung": rung, "agent": agent, "control": control, "seed": seed}
-            | {key: final[key] for key in ("return", "discounted_return", "steps_to_first_reward")}
-            | {"seconds": time.process_time() - started}
-        )
-    return rows
+def controlled(task: str, rung: int, agent: str, control: str, seeds: range) -> list[Row]:
+    about = {"task": task, "rung": rung, "agent": agent, "control": control}
+    return [about | row for row in trained(untuned(task, rung, agent + CONTROLS[control]), seeds)]
 
 
 def summary(runs: pd.DataFrame) -> list[Row]:
@@ -124,7 +83,7 @@ def main(
             return
         scales = dict(zip(places, pool.map(bounds, *zip(*places, strict=True)), strict=True))
         cells = itertools.product(tasks, rungs, agents, controls, [range(first, first + seeds)])
-        for job in [pool.submit(trained, *cell) for cell in cells]:
+        for job in [pool.submit(controlled, *cell) for cell in cells]:
             for row in job.result():
                 score = scales[row["task"], row["rung"]].normalise(row["discounted_return"])
                 rows.append(row | {"score": score})

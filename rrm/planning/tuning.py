@@ -54,7 +54,7 @@ def _entry(params: Params, config: RunConfig, parts: list[str]) -> str:
     return name
 
 
-def _trials(planner: Planner, config: RunConfig, budget: Budget) -> list[list[Setting]]:
+def trials_of(planner: Planner, config: RunConfig, budget: Budget) -> list[list[Setting]]:
     params, agent, bonus = planner.params, config.agent["name"], config.bonus["name"]
     family = planner.identities.probe.ask(describe("agent", agent))["family"]
     tuned = [[bonus, "bonus"]] * (bonus != "none")
@@ -94,7 +94,7 @@ def trial_cells(planner: Planner) -> list[Cell]:
     for task, method in itertools.product(grid.tasks, grid.methods):
         base = planner.config(task, method, tuned=False)
         shortened = {"seed": FIRST_SEED, "steps": math.ceil(base.steps * budget.length)}
-        for trial in _trials(planner, base, budget):
+        for trial in trials_of(planner, base, budget):
             for turn, rung in enumerate(rungs[task][:most]):
                 config = planner.config(task, method, rung + trial, tuned=False)
                 seeds, point = (

@@ -1,0 +1,63 @@
+"""Trains runs that are not stored, and scores them by the report's rules."""
+
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.timing import Row
+from rrm.analysis.optima import ceiling, exact_clock
+from rrm.config import params
+from rrm.config.claims import Bounds, load_claims
+from rrm.config.run import RunConfig
+from rrm.config.settings import Setting, from_command_line
+from rrm.planning.grid import Planner
+from rrm.training import runtime
+
+CALIBRATION, RESERVED = 500_000, 600_000  # first seeds. Neither a group nor tuning has these.
+RECORDS = Path(__file__).parent / "records"
+
+
+def standard() -> Planner:
+    return Planner(params.nearest(), {"scale": "standard"})
+
+
+def untuned(task: str, rung: int, method: str, changes: Iterable[Setting] = ()) -> RunConfig:
+    settings = [*from_command_line({"rung": rung}), *changes]
+    return standard().config(task, method, settings, tuned=False)
+
+
+def bounds(task: str, rung: int) -> Bounds:
+    runtime.prepare()
+    from rrm.computations.task import NUM_ENVS, random_scores
+    from rrm.envs.batch import EnvBatch
+    from rrm.training.parts import build_task
+
+    env, metric = untuned(task, rung, "ppo").env, "discounted_return"
+    if given := load_claims(Path()).bounds.get(task):
+        return given
+    low = exact_clock(env, metric) or [random_scores(EnvBatch(build_task(env), NUM_ENVS))[metric]]
+    return Bounds(low=low[0], high=ceiling(env, metric))
+
+
+def trained(config: RunConfig, seeds: Iterable[int]) -> Iterator[Row]:
+    """Each seed's final scores, and its mean discounted return over training."""
+    runtime.prepare()
+    from rrm.training.program import Program
+    from rrm.training.trainer import Trainer
+
+    program = Program(config)
+    for seed in seeds:
+        trainer = Trainer(config.seeded(seed), program)
+        trainer.start()
+        _, started = trainer.chunk.compiled, time.process_time()
+        while not trainer.finished:
+            trainer.advance(trainer.iterations)
+        final, curve = trainer.final(), pd.DataFrame(trainer.curve())
+        yield (
+            {"seed": seed}
+            | {key: final[key] for key in ("return", "discounted_return", "steps_to_first_reward")}
+            | {"seconds": time.process_time() - started}
+            | {"area": curve["discounted_return"].ffill().mean()}
+        )
