@@ -21,7 +21,7 @@ def episodic(inverse: Array, features: Array, starts: Array, ridge: float) -> tu
 
     def visit(inverse: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
         phi, inverse = step[0], where(step[1], empty, inverse)
-        u = jnp.sum(inverse * phi[:, None], -1)
+        u = jnp.sum(inverse * phi[:, None], -1)  # no matmul, which a GPU would round to TF32
         # Rounding could make it negative where a long φ has often been repeated.
         score = jnp.maximum(jnp.sum(u * phi, -1), 1e-9)
         return inverse - u[:, :, None] * (u / (1 + score[:, None]))[:, None], score
@@ -29,6 +29,7 @@ def episodic(inverse: Array, features: Array, starts: Array, ridge: float) -> tu
     return jax.lax.scan(visit, inverse, (features, starts))
 
 
+@jax.default_matmul_precision("highest")  # W's large directions would drown its small ones in TF32
 def lifetime(root: Array, features: Array) -> tuple[Array, Array]:
     """W [D, D] with C⁻¹ = WᵀW, φ [..., D] -> W once C has them all, and their scores under it.
 
