@@ -1,5 +1,5 @@
-# The claims of the paper and the poster, and the rules that judge them. docs/evidence.md explains
-# the rules. Changing this file rebuilds the report and trains nothing.
+# The claims of the paper, the poster and our own, and the rules that judge them. docs/evidence.md
+# explains the rules. Changing this file rebuilds the report and trains nothing.
 format: 1
 alpha: 0.05 # the chance of any wrong interval among one claim's comparisons
 margin: 0.1 # normalised scores that differ by less than this match
@@ -11,7 +11,11 @@ solved: 0.5 # the final score from which a run counts as solving its task
 # or the return of a maze's shortest path. These tasks have neither, so `high` is a round figure.
 bounds:
   rocksample: {low: 0.16, high: 16}
-  pocket-cube: {low: 0, high: 1}
+  pocket-cube: &unit {low: 0, high: 1}
+  unlock: *unit
+  unlock-pick-up: *unit
+  four-rooms: *unit
+  deep-sea: *unit
 
 claims:
   ppo-history-beats-observations: &figure-4
@@ -124,6 +128,60 @@ claims:
       methods: sac-tru
       relation: matches
       other: sac-gru
+
+  ppo-trail-beats-none: &trail
+    source: TRAIL
+    section: Tasks that it was developed on
+    wording: Under PPO, TRAIL beats no bonus
+    compare: &ours {<<: *area, methods: ppo-trail, other: ppo}
+  ppo-trail-beats-rnd-tru:
+    <<: *trail
+    wording: Under PPO, TRAIL beats RND over the TRU
+    compare: {<<: *ours, other: rnd-tru}
+  ppo-trail-beats-e3b:
+    <<: *trail
+    wording: Under PPO, TRAIL beats E3B
+    compare: {<<: *ours, other: ppo-e3b}
+  ppo-trail-beats-noveld:
+    <<: *trail
+    wording: Under PPO, TRAIL beats NovelD
+    compare: {<<: *ours, other: ppo-noveld}
+  ppo-trail-does-no-harm:
+    <<: *trail
+    wording: Under PPO, TRAIL does no harm
+    compare: &harmless {<<: *ours, envs: rocksample, relation: at-least}
+  sac-trail-beats-none:
+    <<: *trail
+    wording: Under SAC, TRAIL beats no bonus
+    compare: {<<: *ours, methods: sac-trail, other: sac}
+  sac-trail-beats-cfn-tru:
+    <<: *trail
+    wording: Under SAC, TRAIL beats CFN over the TRU
+    compare: {<<: *ours, methods: sac-trail, other: sac-tru}
+  sac-trail-does-no-harm:
+    <<: *trail
+    wording: Under SAC, TRAIL does no harm
+    compare: {<<: *harmless, methods: sac-trail, other: sac}
+  held-out-trail-beats-none: &unseen
+    source: TRAIL
+    section: Held-out tasks
+    wording: On held-out tasks, TRAIL beats no bonus
+    compare: &held-out
+      <<: *ours
+      panels: held-out
+      envs: [unlock, unlock-pick-up, four-rooms, deep-sea]
+  held-out-trail-beats-rnd-tru:
+    <<: *unseen
+    wording: On held-out tasks, TRAIL beats RND over the TRU
+    compare: {<<: *held-out, other: rnd-tru}
+  held-out-trail-beats-e3b:
+    <<: *unseen
+    wording: On held-out tasks, TRAIL beats E3B
+    compare: {<<: *held-out, other: ppo-e3b}
+  held-out-trail-beats-noveld:
+    <<: *unseen
+    wording: On held-out tasks, TRAIL beats NovelD
+    compare: {<<: *held-out, other: ppo-noveld}
 
   observations-too-coarse: &section-3
     source: paper

@@ -16,6 +16,10 @@ methods:
   rnd-gru: {agent: ppo, bonus: rnd, memory: gru}
   rnd-tru: {agent: ppo, bonus: rnd, memory: tru}
   ppo-icm: {agent: ppo, bonus: icm}
+  # Two baselines that the paper doesn't have, and our own bonus.
+  ppo-e3b: {agent: ppo, bonus: &e3b {name: e3b, unit_features: true}}
+  ppo-noveld: {agent: ppo, bonus: noveld, memory: fc}
+  ppo-trail: {agent: ppo, bonus: trail, memory: &slow {name: tru, gain: 0.012}}
   # Controls. The oracle pays N(hidden state)^(−½) on an episode's first visit. The placebo pays noise.
   ppo-oracle: {agent: ppo, bonus: &oracle {name: product, of: {lifetime: counts, episodic: first-visit}}}
   ppo-placebo: {agent: ppo, bonus: placebo}
@@ -25,16 +29,9 @@ methods:
   sac-gru: {agent: sac, bonus: *coins, memory: gru}
   sac-tru: {agent: sac, bonus: *coins, memory: tru}
   sac-icm: {agent: sac, bonus: icm}
+  sac-trail: {agent: sac, bonus: trail, memory: *slow}
   sac-oracle: {agent: sac, bonus: *oracle}
   sac-placebo: {agent: sac, bonus: placebo}
-
-  # Ours, and two baselines that the paper doesn't have. They run only when named.
-  ppo-trail: &trail {group: ablations, agent: ppo, bonus: trail, memory: {name: tru, gain: 0.012}}
-  sac-trail: {<<: *trail, agent: sac}
-  ppo-e3b: {group: ablations, agent: ppo, bonus: e3b}
-  ppo-noveld: {group: ablations, agent: ppo, bonus: noveld, memory: fc}
-  sac-e3b: {group: ablations, agent: sac, bonus: e3b}
-  sac-noveld: {group: ablations, agent: sac, bonus: noveld, memory: fc}
 
   # These run only in the ablations, with the tuned values of the method that they vary.
   rnd-tru-0.25: &variant
@@ -43,7 +40,17 @@ methods:
   rnd-trace: {<<: *variant, memory: trace}
   sac-tru-input:
     {group: ablations, tuned_as: sac-tru, agent: sac, bonus: {<<: *coins, memory_as: input}, memory: tru}
-  # The plain agents without their tuned values. No panel has them.
+  trail-gain-0.1: &part
+    {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: trail, memory: {name: tru, gain: 0.1}}
+  trail-gain-1: {<<: *part, memory: tru}
+  trail-trace: {<<: *part, memory: {name: trace, decay: 0.988}}
+  trail-fc: {<<: *part, memory: fc}
+  trail-no-episode: {<<: *part, bonus: {name: trail, power: 0}, memory: *slow}
+  trail-no-lifetime: {<<: *part, bonus: {name: trail, lifetime_power: 0}, memory: *slow}
+  trail-no-view: {<<: *part, bonus: {name: trail, view_power: 0}, memory: *slow}
+  # No panel has these, so they run only when named. The last two take no tuned values.
+  sac-e3b: {group: ablations, agent: sac, bonus: *e3b}
+  sac-noveld: {group: ablations, agent: sac, bonus: noveld, memory: fc}
   ppo-untuned: {group: ablations, agent: ppo}
   sac-untuned: {group: ablations, agent: sac}
 
@@ -97,6 +104,23 @@ envs:
     ladder: [{nearest: 7}, {nearest: 30}]
     ppo: {agent: {entropy: 0.031}}
     sac: {agent: {entropy_share: 0.63}}
+  # TRAIL was developed without these. The first three need the `minigrid` extra.
+  unlock:
+    group: held-out
+    env: {name: "xminigrid:MiniGrid-Unlock"}
+    ladder: [{height: 9, width: 17}]
+  unlock-pick-up:
+    group: held-out
+    env: {name: "xminigrid:MiniGrid-UnlockPickUp", height: 5, width: 9}
+    ladder: [{height: 6, width: 11}]
+  four-rooms:
+    group: held-out
+    env: {name: "xminigrid:MiniGrid-FourRooms"}
+    ladder: [{height: 25, width: 25, max_steps: 200}]
+  deep-sea:
+    group: held-out
+    env: {name: "gymnax:DeepSea-bsuite", size: 12}
+    ladder: [{size: 20}]
   tmaze: {group: stacking}
   cartpole-position: &cartpole
     group: stacking
@@ -161,6 +185,10 @@ scales:
       my-way-home:
         env: {width: 16, height: 4, repeat: 4, turn: 7.5, backward: false}
         bonus: {scale: 1}
+      unlock: &weighty {bonus: {scale: 1}}
+      unlock-pick-up: *weighty
+      four-rooms: *weighty
+      deep-sea: {<<: *weighty, ppo: {steps: 5e5}}
       tmaze: {ppo: {steps: 2e5}}
       cartpole-position: {ppo: {steps: 1e6}}
       cartpole-velocity: {ppo: {steps: 1e6}}
@@ -171,6 +199,15 @@ scales:
       gymnax:CartPole-v1:
         sac: {agent: {width: 64, num_envs: 8, n_step: 4, reward_scale: 0.1, entropy_share: 0.7}}
     # Each panel is a grid: envs × methods × every combination in `vary`.
+    panels: &held-out
+      held-out:
+        held-out:
+          question: >-
+            Does TRAIL carry over? It was developed on the paper's tasks, with their hardest rungs
+            in view, and was fixed before it ran on these.
+          envs: [unlock, unlock-pick-up, four-rooms, deep-sea]
+          rungs: [0, 1]
+          methods: [ppo, ppo-placebo, ppo-oracle, rnd-tru, ppo-e3b, ppo-noveld, ppo-trail]
     stacking: &poster
       q-passive: &q-panel
         seeds: 5
@@ -226,11 +263,19 @@ scales:
       memory: &slower-memories
         {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]}
       cfn-reading: &readings {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
+      trail-in-mazes: &trail-parts
+        seeds: 5
+        rungs: 2
+        envs: [pointmaze, my-way-home]
+        methods: [ppo-trail, trail-trace, trail-fc, trail-gain-0.1, trail-gain-1,
+                  trail-no-episode, trail-no-lifetime, trail-no-view]
+        question: What does TRAIL owe to its memory, to that memory's gain, and to each factor?
+      trail-on-clock: {<<: *trail-parts, rungs: 1, envs: clock}
       larger: # 4 times the width, and 3 times the steps
         seeds: 5
         rungs: 1
         envs: my-way-home
-        methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-oracle]
+        methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-trail, ppo-oracle]
         set: {steps: 3e6, agent: {width: 128}, bonus: {width: 128}, memory: {size: 128}}
     computations:
       bonus-map: &maps {envs: *paper-tasks}
@@ -329,14 +374,20 @@ scales:
       rocksample: {bonus: {scale: 0.003}}
       pointmaze: {bonus: {scale: 1}}
       my-way-home: {bonus: {scale: 1}, sac: {agent: {capacity: 5e5}}}
+      unlock: *weighty
+      unlock-pick-up: *weighty
+      four-rooms: *weighty
+      deep-sea: *weighty
       tmaze: {ppo: {steps: 2e6}}
+    panels: *held-out
     stacking:
       <<: *poster
       ppo-passive:
         <<: *ppo-panel
         set: {env: {random_length: true}}
         vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16, 32, 64]}
-    ablations: {reward-off: *reward-off, memory: *slower-memories, cfn-reading: *readings}
+    ablations:
+      {reward-off: *reward-off, memory: *slower-memories, cfn-reading: *readings, trail-in-mazes: *trail-parts}
     computations:
       bonus-map: *maps
       counts: {seeds: 20, episodes: 200000}

@@ -1,8 +1,10 @@
 """Which cells of today's params.yaml a stored run belongs to, given enough seeds and rungs."""
 
+from importlib.util import find_spec
 from typing import Any
 
 from rrm.config.params import GROUPS, Params
+from rrm.config.registry import OUTSIDE
 from rrm.config.run import RunConfig
 from rrm.planning.grid import Planner
 from rrm.planning.grouping import grouped
@@ -27,11 +29,24 @@ def _settings(config: RunConfig) -> dict[str, Any]:
     return config.flat() | labels | {"evaluate": config.evaluate}
 
 
+def _without_their_package(params: Params, stored: list[RunConfig]) -> set[str]:
+    """The tasks of an extra that is not installed, unless a stored run may be one of theirs."""
+
+    def package(name: Any) -> str:
+        return str(name).partition(":")[0]
+
+    absent = {name for name in OUTSIDE if not find_spec(name)}
+    absent -= {package(config.env["name"]) for config in stored}
+    entries = params.values.envs.items()
+    return {task for task, entry in entries if package(entry.env.get("name", task)) in absent}
+
+
 class Currency:
     def __init__(self, params: Params, stored: list[RunConfig]) -> None:
         self.identities = Planner(params, {}).identities
         self.cells: dict[Planner, list[Cell]] = {}
         places: list[Place] = []
+        absent = _without_their_package(params, stored)
         for name in params.values.scales:
             lineage = params.lineage(name, "").values()
             own = (x for scale in lineage for x in scale.own_groups())
@@ -39,7 +54,7 @@ class Currency:
             if any(scale.rungs for scale in lineage):
                 everything["rungs"] = [*range(params.top_rung + 1)]
             planner = Planner(params, everything, self.identities)
-            self.cells[planner] = planner.cells()
+            self.cells[planner] = planner.cells(absent)
             places += [(name, cell) for cell in self.cells[planner]]
             if any(config.seed >= FIRST_SEED for config in stored):
                 trials = trial_cells(Planner(params, {"scale": name}, self.identities))

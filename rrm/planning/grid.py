@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -41,6 +41,17 @@ def _known(kind: str, name: str, known: Iterable[str], origin: str) -> str:
     if (label := registry.normal_name(name)) not in known:
         raise UserError(f"{origin}: unknown {kind} '{name}'. {suggestion(label, known)}")
     return label
+
+
+def _repeated(config: RunConfig, first: list[Setting], second: list[Setting]) -> UserError:
+    """Two places of a grid would count the same seeds twice."""
+    pairs = zip(first, second, strict=False)
+    culprit = next((y for x, y in pairs if x is not y), second[-1])
+    both = " and ".join(", ".join(f"{x.key} {x.value}" for x in y) for y in (first, second))
+    return culprit.error(
+        f"{both} give {config.method} the same runs on {config.task}, which would then count "
+        "twice. Keep one."
+    )
 
 
 class Planner:
@@ -192,17 +203,22 @@ class Planner:
         chosen = self.layers.merge(task, method, list(extra), list(panel), tuned)
         return self.resolver.config(task, method, chosen)
 
-    def cells(self) -> list[Cell]:
+    def cells(self, left_out: Container[str] = ()) -> list[Cell]:
+        """Of every task but those that are `left_out`."""
         cells = []
         for grid in self.grids:
+            seen: dict[str, list[Setting]] = {}
             points = ([*itertools.chain(*point)] for point in itertools.product(*grid.axes))
-            places = [(task, rung) for task in grid.tasks for rung in grid.rungs[task]]
+            places = [(x, rung) for x in grid.tasks if x not in left_out for rung in grid.rungs[x]]
             for (task, rung), extra, method in itertools.product(places, points, grid.methods):
                 if rung and (
                     own := self.layers.merge(task, method, extra, grid.layers, False).get("rung")
                 ):
                     raise own.error(f"the rungs are already chosen, by {rung[0].origin}. Keep one.")
                 config = self.config(task, method, rung + extra, grid.layers)
+                here, same = rung + extra, config.model_dump_json(exclude={"rung"})
+                if (before := seen.setdefault(same, here)) is not here:
+                    raise _repeated(config, before, here)
                 point = {setting.key: setting.value for setting in extra}
                 cells.append(Cell(grid.group, grid.panel, config, grid.looks[0], point))
         return cells

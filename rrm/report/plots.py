@@ -24,14 +24,15 @@ _COLOURS = {
     BLUE: ("rnd-gru", "sac-gru", "q-frame-full", "ppo-frame-full"),
     RED: ("rnd-tru", "sac-tru", "adaptive-rnd-tru"),
     GREEN: ("ppo-icm", "sac-icm", "q-adaptive", "ppo-adaptive"),
-    PINK: ("q-frame", "ppo-frame"),
-    SKY: ("rnd-tru-0.25", "sac-tru-input", "ppo-untuned", "sac-untuned"),
-    "#332288": ("rnd-tru-0.1",),
+    PINK: ("ppo-noveld", "sac-noveld", "q-frame", "ppo-frame"),
+    SKY: ("ppo-e3b", "sac-e3b", "rnd-tru-0.25", "sac-tru-input", "ppo-untuned", "sac-untuned"),
+    "#332288": ("ppo-trail", "sac-trail", "rnd-tru-0.1"),
     "#999933": ("rnd-trace",),
     PURPLE: ("ppo-oracle", "sac-oracle"),
     GREY: ("ppo-placebo", "sac-placebo"),
 }
-_SPARE = ("#882255", "#44AA99", "#661100", "#117733", "#DDCC77", "#88CCEE")  # mostly Paul Tol's
+# Mostly Paul Tol's.
+_SPARE = ("#882255", "#44AA99", "#661100", "#117733", "#DDCC77", "#88CCEE", "#CC6677")
 # By size. Each is smaller than the one before, so that equal scores don't hide one another.
 MARKERS = {"s": 7.0, "D": 4.6, "o": 3.4}
 
