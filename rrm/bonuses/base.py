@@ -44,6 +44,12 @@ class Bonus:
         """True for oracles only: `observe` then finds `sequence.hidden` filled in."""
         return False
 
+    @property
+    def episodic(self) -> bool:
+        """True if its scores don't depend on earlier episodes, but for what `train` has learned.
+        `check_bonus` then tests that."""
+        return False
+
     def objection(self) -> str | None:
         """Why it can't work in its context, if it can't."""
         return None

@@ -50,6 +50,10 @@ class E3B(Bonus):
     Options = E3BOptions
 
     @property
+    def episodic(self) -> bool:
+        return True
+
+    @property
     def network(self) -> InverseDynamics:
         return InverseDynamics(self.options.width, self.options.features, self.context.actions.size)
 

@@ -55,6 +55,10 @@ class Ellipse(Bonus):
     needs_memory = True
 
     @property
+    def episodic(self) -> bool:
+        return not self.options.lifetime_power
+
+    @property
     def memory(self) -> Memory:
         assert self.context.memory is not None
         return self.context.memory

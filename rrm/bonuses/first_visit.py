@@ -14,6 +14,10 @@ class FirstVisit(Counts):
     visited and the scores, so a replayed step earns what it earned when it happened.
     """
 
+    @property
+    def episodic(self) -> bool:
+        return True
+
     def init(self, key: Array, sample: Sequence) -> Tree:
         return self._unvisited(sample.shape[1])
 

@@ -58,11 +58,17 @@ class ForeignTask(Task):
     def is_truncated(self, state: Any, params: EnvParams) -> Array:
         return self.env.is_truncated(state, params)
 
+    def keeps_time(self, state: Any) -> bool:
+        return Task.keeps_time(self.env, state)
+
     def action_space(self, params: EnvParams) -> spaces.Space:
         return self.env.action_space(params)
 
-    def observation_space(self, params: EnvParams) -> spaces.Box:
+    def observation_space(self, params: EnvParams) -> spaces.Space:
+        """An array's is measured, since many environments declare theirs loosely."""
         obs = jax.eval_shape(lambda: self.reset_env(jax.random.key(0), params)[0])
+        if not isinstance(obs, jax.ShapeDtypeStruct):
+            return self.env.observation_space(params)
         return spaces.Box(-jnp.inf, jnp.inf, obs.shape, obs.dtype)
 
 
@@ -77,7 +83,9 @@ class CountedDeepSea(ForeignTask):
         return jnp.int32(state.row * self.options.size + state.column)
 
 
-def _as_floats(obs: Array) -> Array:
+def _as_floats(obs: Tree) -> Tree:
+    if not jax.tree_util.all_leaves([obs]):
+        return obs
     obs = jnp.atleast_1d(obs)
     return obs if obs.dtype == jnp.uint8 else obs.astype(jnp.float32)
 

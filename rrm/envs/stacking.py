@@ -11,7 +11,9 @@ from pydantic import Field
 
 from rrm.config.schemas.base import Options
 from rrm.core.types import Array, Tree, where
+from rrm.envs.flat_spaces import with_flat_observations
 from rrm.envs.foreign import as_task
+from rrm.envs.plain_state import with_plain_state
 from rrm.envs.task import StepResult, Task, Wrapper
 
 
@@ -39,7 +41,7 @@ class FrameStack(Wrapper):
     Options: ClassVar[Any] = StackOptions  # `self.options` stays the task's
 
     def __init__(self, inner: Task | Environment, size: int) -> None:
-        super().__init__(as_task(inner))
+        super().__init__(with_flat_observations(with_plain_state(as_task(inner))))
         self.size = size
 
     def split(self, action: Tree) -> tuple[Tree, Array | int]:

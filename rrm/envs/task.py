@@ -16,7 +16,7 @@ StepResult = tuple[Array, Any, Array, Array, dict[str, Any]]
 class Task(Environment):
     """Subclasses write `begin`, `advance`, `view` and the two spaces.
 
-    A state is any pytree with a `time` field that `advance` raises by one.
+    A state is any pytree. If it has a `time` field, `advance` raises that by one.
     """
 
     Options: ClassVar[type[EnvOptions]] = EnvOptions
@@ -33,8 +33,8 @@ class Task(Environment):
         """(next state, reward, terminated). Truncation is not termination."""
         raise NotImplementedError
 
-    def view(self, state: Any) -> Array:
-        """The observation: a vector, or a uint8 image [H, W, C]."""
+    def view(self, state: Any) -> Tree:
+        """The observation, as its space describes it. An image is uint8 [H, W, C]."""
         raise NotImplementedError
 
     def hidden_state(self, state: Any) -> Array:
@@ -44,6 +44,10 @@ class Task(Environment):
     def diagnostics(self, state: Any, seen: Array) -> Metrics:
         """Values to average into the curve, given the observations [k, ...] the agent holds."""
         return {}
+
+    def keeps_time(self, state: Any) -> bool:
+        """Whether `is_truncated` can judge this state. If not, training counts the steps."""
+        return hasattr(state, "time") or type(self).is_truncated is not Environment.is_truncated
 
     @property
     def default_params(self) -> EnvParams:

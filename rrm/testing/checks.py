@@ -7,7 +7,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from gymnax.environments import spaces
 
 from rrm.bonuses.base import Bonus, BonusContext
 from rrm.bonuses.counts import Counts, CountsOptions
@@ -15,12 +14,15 @@ from rrm.core.actions import Actions
 from rrm.core.statistics import unit_norm
 from rrm.core.types import Array, Sequence, TimeStep, Tree, at_time
 from rrm.envs.batch import EnvBatch
+from rrm.envs.factory import trainable
+from rrm.envs.flat_spaces import SpaceError
+from rrm.envs.plain_state import PlainState
 from rrm.envs.stacking import FrameStack
 from rrm.envs.task import Task
 from rrm.envs.tmaze import TMaze, TMazeOptions
 from rrm.memories.base import Memory
 from rrm.memories.tru import TRU, TRUOptions
-from rrm.testing.assertions import close, layout, require, run_once
+from rrm.testing.assertions import CheckError, close, layout, require, run_once
 from rrm.training.experiment import collect, random_policy, seed_key
 
 LENGTH, COLUMNS = 12, 4  # unequal, so that a swapped axis shows
@@ -30,11 +32,17 @@ _COUNTED: tuple[Any, ...] = ("states", "observations")
 def check_env(env: Task | type[Task], steps: int = 200) -> None:
     """Runs a random policy under jit and vmap, and checks what comes back."""
     task: Any = env if isinstance(env, Task) else env(env.Options())
+    try:
+        _check_task(task if isinstance(task, FrameStack) else trainable(task), steps)
+    except SpaceError as error:
+        raise CheckError(str(error)) from None
+
+
+def _check_task(task: Task, steps: int) -> None:
     params, key = task.default_params, seed_key(0)
     action_space = task.action_space(params)
-    allowed = (spaces.Discrete, spaces.Box, spaces.Tuple)
-    require(isinstance(action_space, allowed), "action_space must be Discrete or Box")
     first = jax.eval_shape(lambda: task.reset_env(key, params))
+    require(hasattr(first[0], "shape"), "view must give one array where observation_space is a Box")
     after = jax.eval_shape(
         lambda state: task.step_env(key, state, action_space.sample(key), params), first[1]
     )
@@ -55,10 +63,11 @@ def check_env(env: Task | type[Task], steps: int = 200) -> None:
         lambda key: collect(envs, random_policy(envs), envs.initial_state(), (), key, steps), key
     )
     obs = np.asarray(arrivals.obs)
-    require(np.isfinite(obs).all(), "observations must be finite")
+    require(np.isfinite(obs).all(), "observations must be finite, and a Discrete's below its n")
     require(np.isfinite(arrivals.reward).all(), "rewards must be finite")
     require(np.all((obs >= space.low) & (obs <= space.high)), "observations leave their space")
-    if (time := getattr(batch.states, "time", None)) is not None:
+    states = batch.states.inner if isinstance(batch.states, PlainState) else batch.states
+    if (time := getattr(states, "time", None)) is not None:
         moved = np.any(time > 0) or np.all(arrivals.start[-1])
         require(moved, "each step must raise state.time, or episodes are never truncated")
     require(
@@ -152,6 +161,24 @@ def _exercise(bonus: Bonus, given: Sequence) -> Tree:
     )
 
 
+def _second_episode(bonus: Bonus, given: Sequence) -> tuple[Array, Array]:
+    """One episode's scores after itself, and after another episode."""
+    key, half = seed_key(0), LENGTH // 2
+    starts = jnp.zeros((LENGTH, COLUMNS), bool).at[::half].set(True)
+    state = bonus.init(key, Sequence(given.steps))
+    carry = bonus.initial_carry(state, COLUMNS)
+
+    def scores(first: int) -> Array:
+        order = np.r_[first : first + half, half:LENGTH]
+        steps, hidden = jax.tree.map(lambda x: x[order], (given.steps, given.hidden))
+        steps = steps.replace(start=starts, last=jnp.roll(starts, -1, 0))
+        seen = Sequence(steps, None, carry, None, hidden if bonus.reads_hidden_state else None)
+        observed, extras = bonus.observe(state, seen, key)
+        return bonus.rewards(observed, Sequence(steps, None, carry, extras))[0][half + 1 :]
+
+    return scores(half), scores(0)
+
+
 def check_bonus(bonus: type[Bonus], options: Any = None) -> None:
     """With discrete actions on vectors, and continuous ones on images: a replayed part of a
     sequence must earn what it earned within the whole."""
@@ -170,3 +197,6 @@ def check_bonus(bonus: type[Bonus], options: Any = None) -> None:
         require(
             close(scores[:, 1:2], alone), "one environment's rewards must not depend on another's"
         )
+        if unit.episodic:
+            twice = run_once(partial(_second_episode, unit), _random_sequence(actions, image))
+            require(close(*twice), "it is episodic, so it must forget the last episode at a start")

@@ -12,6 +12,7 @@ from rrm.config.registry import load_section
 from rrm.config.run import RunConfig, Section
 from rrm.core.returns import IntrinsicStream
 from rrm.envs.batch import actions_of
+from rrm.envs.factory import trainable
 from rrm.envs.repeat import with_repeat
 from rrm.envs.task import Task
 
@@ -65,7 +66,7 @@ def _stream(bonus: Bonus) -> IntrinsicStream | None:
 
 def build_task(env: Section, stack: Section | None = None) -> Task:
     task_class, options = load_section("env", env)
-    task = with_repeat(task_class(options))
+    task = with_repeat(trainable(task_class(options)))
     if stack is None:
         return task
     stack_class, options = load_section("stack", stack)

@@ -6,6 +6,7 @@ from gymnax.environments import spaces
 
 from rrm.agents.ppo import PPO
 from rrm.bonuses.base import Bonus
+from rrm.bonuses.first_visit import FirstVisit
 from rrm.memories.trace import Trace, TraceOptions
 from rrm.testing import CheckError, check_agent, check_bonus, check_env, check_memory
 from tests.probes import Probe
@@ -36,6 +37,23 @@ class MixesEnvironments(Bonus):
         return sequence.steps.discount.cumsum(1), ()
 
 
+class NeverResets(FirstVisit):
+    def observe(self, state, sequence, key):
+        steps = sequence.steps.replace(start=jnp.zeros_like(sequence.steps.start))
+        return super().observe(state, sequence.replace(steps=steps), key)
+
+
+class CarriesOn(Bonus):
+    episodic = True
+
+    def initial_carry(self, state, batch):
+        return jnp.zeros(batch)
+
+    def rewards(self, state, sequence):
+        moves = sequence.steps.obs.reshape(*sequence.shape, -1)[..., 0].astype(float)
+        return (path := sequence.bonus_carry + moves.cumsum(0)), path[-1]
+
+
 class RemembersLastEpisode(PPO):
     def act(self, weights, carry, step, key, greedy=False):
         return super().act(weights, carry, step.replace(start=step.last), key, greedy)
@@ -59,6 +77,8 @@ class ActsInFloats(PPO):
         (check_memory, NeverRestarts(TraceOptions()), "restarting at each start"),
         (check_bonus, ForgetsItsCarry, "where a sequence is cut"),
         (check_bonus, MixesEnvironments, "depend on another's"),
+        (check_bonus, NeverResets, "must forget the last episode"),
+        (check_bonus, CarriesOn, "must forget the last episode"),
         (check_agent, RemembersLastEpisode, "must restart"),
         (check_agent, HidesAMetric, "must be metric_names"),
         (check_agent, ActsInFloats, "actions must be"),

@@ -3,6 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from rrm.core.first_visits import first_visits, no_visits
 from rrm.core.types import at_time
 from rrm.envs.batch import Facts
 from rrm.training.program import Program
@@ -29,6 +30,21 @@ def test_returns_and_coverage_by_hand_across_two_rollouts():
         }
     )
     assert tally.visited["coverage"].sum() == 5
+
+
+@pytest.mark.parametrize("length", [100, 300])
+def test_first_visits_equal_a_set_that_each_episode_empties(length):
+    random = np.random.default_rng(0)
+    episodes = 1 + (random.random((2 * length, 3)) < 0.01).cumsum(0)
+    places, table, found = random.integers(40, size=episodes.shape), no_visits(3, 40), []
+    for half in (slice(length), slice(length, None)):
+        first, table = jax.jit(first_visits)(table, episodes[half], places[half])
+        found += first.tolist()
+    seen = set()
+    for (time, column), place in np.ndenumerate(places):
+        visit = (column, episodes[time, column], place)
+        assert found[time][column] == (visit not in seen)
+        seen.add(visit)
 
 
 def progress_of(start, reward, length):
