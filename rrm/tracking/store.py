@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +18,26 @@ ENVIRONMENT = {
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     "MLFLOW_LOGGING_LEVEL": "WARNING",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    # By default a dead server blocks a call for minutes.
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    # About a minute in all, which outlasts a restart or a rate limit's window.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "6",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "60",
 }
+FIRST_ANSWER_SECONDS = 10
 
 
 def tracking_uri() -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or LOCAL_URI
+
+
+def check_answers() -> None:
+    """Any answer will do. Retries are for a server that is there, and would make a dead one cost
+    minutes."""
+    if (uri := tracking_uri()).startswith(("http:", "https:")):
+        import requests
+
+        with suppress(requests.exceptions.SSLError):  # MLflow has its own certificate settings
+            requests.get(f"{uri.rstrip('/')}/health", timeout=FIRST_ANSWER_SECONDS)
 
 
 def open_client() -> Any:

@@ -4,7 +4,7 @@ import math
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -22,6 +22,14 @@ from rrm.tracking.entries import RECORD, Entry
 
 HASH_TAG, SYNCED_TAG, PLACED_TAG = "rrm.hash", "rrm.synced", "rrm.placed"
 MOST_METRICS = 800  # in one of MLflow's batches, which also has room for 100 params and 100 tags
+PAGE = 200  # runs in one answer
+CURES = {
+    r"\b(401|403)\b|UNAUTHENTICATED|PERMISSION_DENIED": "It refused access. Set "
+    "MLFLOW_TRACKING_TOKEN, or MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD",
+    r"\b429\b": "It kept answering that there are too many requests. Try later, or raise "
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES",
+    "": "Check that it is up",
+}
 
 
 def _metrics(values: Iterable[tuple[str, float | None, int]], timestamp: int) -> list[Any]:
@@ -47,16 +55,34 @@ def _placed(placement: Placement) -> tuple[dict[str, str], list[tuple[str, float
 
 class Mirror:
     def __init__(self, experiment: str = store.EXPERIMENT) -> None:
+        store.check_answers()
         self.client = store.open_client()
         self.experiment = store.open_experiment(self.client, experiment)
         self.known: dict[str, Any] = {}
+        self.look_up("")
+
+    def look_up(self, query: str) -> None:
         from mlflow.entities import ViewType
 
         page = None
         while page is None or page.token:
             token = None if page is None else page.token
-            page = self.client.search_runs([self.experiment], "", ViewType.ALL, page_token=token)
-            self.known |= {run.data.tags.get(HASH_TAG): run for run in page}
+            page = self.client.search_runs(
+                [self.experiment], query, ViewType.ALL, PAGE, page_token=token
+            )
+            for run in page:
+                self._note(run)
+
+    def _note(self, run: Any) -> None:
+        """A request that was sent again, since its answer was lost, can leave an empty twin."""
+        other = self.known.get(run_hash := run.data.tags.get(HASH_TAG))
+        if other is None or other.info.run_id == run.info.run_id or run_hash is None:
+            self.known[run_hash] = run
+            return
+        kept, twin = sorted((other, run), key=lambda x: not x.data.params)
+        self.known[run_hash] = kept
+        if not twin.data.params and twin.info.lifecycle_stage != "deleted":
+            self.client.delete_run(twin.info.run_id)
 
     def is_current(self, run_hash: str, version: str) -> bool:
         run = self.known.get(run_hash)
@@ -116,6 +142,7 @@ class Mirror:
         if run.data.tags.get(PLACED_TAG) != tags[PLACED_TAG]:
             metrics = _metrics(measures, time.time_ns() // 10**6)
             self.client.log_batch(run.info.run_id, metrics, tags=_tags(tags))
+            run.data.tags[PLACED_TAG] = tags[PLACED_TAG]
 
 
 @contextmanager
@@ -128,13 +155,11 @@ def _writing(lock: str) -> Iterator[None]:
         except UserError:
             raise
         except Exception as error:  # MLflow passes on its database's and its client's own errors
-            local = uri == store.LOCAL_URI
-            cure = "`rrm sync --rebuild` makes a new one" if local else "Check that it is up"
-            cause = " ".join(str(error).split())[:300]
-            place = re.sub(r"//[^/@]*@", "//", uri)  # without any password
-            raise UserError(
-                f"Can't update the MLflow store at {place}: {cause}. {cure}."
-            ) from error
+            cure = next(x for pattern, x in CURES.items() if re.search(pattern, str(error)))
+            cure = "`rrm sync --rebuild` makes a new one" if uri == store.LOCAL_URI else cure
+            cause = " ".join(str(error).split())
+            told = re.sub(r"//[^/@ ]*@", "//", f"{uri}: {cause}")[:400]  # without any password
+            raise UserError(f"Can't update the MLflow store at {told}. {cure}.") from error
 
 
 def sync(rebuild: bool = False, latest: Results | None = None) -> int:
@@ -149,6 +174,29 @@ def sync(rebuild: bool = False, latest: Results | None = None) -> int:
         for placement in placements(latest) if latest else ():
             mirror.place(placement)
         return written
+
+
+class Follower:
+    """Keeps the store up to date, and asks it only about runs that have changed on the disk."""
+
+    def __init__(self, latest: Callable[[], Results | None]) -> None:
+        self.latest = latest
+        with _writing("mlflow.lock"):
+            self.mirror = Mirror()
+
+    def _is_current(self, run_hash: str, version: str) -> bool:
+        if not self.mirror.is_current(run_hash, version):  # another process may have written it
+            self.mirror.look_up(f"tags.`{HASH_TAG}` = '{run_hash}'")
+        return self.mirror.is_current(run_hash, version)
+
+    def step(self) -> int:
+        with _writing("mlflow.lock"):
+            changed = list(entries.of_study(self._is_current))
+            written = self.mirror.write_all(changed)
+            results = any(entry.directory for entry in changed) and self.latest()
+            for placement in placements(results) if results else ():
+                self.mirror.place(placement)
+            return written
 
 
 def sync_published() -> int:

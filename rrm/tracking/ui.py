@@ -12,7 +12,7 @@ from threading import Thread
 from rrm.analysis.results import Results
 from rrm.config.errors import UserError
 from rrm.tracking import store
-from rrm.tracking.sync import sync, sync_published
+from rrm.tracking.sync import Follower, sync, sync_published
 
 HOST = "127.0.0.1"
 SYNC_SECONDS = 5
@@ -34,7 +34,7 @@ def serve(port: int, latest: Callable[[], Results | None]) -> None:
         if probe.connect_ex((HOST, port)) == 0:
             raise UserError(f"--port: {port} is in use. Choose another.")
     sync(latest=latest())
-    client = store.open_client()
+    follower, client = Follower(latest), store.open_client()
     names = {"Your runs": store.EXPERIMENT, "Published runs": store.PUBLISHED_EXPERIMENT}
     experiments = {label: store.open_experiment(client, name) for label, name in names.items()}
     command = [sys.executable, "-m", "mlflow", "ui", "--backend-store-uri", uri, "--workers", "1"]
@@ -54,8 +54,7 @@ def serve(port: int, latest: Callable[[], Results | None]) -> None:
             with suppress(subprocess.TimeoutExpired):
                 raise UserError(f"MLflow's server ended with status {server.wait(SYNC_SECONDS)}.")
             try:
-                if sync():
-                    sync(latest=latest())
+                follower.step()
             except UserError as error:
                 print(error, file=sys.stderr)
     finally:
