@@ -16,13 +16,13 @@ from rrm.records.run import FIRST_REWARD, Run
 STACK_MARKS = 2**20  # what a run hashes its stacks into
 
 
-def _metric(config: RunConfig) -> str:
+def metric_of(config: RunConfig) -> str:
     return main_metric(config.env) if config.stack else "discounted_return"
 
 
 def area(run: Run) -> float:
     """The area under the learning curve, as a mean over training."""
-    return float(binned(run, _metric(run.config)).mean())
+    return float(binned(run, metric_of(run.config)).mean())
 
 
 def greedy(run: Run) -> float:
@@ -53,7 +53,7 @@ def distinct_stacks(run: Run) -> float:
 
 _RAW: dict[str, Callable[[Run], float]] = {
     "area": area,
-    "final": lambda run: final_score(run, _metric(run.config)),
+    "final": lambda run: final_score(run, metric_of(run.config)),
     "greedy": greedy,
 }
 
@@ -61,7 +61,7 @@ _RAW: dict[str, Callable[[Run], float]] = {
 def bounds_of(results: Results, cell: Cell) -> Bounds | None:
     """From a random policy's score to the best possible, unless claims.yaml gives others. Those
     are for rung 0, and serve the other rungs only where no best score is known."""
-    metric, given = _metric(cell.config), results.claims.bounds.get(cell.task)
+    metric, given = metric_of(cell.config), results.claims.bounds.get(cell.task)
     high = ceiling(cell.config.env, metric)
     if given and (cell.rung == 0 or math.isnan(high)):
         return given

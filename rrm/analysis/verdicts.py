@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from rrm.analysis.controls import Control, controls
 from rrm.analysis.likeness import unlike
@@ -21,7 +22,7 @@ from rrm.analysis.rules import (
     deciding,
 )
 from rrm.analysis.statistics import Interval
-from rrm.config.claims import Claim, Comparison, Fact
+from rrm.config.claims import Claim, Comparison, Fact, wrong_kind
 from rrm.config.errors import UserError, suggestion
 from rrm.planning.grouping import grouped
 from rrm.planning.plan import FIGURE_4
@@ -82,6 +83,13 @@ def if_alike(finding: Finding, first: list[Cell], second: list[Cell]) -> Finding
     return Finding(NOT_JUDGED, Interval(math.nan), finding.seeds, problem) if problem else finding
 
 
+def _if_distinct(finding: Finding, first: list[Cell], second: list[Cell]) -> Finding:
+    """Two rows that behave alike share their runs, which say nothing about each other."""
+    ours, theirs = ({run.hash for cell in x for run in cell.runs} for x in (first, second))
+    same = Finding(NOT_JUDGED, Interval(math.nan), finding.seeds, "both sides are the same runs")
+    return same if ours & theirs else finding
+
+
 def _compared(
     results: Results, name: str, claim: Claim, rule: Comparison, rung: int | None
 ) -> Iterator[Verdict]:
@@ -102,7 +110,8 @@ def _compared(
                     [cell for cell in cells if cell.method == side and rung in (None, cell.rung)]
                     for side in (method, rule.other)
                 ]
-                findings[label], sources[label] = if_alike(found, *sides), sides[0] + sides[1]
+                findings[label] = _if_distinct(if_alike(found, *sides), *sides)
+                sources[label] = sides[0] + sides[1]
         if not any(finding.seeds for finding in findings.values()):
             yield Verdict(name, claim, task, NO_DATA)
             continue
@@ -120,6 +129,9 @@ def check_fact(fact: Fact, table: pd.DataFrame) -> Finding:
         if column not in table:
             known = suggestion(column, table.columns)
             raise UserError(f"claims.yaml: {fact.table} has no column '{column}'. {known}")
+    for column, wanted in (*fact.where.items(), (fact.column, fact)):
+        if isinstance(wanted, str) == is_numeric_dtype(table[column]):
+            raise UserError(f"claims.yaml: {fact.table}: {wrong_kind(column, wanted)}")
     for column, wanted in fact.where.items():
         if isinstance(wanted, str):
             table = table[table[column] == wanted]

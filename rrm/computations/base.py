@@ -11,7 +11,12 @@ from rrm.config.errors import UserError
 from rrm.config.schemas import base
 
 Outputs = dict[str, pd.DataFrame | Image.Image]  # by the name of the file, without its ending
+Columns = dict[str, list[str] | None]  # the texts that each can hold, or None for numbers
 _NAME = re.compile(r"[\w-]+")
+
+
+def numbers(*names: str) -> Columns:
+    return dict.fromkeys(names)
 
 
 class Computation:
@@ -26,6 +31,10 @@ class Computation:
 
     def compute(self) -> Outputs:
         raise NotImplementedError
+
+    def tables(self) -> dict[str, Columns]:
+        """What `compute` will give. If it is declared, facts are checked before any training."""
+        return {}
 
     def files(self) -> dict[str, bytes]:
         """The outputs, as they are stored."""

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from rrm.computations.base import Computation, Outputs
+from rrm.computations.base import Columns, Computation, Outputs, numbers
 from rrm.config.schemas.base import Count, Fraction, Options, Positive
 from rrm.core.types import Array, Tree
 from rrm.envs.clock import Clock, ClockOptions
@@ -121,8 +121,17 @@ class Learner:
         return jax.lax.scan(point, carry, numbers)[1]
 
 
+def _label(clock: ClockOptions) -> str:
+    return f"horizon {clock.horizon}, modulus {clock.modulus}"
+
+
 class Counting(Computation):
     Options = CountingOptions
+
+    def tables(self) -> dict[str, Columns]:
+        measured = numbers("scale", "seed", "episode", "success", "coverage", "distinct", "optimum")
+        clocks = list(map(_label, self.options.clocks))
+        return {"curves": measured | {"clock": clocks, "counts": [*KINDS, "none"]}}
 
     def compute(self) -> Outputs:
         options, tables = self.options, []
@@ -135,7 +144,7 @@ class Counting(Computation):
                     for seed in range(options.seeds):
                         success, visited, counted = train(np.float32(scale), np.uint32(seed))
                         columns = {
-                            "clock": f"horizon {clock.horizon}, modulus {clock.modulus}",
+                            "clock": _label(clock),
                             "counts": kind if scale else "none",
                             "scale": scale,
                             "seed": seed,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from rrm.computations.base import Computation, Outputs
+from rrm.computations.base import Columns, Computation, Outputs, numbers
 from rrm.config.schemas.base import Count, MemoryOptions, Options
 from rrm.core.statistics import unit_norm
 from rrm.core.types import Array, Tree
@@ -129,6 +129,15 @@ def dynamics(
 
 class MemoryDynamics(Computation):
     Options = MemoryDynamicsOptions
+
+    def tables(self) -> dict[str, Columns]:
+        pulls, named = numbers("pull", "distance", "step"), {"memory": [*_memories(1)]}
+        return {
+            "pulls": pulls,
+            "inputs": pulls | {"input": ["random", "worst"]},
+            "curves": numbers("lag", "remaining", "settling") | named,
+            "summary": numbers("settled", "largest_step", "order_effect", "memory_length") | named,
+        }
 
     def compute(self) -> Outputs:
         options = self.options

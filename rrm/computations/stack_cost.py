@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import pandas as pd
 from pydantic import Field
 
-from rrm.computations.base import Computation, Outputs
+from rrm.computations.base import Columns, Computation, Outputs, numbers
 from rrm.computations.flops import matrix_flops
 from rrm.config.schemas.base import Count, Options
 from rrm.core.types import Array, Tree
@@ -58,6 +58,11 @@ def exponents(cost: pd.DataFrame) -> pd.DataFrame:
 
 class StackCost(Computation):
     Options = StackCostOptions
+
+    def tables(self) -> dict[str, Columns]:
+        about = {"reader": [*READERS], "phase": ["acting", "learning"]}
+        powers = numbers("from_size", "exponent", "bound", "excess") | {"unit": ["flops", "bytes"]}
+        return {"cost": numbers("size", "flops", "bytes") | about, "exponents": powers | about}
 
     def compute(self) -> Outputs:
         options = self.options

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from rrm.computations.base import Computation, Outputs
+from rrm.computations.base import Columns, Computation, Outputs, numbers
 from rrm.config.schemas.base import Count, Options
 from rrm.envs.tmaze import TMaze, TMazeOptions, TMazeState
 
@@ -168,6 +168,14 @@ def posters_example(gamma: float) -> pd.DataFrame:
 
 class StackTheory(Computation):
     Options = StackTheoryOptions
+
+    def tables(self) -> dict[str, Columns]:
+        sizes = numbers("length", "frames_needed", "kappa", "largest_value_error", "starts")
+        shares = numbers("optimal_with_frames", "optimal_with_kappa")
+        return {
+            "mazes": sizes | shares | {"maze": ["passive", "active"]},
+            "example": numbers("gamma", "value", "stated", "error"),
+        }
 
     def compute(self) -> Outputs:
         options, rows = self.options, []

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from rrm.config import yaml_file
-from rrm.config.params import Block, Label, Names, own_or_default
+from rrm.config.params import Block, Label, Labelled, Names, own_or_default
 
 CLAIMS = "claims.yaml"
 Relation = Literal["beats", "trails", "matches", "at-least"]
@@ -23,10 +23,24 @@ class Comparison(Block):
     where: dict[str, Any] = Field(default_factory=dict)  # only settings with these varied values
     other: float | Label  # a method, or a normalised score
 
+    @model_validator(mode="after")
+    def _two_sides(self) -> Self:
+        if self.other in self.methods:
+            raise ValueError(f"sets '{self.other}' against itself. Take it out of `methods`")
+        return self
+
 
 class Limits(Block):
     at_least: float = -1e300
     at_most: float = 1e300
+
+    @model_validator(mode="after")
+    def _some_room(self) -> Self:
+        if not self.model_fields_set & {"at_least", "at_most"}:
+            raise ValueError("needs at_least or at_most")
+        if self.at_least > self.at_most:
+            raise ValueError("at_least must not exceed at_most")
+        return self
 
 
 class Fact(Limits):
@@ -36,6 +50,12 @@ class Fact(Limits):
     column: str
     where: dict[str, str | Limits] = Field(default_factory=dict)
     rows: Literal["all", "some"] = "all"
+
+
+def wrong_kind(column: str, wanted: str | Limits) -> str:
+    if isinstance(wanted, str):
+        return f"the column '{column}' holds numbers. Select them with at_least and at_most."
+    return f"the column '{column}' holds text, so at_least and at_most can't apply to it."
 
 
 class Claim(Block):
@@ -73,9 +93,13 @@ class Claims(Block):
     least_seeds: Annotated[int, Field(ge=2)] = 5
     informative: Annotated[float, Field(gt=0)] = 0.3
     solved: float = 0.5
-    bounds: dict[Label, Bounds] = Field(default_factory=dict)
-    claims: dict[Label, Claim] = Field(default_factory=dict)
+    bounds: Annotated[dict[Label, Bounds], Labelled] = Field(default_factory=dict)
+    claims: Annotated[dict[Label, Claim], Labelled] = Field(default_factory=dict)
+
+
+def claims_file(root: Path) -> yaml_file.YamlFile:
+    return yaml_file.load(own_or_default(root, CLAIMS), prose=("source", "section", "wording"))
 
 
 def load_claims(root: Path) -> Claims:
-    return yaml_file.load(own_or_default(root, CLAIMS)).parse(Claims)
+    return claims_file(root).parse(Claims)

@@ -1,5 +1,6 @@
 """Errors that a user can fix, and the wording they share."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args
@@ -7,6 +8,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 Model = TypeVar("Model", bound=BaseModel)
+AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.000")  # as a count, 20.000 is 20 or 20,000 by country
 
 
 class UserError(ValueError):

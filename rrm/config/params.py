@@ -19,7 +19,7 @@ from rrm.config import yaml_file
 from rrm.config.errors import UserError, suggestion
 from rrm.config.registry import BUILT_IN, OUTSIDE_PATTERNS, normal_name
 from rrm.config.run import Effort
-from rrm.config.schemas.base import Count, Natural, Options
+from rrm.config.schemas.base import Count, Natural, Options, unambiguous
 
 FORMAT = 1
 MOST_RUNS = 20_000
@@ -57,7 +57,7 @@ def _section(value: Any) -> Any:
 
 def _whole_number(value: Any) -> Any:
     if isinstance(value, str):
-        return yaml_file.parse_value(value)
+        return yaml_file.parse_value(unambiguous(value))
     return value
 
 
@@ -291,7 +291,7 @@ class Params:
 
 
 def load(path: Path) -> Params:
-    file = yaml_file.load(path.absolute())
+    file = yaml_file.load(path.absolute(), prose=("question",))
     found = file.data.get("format", FORMAT) if isinstance(file.data, dict) else FORMAT
     if str(found) != str(FORMAT):
         raise file.error("format", f"this rrm reads format {FORMAT}, not {found!r}.")

@@ -8,14 +8,14 @@ from typing import Any
 import charset_normalizer
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from rrm.config.errors import Model, OptionError, UserError, parse
+from rrm.config.errors import AMBIGUOUS, Model, OptionError, UserError, parse
 
 MOST_BYTES = 256 * 1024
 MOST_NODES = 50_000  # after aliases are expanded
 MOST_DEPTH = 20
-_MERGE = "tag:yaml.org,2002:merge"
+_MERGE, _TEXT = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:str"
 # Given next to no text to weigh, it takes the first encoding that fits. Weighing misreads some.
 _DECODING: dict[str, Any] = {
     "cp_isolation": ["utf_8", "utf_16", "cp1252", "mac_roman"],  # the last fits any bytes
@@ -57,7 +57,7 @@ def _plain(key: str) -> str:
 def parse_value(text: str) -> Any:
     """A command-line value, read as it would be in params.yaml."""
     try:
-        return YAML(typ="safe", pure=True).load(text)
+        return text if AMBIGUOUS.fullmatch(text) else YAML(typ="safe", pure=True).load(text)
     except (YAMLError, ValueError):
         return text
 
@@ -73,8 +73,9 @@ def _decode(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
 
 
-def _index(path: Path, root: Node) -> dict[str, int]:
-    """Walk the document as aliases expand it, within the limits."""
+def _index(path: Path, root: Node, prose: tuple[str, ...]) -> dict[str, int]:
+    """Walk the document as aliases expand it, within the limits. What would lose its meaning as a
+    number stays text."""
     lines: dict[str, int] = {}
     pending: list[tuple[Node, tuple[str, ...], int]] = [(root, (), 0)]
     for node, location, depth in pending:
@@ -83,7 +84,10 @@ def _index(path: Path, root: Node) -> dict[str, int]:
                 f"{path.name}:{node.start_mark.line + 1}: expands past the limit of "
                 f"{MOST_NODES:,} values or {MOST_DEPTH} levels. Use fewer nested aliases."
             )
-        if isinstance(node, SequenceNode):
+        if isinstance(node, ScalarNode):
+            is_prose = node.value and not set(location[-1:]).isdisjoint(prose)
+            node.tag = _TEXT if is_prose or AMBIGUOUS.fullmatch(node.value) else node.tag
+        elif isinstance(node, SequenceNode):
             for position, item in enumerate(node.value):
                 inner = (*location, str(position))
                 lines.setdefault(_plain(".".join(inner)), item.start_mark.line + 1)
@@ -104,7 +108,8 @@ def _index(path: Path, root: Node) -> dict[str, int]:
     return lines
 
 
-def load(path: Path) -> YamlFile:
+def load(path: Path, prose: tuple[str, ...] = ()) -> YamlFile:
+    """The values of the keys in `prose` are text, even where they look like `4.10` or `true`."""
     text = _decode(path)
     rows = text.split("\n")
     for number, row in enumerate(rows, 1):
@@ -117,7 +122,7 @@ def load(path: Path) -> YamlFile:
         root = YAML(typ="safe", pure=True).compose(text)
         if root is None:
             raise UserError(f"{path.name}: is empty. `rrm init` writes one to start from.")
-        lines = _index(path, root)
+        lines = _index(path, root, prose)
         return YamlFile(
             path, YAML(typ="safe", pure=True).constructor.construct_document(root), lines
         )

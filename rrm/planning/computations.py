@@ -76,7 +76,7 @@ def computation_hash(probe: Probe, options: Section, subject: dict[str, Any]) ->
     return digest(parts)
 
 
-def _sections(planner: Planner) -> dict[str, Section]:
+def sections(planner: Planner) -> dict[str, Section]:
     params, built_in = planner.params, registry.BUILT_IN["computation"]
     chosen = {name: {"name": Setting("name", name, name)} for name in built_in}
     for name, scale in planner.layers.scales.items():
@@ -94,7 +94,7 @@ def requests(planner: Planner, cells: list[Cell]) -> Iterator[Request]:
     # Narrowing to some tasks or methods leaves out the poster's facts, unless it keeps its runs.
     narrowed = (planner.tasks or planner.methods) and all(c.group != "stacking" for c in cells)
     groups = set(planner.groups) - ({"stacking"} if narrowed else set())
-    for label, options in _sections(planner).items():
+    for label, options in sections(planner).items():
         family = planner.identities.probe.ask(describe("computation", options["name"]))["family"]
         if label not in SUBJECTS and GROUP_OF.get(label, label) not in groups:
             continue

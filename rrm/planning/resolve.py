@@ -12,6 +12,8 @@ from rrm.planning.identity import describe
 from rrm.planning.layers import Chosen, named
 from rrm.planning.probe import Probe, Question
 
+MOST_ITERATIONS = 2**31 - 1  # a program counts them in 32 bits
+
 
 def validate(kind: str, section: Section) -> Question:
     return Question("components:validate", [kind, section])
@@ -117,7 +119,7 @@ class Resolver:
         if "steps" not in chosen:
             problem = f"has no steps on {task}. Set them in its row, or in the scale."
             raise self.params.file.error(f"methods.{method}", problem)
-        return RunConfig(
+        config = RunConfig(
             task=task,
             method=method,
             seed=0,
@@ -129,3 +131,10 @@ class Resolver:
             stack=self._section("stack", _within("stack", chosen), env["full_stack"]),
             evaluate=self._evaluation(_within("evaluate", chosen), env["section"]),
         )
+        most = MOST_ITERATIONS * config.agent["num_envs"] * config.agent["rollout"]
+        if config.steps > most:
+            raise chosen["steps"].error(
+                f"is past the limit of {most:,}, which is {MOST_ITERATIONS:,} rollouts. "
+                "Lower it, or raise agent.num_envs or agent.rollout."
+            )
+        return config

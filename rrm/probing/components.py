@@ -70,6 +70,11 @@ def validate(kind: str, section: Section) -> dict[str, Any]:
     }
 
 
+def tables(section: Section) -> Any:
+    computation, options = registry.load_section("computation", section)
+    return computation(options).tables()
+
+
 def check(kind: str, section: Section) -> None:
     from rrm import testing
 

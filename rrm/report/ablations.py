@@ -2,7 +2,6 @@
 
 from rrm.analysis.results import Results
 from rrm.planning.grouping import grouped
-from rrm.planning.hashing import folder_name
 from rrm.report import sweeps
 from rrm.report.document import Chapter
 from rrm.report.exploration import able_to_differ, curves_figure, final_table
@@ -28,7 +27,7 @@ def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
     prefix, asked = ("ablation", QUESTIONS) if group == "ablations" else (f"group-{group}", {})
     for panel, here in grouped(cells, lambda cell: cell.panel).items():
         unrewarded = all(cell.config.agent.get("reward_scale") == 0 for cell in here)
-        stem = folder_name(f"{prefix}-{panel}")
+        stem = f"{prefix}-{panel}"
         chapter.heading(panel)
         if question := results.plan.questions.get(f"{group}/{panel}") or asked.get(panel):
             chapter.text(question)

@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 
 from rrm.analysis.results import Results
 from rrm.planning.computations import BONUS_MAP
-from rrm.planning.hashing import folder_name
 from rrm.report import plots
 from rrm.report.document import Chapter
 from rrm.report.exploration import curves_figure, last_rungs, titled
@@ -82,7 +81,7 @@ def _trained(chapter: Chapter, results: Results) -> None:
         if places := {m: pd.read_csv(file) for m, file in files.items() if file.exists()}:
             chapter.figure(
                 _maps(places),
-                f"bonus-map-{folder_name(task)}",
+                f"bonus-map-{task}",
                 f"{titled(task)}: the mean raw bonus at each place, and the trained "
                 "agent's visits. It never went to the grey places.",
                 [here[method] for method in places],

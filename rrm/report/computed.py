@@ -3,7 +3,6 @@
 import pandas as pd
 
 from rrm.analysis.results import Results
-from rrm.planning.hashing import folder_name
 from rrm.report.document import Chapter
 
 MOST_ROWS = 40  # a longer table is only linked
@@ -17,5 +16,5 @@ def write(chapter: Chapter, results: Results, name: str) -> None:
                 chapter.pictures(pictures)
             for path in (path for path in captions if path.suffix == ".csv"):
                 table, caption = pd.read_csv(path), captions[path]
-                stem = folder_name(f"computed-{caption}")
+                stem = f"computed-{caption}"
                 chapter.table(table, stem, caption, folded=len(table) > MOST_ROWS)

@@ -12,33 +12,12 @@ from matplotlib.figure import Figure
 
 from rrm.analysis.results import Cell
 from rrm.config.params import template_dir
-from rrm.planning.hashing import folder_name
+from rrm.planning.hashing import digest, folder_name
+from rrm.report.latex import latex_table
 
 Source = Cell | Path  # runs, or a computation's folder or another record
 SOURCE_COLUMNS = ["task", "rung", "method", "varied", "seed", "hash", "record"]
-_LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "±": r"$\pm$",
-    "κ": r"$\kappa$",
-    "γ": r"$\gamma$",
-    "×": r"$\times$",
-    "−": "$-$",
-    "–": "--",
-    "†": r"\dag{}",
-    "‖": r"$\|$",
-    "≤": r"$\le$",
-    "√": r"$\surd$",
-    "²": "$^2$",
-    "³": "$^3$",
-}
-
-
-def escape_latex(text: str) -> str:
-    return "".join(_LATEX.get(char, char) for char in text)
+MOST_BYTES = 200  # of a file's name
 
 
 def _spreadsheet_safe(value: Any) -> Any:
@@ -76,6 +55,15 @@ class Chapter:
     title: str
     root: Path = Path()  # of the study
     blocks: list[dict[str, Any]] = field(default_factory=list)
+    _stems: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    def _stem(self, kind: str, name: str) -> Path:
+        """Names that would share a file, even where capitals count for nothing, get one each."""
+        safe = folder_name(name).encode()[:MOST_BYTES].decode(errors="ignore")
+        if self._stems.setdefault((kind, safe.lower()), name) != name:
+            safe = f"{safe}-{digest(name)[:6]}"
+        (self.folder / kind).mkdir(parents=True, exist_ok=True)
+        return self.folder / kind / safe
 
     def heading(self, text: str) -> None:
         self.blocks.append({"kind": "heading", "text": text})
@@ -88,8 +76,7 @@ class Chapter:
 
     def figure(self, figure: Figure, name: str, caption: str, sources: Iterable[Source]) -> None:
         """`sources` are what it was drawn from. They are listed in a file beside it."""
-        stem = self.folder / "figures" / name
-        stem.parent.mkdir(parents=True, exist_ok=True)
+        stem = self._stem("figures", name)
         rows = {tuple(row.values()): row for x in sources for row in _traced(x, self.root)}
         listed = pd.DataFrame(rows.values(), columns=SOURCE_COLUMNS, dtype=object)
         listed.map(_spreadsheet_safe).to_csv(f"{stem}.sources.csv", index=False)
@@ -98,14 +85,19 @@ class Chapter:
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
         inches = figure.get_figwidth()
         pyplot.close(figure)
-        block = {"kind": "figure", "name": name, "caption": caption, "width": round(100 * inches)}
+        block = {
+            "kind": "figure",
+            "name": stem.name,
+            "caption": caption,
+            "width": round(100 * inches),
+        }
         self.blocks.append(block)
 
     def pictures(self, pictures: dict[str, Path]) -> None:
-        names = {caption: f"picture-{folder_name(caption)}" for caption in pictures}
-        (self.folder / "figures").mkdir(parents=True, exist_ok=True)
+        stems = {caption: self._stem("figures", f"picture-{caption}") for caption in pictures}
         for caption, path in pictures.items():
-            shutil.copyfile(path, self.folder / "figures" / f"{names[caption]}.png")
+            shutil.copyfile(path, f"{stems[caption]}.png")
+        names = {caption: stem.name for caption, stem in stems.items()}
         self.blocks.append({"kind": "pictures", "pictures": names})
 
     def table(
@@ -120,15 +112,11 @@ class Chapter:
 
         A `folded` table is only linked from the page.
         """
-        stem = self.folder / "tables" / name
-        stem.parent.mkdir(parents=True, exist_ok=True)
+        stem = self._stem("tables", name)
         numbers = (shown if data is None else data).map(_spreadsheet_safe)
         numbers.to_csv(f"{stem}.csv", index=False, float_format="%.6g")
         text = shown.map(lambda x: x if isinstance(x, str) else number(x))
-        latex = (
-            text.map(escape_latex).rename(columns=escape_latex).style.hide().to_latex(hrules=True)
-        )
-        Path(f"{stem}.tex").write_text(latex, encoding="utf-8")
-        block = {"kind": "table", "name": name, "caption": caption}
+        Path(f"{stem}.tex").write_text(latex_table(text), encoding="utf-8")
+        block = {"kind": "table", "name": stem.name, "caption": caption}
         rows = [] if folded else text.to_numpy().tolist()
         self.blocks.append(block | {"header": list(text.columns), "rows": rows})

@@ -14,7 +14,6 @@ from rrm.analysis.measures import distinct_stacks, greedy, greedy_shares
 from rrm.analysis.optima import main_metric, optimum, regret
 from rrm.analysis.results import Cell, Results
 from rrm.planning.grouping import grouped
-from rrm.planning.hashing import folder_name
 from rrm.records.run import Run
 from rrm.report import plots, scores, stack_facts, sweeps
 from rrm.report.document import Chapter
@@ -116,7 +115,7 @@ def _describe(cells: list[Cell]) -> str:
 
 
 def _panel(chapter: Chapter, results: Results, name: str, cells: list[Cell]) -> None:
-    stem, colours = f"stacking-{folder_name(name)}", plots.colours(cell.method for cell in cells)
+    stem, colours = f"stacking-{name}", plots.colours(cell.method for cell in cells)
     learner = "Q-learning" if cells[0].agent == "q" else cells[0].agent.upper()
     if width := cells[0].config.agent.get("width"):
         learner += f" of width {width}"

@@ -14,7 +14,6 @@ from rrm.analysis.likeness import unlike
 from rrm.analysis.results import Cell, Results
 from rrm.analysis.statistics import Interval, difference
 from rrm.planning.grouping import grouped
-from rrm.planning.hashing import folder_name
 from rrm.report import plots
 from rrm.report.document import Chapter, number
 from rrm.report.exploration import MOST_COLUMNS, reference_scores, titled
@@ -152,7 +151,7 @@ def write(
     for option in (option for option in _options(cells) if option != drawn):
         chapter.figure(
             _figure(results, cells, option, metric),
-            folder_name(f"{stem}-by-{option}"),
+            f"{stem}-by-{option}",
             f"The mean over training against {option}, with 95% intervals over seeds. Any lower "
             "row has each method's difference from its agent's first, at the same value.",
             cells,

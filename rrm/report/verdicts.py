@@ -10,12 +10,12 @@ from rrm.analysis.controls import tuning_gains
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import WEAK_CELL, Verdict, judge
 from rrm.planning.grouping import grouped
-from rrm.planning.hashing import folder_name
 from rrm.planning.plan import FIGURE_4
 from rrm.report import plots, scores
 from rrm.report.document import Chapter
 from rrm.report.exploration import TITLES
 
+WORKS = {"paper": "The paper", "poster": "The poster"}
 COLOURS = {
     rules.SUPPORTED: plots.GREEN,
     rules.CONTRADICTED: plots.RED,
@@ -34,7 +34,7 @@ def _table(chapter: Chapter, source: str, verdicts: list[Verdict]) -> None:
     table = data[["verdict", "claim", "task"]].join([scores.with_intervals(data), data["note"]])
     table = table if any(data["task"]) else table.drop(columns="task")
     caption = "For a claim about learning, n counts seeds. For the others it counts cases."
-    chapter.table(table, f"verdicts-{folder_name(source)}", caption, data)
+    chapter.table(table, f"verdicts-{source}", caption, data)
 
 
 def _at_a_glance(chapter: Chapter, verdicts: list[Verdict], heading: str, name: str) -> None:
@@ -127,7 +127,7 @@ def write(chapter: Chapter, results: Results) -> None:
         _at_a_glance(chapter, verdicts, "Figure 4 at a glance", "verdicts-at-a-glance")
         _entropy_warning(chapter, results)
     for source, here in _by_source(verdicts if results.plan.verdicts else judged).items():
-        chapter.heading(f"The {source}")
+        chapter.heading(WORKS.get(source, source))
         _table(chapter, source, here)
     if results.plan.verdicts:
         _rungs_apart(chapter, results)
@@ -165,9 +165,9 @@ def write_comparisons(chapter: Chapter, results: Results) -> None:
         )
         if table.empty:
             continue
-        name = f"comparisons-{folder_name(source)}"
+        name = f"comparisons-{source}"
         counted = any(v.claim.compare and v.claim.compare.measure == "coverage" for v in verdicts)
-        chapter.heading(f"The {source}")
+        chapter.heading(WORKS.get(source, source))
         chapter.figure(
             _forest(table, results.claims.margin),
             name,

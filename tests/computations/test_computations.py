@@ -5,12 +5,15 @@ import pandas as pd
 import pytest
 
 import rrm
+from rrm.analysis.published import Published
 from rrm.computations import bonus_map, counts, memories, stack_cost, stack_theory, task
 from rrm.computations.counts import CountingOptions
 from rrm.computations.flops import matrix_flops
 from rrm.computations.memories import MemoryDynamicsOptions
+from rrm.config import registry
 from rrm.envs.batch import EnvBatch
 from rrm.envs.clock import ClockOptions
+from tests.studies_on_disk import CHECKOUT
 
 
 @pytest.mark.parametrize(
@@ -96,3 +99,15 @@ def test_exact_evaluation_of_a_random_policy_is_zero_and_learning_reaches_the_op
 def test_the_random_baseline_matches_the_solver():
     envs = EnvBatch(rrm.envs.make("clock", horizon=20, modulus=7)[0], 512)
     assert task.random_scores(envs)["return"] == pytest.approx(0.143, abs=0.015)
+
+
+@pytest.mark.parametrize("name", ["counts", "memories", "stack-cost", "stack-theory"])
+def test_declared_tables_are_those_that_were_published(name):
+    computation, options = registry.load_section("computation", {"name": name})
+    folder = Published(CHECKOUT).computed(name)
+    found = {
+        path.stem: {k: set(x) if x.dtype == "str" else None for k, x in pd.read_csv(path).items()}
+        for path in folder.glob("*.csv")
+    }
+    declared = computation(options).tables()
+    assert found == {x: {k: v and set(v) for k, v in y.items()} for x, y in declared.items()}

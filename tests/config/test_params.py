@@ -34,6 +34,7 @@ scales:
       agent:
         learning_rate: 0.001
 """
+SWEEP = "[ablations]\n    ablations: {p: {envs: clock, methods: rnd-tru, %s}}"
 
 
 @pytest.fixture
@@ -63,13 +64,14 @@ def plan(tmp_path):
         CLEAN.replace("[rnd-tru]", "rnd-tru").replace("[exploration]", "exploration"),
         CLEAN.replace("memory: tru", "memory: {name: tru, gain: 1}"),
         f"# 設定、試験\n{CLEAN}".encode("shift_jis"),
+        CLEAN.replace("memory: tru", "memory: {name: tru, gain: 1.000}"),
         CLEAN.replace("seeds: 2", "seeds: [2]"),
         CLEAN.replace("seeds: 2", "seeds: 2, 4"),
         CLEAN.replace("groups:", "studies:").replace(
             "{agent: ppo}", "{agent: ppo, study: ablations}"
         ),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_other_spellings_give_the_same_runs(plan, content):
     assert [run.directory for run in plan(content).runs] == [r.directory for r in plan(CLEAN).runs]
@@ -99,6 +101,18 @@ def test_other_spellings_give_the_same_runs(plan, content):
         ),
         ("    seeds: 2", "\tseeds: 2", "16: seeds: is indented with a tab. Use spaces"),
         ("seeds: 2", "seed: 2", "16: scales.small.seed: unknown key. Did you mean 'seeds'"),
+        ("2000000", "20.000", "18: scales.small.set.steps: is ambiguous. Write 20 or 20000"),
+        (
+            "2000000\n      agent:",
+            "1e12\n      agent:\n        rollout: 4",
+            "18: scales.small.set.steps: is past the limit of 274,877,906,816",
+        ),
+        ("horizon: 20", "horizon: 20.000", "11: envs.clock.env.horizon: is ambiguous"),
+        ("seeds: 2", "seeds: 1.000", "16: scales.small.seeds: is ambiguous"),
+        ("[exploration]", SWEEP % "vary: {agent.entropy: [0.01, 1e-2]}", "would then count twice"),
+        ("[exploration]", SWEEP % "vary: {memory: [tru, TRU]}", "vary.memory: memory.name tru and"),
+        ("[exploration]", SWEEP % "vary: {steps: [2000, 2e3]}", "would then count twice"),
+        ("scales:\n  small:", "    ladder: [{}]\nscales:\n  small:\n    rungs: 0, 1", "rung 0 and"),
         ("seeds: 2", "seeds: 2.5", "16: scales.small.seeds: should be a valid integer"),
         ("seeds: 2", "seeds: [10, 5]", "16: scales.small.seeds: each number should be larger"),
         ("seeds: 2", "seeds: true", "16: scales.small.seeds: should be a number"),
@@ -212,7 +226,7 @@ def test_a_bad_selection_is_refused(selection, message):
 )
 def test_each_scale_has_all_of_figure_4(scale, seeds, rungs):
     cells = Planner(params.load(CHECKOUT / "params.yaml"), {"scale": scale}).cells()
-    assert [cell.seeds for cell in cells if cell.group == "exploration"] == [seeds] * rungs * 14
+    assert [cell.seeds for cell in cells if cell.group == "exploration"] == [seeds] * rungs * 18
     full = [cell.config for cell in cells if cell.config.method.endswith("-full")]
     assert {config.stack["size"] - config.env["length"] for config in full} == {0}
 

@@ -12,6 +12,13 @@ def test_names_are_escaped_in_latex_and_csv(tmp_path):
     assert (tmp_path / "tables/scores.csv").read_text().endswith("'=50% & more,-0.12345\n")
 
 
+def test_symbols_reach_latex_as_commands(tmp_path):
+    Chapter(tmp_path, "", "").table(pd.DataFrame({"claim": ["[λ ≥ → é 探"]}), "claims", "")
+    latex = (tmp_path / "tables/claims.tex").read_text()
+    assert latex.isascii()
+    assert all(x in latex for x in ("{[}", r"\lambda", r"\geq", r"\textrightarrow", "U+63A2"))
+
+
 def test_a_failure_message_is_escaped_in_the_page(study):
     from rrm.analysis.results import Results
     from rrm.records.work import Work

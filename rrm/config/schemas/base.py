@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
+from rrm.config.errors import AMBIGUOUS
+
 TRACED = "traced"
 """Marks a float that enters the compiled program as an argument, so sweeps share a compilation."""
 
@@ -17,6 +19,14 @@ Weight = Annotated[float, Field(ge=0), TRACED]
 Share = Annotated[float, Field(ge=0, le=1), TRACED]
 
 
+def unambiguous(count: Any) -> Any:
+    for text in count if isinstance(count, list) else [count]:
+        if isinstance(text, str) and AMBIGUOUS.fullmatch(text.strip()):
+            whole = text.strip().partition(".")[0]
+            raise ValueError(f"is ambiguous. Write {whole} or {whole}000")
+    return count
+
+
 class Options(BaseModel):
     """Immutable options that refuse unknown keys."""
 
@@ -26,11 +36,11 @@ class Options(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _no_booleans_for_numbers(cls, value: Any, info: ValidationInfo) -> Any:
+    def _numbers_are_numbers(cls, value: Any, info: ValidationInfo) -> Any:
         field = cls.model_fields[str(info.field_name)]
         if isinstance(value, bool) and field.annotation in (int, float):
             raise ValueError("should be a number")
-        return value
+        return unambiguous(value) if field.annotation in (int, int | None, list[int]) else value
 
     @classmethod
     def traced(cls) -> list[str]:
