@@ -21,7 +21,7 @@ from rrm.training import runtime
 PASSED = "trains"
 
 
-def _iterations(config: RunConfig) -> int:
+def iterations_to_learn(config: RunConfig) -> int:
     """One, which is several updates, after any that only fill a replay."""
     agent = config.agent
     window = agent.get("burn_in", 0) + agent.get("window", 0)
@@ -40,7 +40,7 @@ def check(config: RunConfig) -> str:
     trainer = Trainer(config.model_copy(update={"optimise": "light"}))
     trainer.start()
     before = jax.tree.map(np.array, trainer.experiment.weights(trainer.state)["agent"])
-    while trainer.progress.iteration < _iterations(trainer.config) and not trainer.finished:
+    while trainer.progress.iteration < iterations_to_learn(trainer.config) and not trainer.finished:
         trainer.advance(1)
     after = trainer.experiment.weights(trainer.state)
     if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(after)):

@@ -13,5 +13,5 @@ default-resources:
 set-resources:
   train:
     runtime: 240
-    mem_mb: 4000 # `paper` scale needs 16000 for My Way Home's replay
-    # gpu: 1
+    # mem_mb: 16000 # by default it follows each run's size
+    # gpu: 0 if wildcards.method.startswith("q-") else 1 # tabular runs use no GPU

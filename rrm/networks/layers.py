@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 import flax.linen as nn
-import jax
 import jax.numpy as jnp
 import numpy as np
 
+from rrm.core.devices import on_cpu
 from rrm.core.types import Array
 from rrm.memories.gru import gru_unroll, orthogonal_gates
 
@@ -58,7 +58,7 @@ def convolve_by_matmul(
 
 
 def convolution(channels: int, side: int, stride: int) -> nn.Conv:
-    convolve = convolve_by_matmul if jax.default_backend() == "cpu" else None
+    convolve = convolve_by_matmul if on_cpu() else None
     return nn.Conv(channels, (side, side), stride, "VALID", conv_general_dilated=convolve)
 
 

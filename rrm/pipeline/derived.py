@@ -15,10 +15,6 @@ def report_page(plan: Plan) -> Path:
     return Path("report") / plan.report_name / "index.html"
 
 
-def outputs(plan: Plan) -> list[Path]:
-    return [report_page(plan), SUMMARY / "metrics.json", SUMMARY / "curves.csv"]
-
-
 def _code(package: str) -> list[str]:
     found = sorted((Path(__file__).parents[1] / package).rglob("*.*"))
     return [files.checksum(path) for path in found if path.suffix in (".py", ".html", ".md")]
@@ -43,6 +39,23 @@ def stamps(root: Path, plan: Plan) -> tuple[Path, Path]:
     ]
     report = digest([summary, _code("report"), rules])
     return SUMMARY / "stamp" / summary, report_page(plan).parent / ".stamp" / report
+
+
+def _checksums(stamp: Path) -> bytes:
+    """Of the outputs beside the stamp's folder, and in their own folders."""
+    folder = stamp.parents[1]
+    paths = sorted(x for x in folder.rglob("*") if x.is_file() and x.parent != stamp.parent)
+    return "".join(f"{files.checksum(x)} {x.relative_to(folder)}\n" for x in paths).encode()
+
+
+def write_stamp(stamp: Path) -> None:
+    files.write_bytes(stamp, _checksums(stamp))
+
+
+def is_whole(stamp: Path) -> bool:
+    """Whether every file is as it was written. Files that someone has added don't matter."""
+    written = stamp.read_bytes().splitlines() if stamp.exists() else []
+    return bool(written) and set(written) <= set(_checksums(stamp).splitlines())
 
 
 def remove_stamps(folder: Path) -> None:

@@ -11,6 +11,10 @@ from rrm.config.errors import UserError
 from rrm.pipeline import derived
 from rrm.pipeline.failures import exit_on_errors
 from rrm.pipeline.goals import Goal, goal_of, manifests
+from rrm.pipeline.resources import megabytes
+from rrm.planning.claim_names import check_claims
+from rrm.planning.identity import Identities
+from rrm.planning.plan import PlannedRun
 from rrm.records.computation import COMPUTATION_MANIFEST
 
 JOB = [sys.executable, "-P", "-m", "rrm.pipeline.jobs"]
@@ -24,6 +28,7 @@ class Graph:
         with exit_on_errors():
             if workflow.is_main_process:
                 self.params = params_file.load(self.root / "params.yaml")
+                check_claims(self.params)
                 self.all = goal_of("all", self.params, dict(config))
             else:  # a cluster's job, which reads the Snakefile again
                 self.all = Goal.load(self.root)
@@ -51,6 +56,19 @@ class Graph:
 
     def priority(self, wildcards: Any) -> int:
         return self._priorities.get(wildcards.hash, 0)
+
+    @cached_property
+    def _batches(self) -> dict[str, list[PlannedRun]]:
+        return {run.hash: batch for batch in self.goal.plan.batches for run in batch}
+
+    @cached_property
+    def _identities(self) -> Identities:
+        return Identities(self.root)
+
+    def megabytes(self, wildcards: Any) -> int:
+        """A run that is in no plan is one that is already stored."""
+        batch = self._batches.get(wildcards.hash)
+        return megabytes(self._identities, batch[0].config, len(batch)) if batch else 0
 
     @cached_property
     def _leads(self) -> dict[str, str]:

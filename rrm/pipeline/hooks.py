@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rrm.config.choices import choices_file
+from rrm.config.claims import load_claims
 from rrm.config.errors import UserError
 from rrm.pipeline import derived
 from rrm.pipeline.failures import exit_on_errors
@@ -70,14 +71,25 @@ def prepare(graph: Graph) -> None:
     """Before Snakemake looks at any file."""
     if not graph.workflow.is_main_process:
         return
-    dry_run, outputs = graph.workflow.output_settings.dryrun, derived.outputs(graph.all.plan)
+    dry_run = graph.workflow.output_settings.dryrun
     with exit_on_errors():
         if not dry_run:
             _take_lock()
             graph.all.save(graph.root)  # `start` saves another target's, once it is known
-        outputs += [graph.summary_stamp, graph.report_stamp]
-        if _check_records(graph, dry_run) and all(map(Path.exists, outputs)):
-            _say(f"The report is up to date: {graph.root / outputs[0]}")
+        stale = [x for x in (graph.summary_stamp, graph.report_stamp) if not derived.is_whole(x)]
+        for stamp in (stamp for stamp in stale if stamp.exists()):
+            _say(f"A file in {stamp.parents[1]} is missing or altered, and needs rebuilding.")
+            if not dry_run:
+                stamp.unlink()
+        if _check_records(graph, dry_run) and not stale:
+            _say(f"The report is up to date: {graph.root / graph.page}")
+
+
+def _announce_unjudgeable(graph: Graph) -> None:
+    from rrm.analysis.unjudgeable import unjudgeable  # late: a first look needs no statistics
+
+    for notice in dict.fromkeys(unjudgeable(graph.goal.plan, load_claims(graph.root))):
+        _say(notice)
 
 
 def start(graph: Graph) -> None:
@@ -86,7 +98,9 @@ def start(graph: Graph) -> None:
         # Where jobs run on this machine, refuse what can't fit before any job starts.
         for runs in goal.plan.cells if graph.workflow.local_exec else ():
             if not all((run.directory / MANIFEST).exists() for run in runs):
-                check_fits(runs[0].config, identities.program(runs[0].config)["state_bytes"])
+                check_fits(runs[0].config, identities.program(runs[0].config)["least_bytes"])
+        if goal.plan.verdicts and not goal.plan.challenge:
+            _announce_unjudgeable(graph)
         if goal.target == "publish":
             write_index(graph.root, whole_scale(graph.params, goal.selection))
         if goal is not graph.all:

@@ -8,6 +8,7 @@ from typing import Any
 
 from rrm.pipeline import derived, hooks, jobs
 from rrm.pipeline.graph import CLI, Graph
+from rrm.pipeline.resources import gpu_asked
 
 # Those rules give a job more arguments than it needs today. These are the ones to keep.
 _KEPT = {"train": (1, 2), "compute": (2,), "derive": (1,), "choose": (1,), "store": (0,)}
@@ -38,14 +39,15 @@ class Invocation:
         return self.graph.runs() + self.graph.computations()
 
     def needs(self, target: str) -> Callable[[Any], list[str]]:
-        outputs = [*derived.outputs(self.graph.all.plan), self.summary_stamp, self.report_stamp]
+        summary = [derived.SUMMARY / name for name in ("metrics.json", "curves.csv")]
+        outputs = [self.report_page, *summary, self.summary_stamp, self.report_stamp]
         if target == "all":
             return lambda wildcards: [*self.records(wildcards), *map(str, outputs)]
         return self.graph.products
 
     @staticmethod
     def gpus(wildcards: Any, resources: Any) -> int:
-        return resources.get("gpu") or 0
+        return gpu_asked(resources)
 
     def starting(self, workflow: Any) -> None:
         hooks.start(self.graph)

@@ -1,5 +1,6 @@
 """What each rule of the workflow runs: `python -m rrm.pipeline.jobs KIND ...`."""
 
+import signal
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,12 +13,13 @@ from rrm.pipeline import derived
 from rrm.pipeline.exclusive import train_missing
 from rrm.pipeline.failures import exit_on_errors
 from rrm.pipeline.goals import Goal
+from rrm.pipeline.resources import gains_from_gpu
 from rrm.planning.computations import computation_hash
 from rrm.planning.identity import Identities
 from rrm.planning.plan import PlannedRun, run_directory
 from rrm.planning.probe import Probe, dismiss_workers
-from rrm.records import files
 from rrm.records.computation import write_computation
+from rrm.records.run import MANIFEST
 from rrm.records.work import Job, Work
 from rrm.training import runtime
 
@@ -40,18 +42,38 @@ def _train(runs: list[PlannedRun], gpus: str) -> None:
     if not identities.still_gives(config, hashes[0]):
         Work.of(ROOT, hashes[-1]).set_failure(STALE)
         raise UserError(STALE)
+    device = "gpu" if gpus != "0" and gains_from_gpu(identities, config) else "cpu"
     dismiss_workers()
     program = identities.program(config)["fingerprint"]
     jobs = [Job(x.config, x.hash, program, ROOT / x.directory, Work.of(ROOT, x.hash)) for x in runs]
-    train_missing(jobs, ROOT, "cpu" if gpus == "0" else "gpu")
+    train_missing(jobs, ROOT, device)
+
+
+def _batch_up_to(run_hash: str) -> list[PlannedRun]:
+    batches = Goal.load(ROOT).plan.batches
+    ends = ((runs, end) for runs in batches for end, run in enumerate(runs) if run.hash == run_hash)
+    runs, end = _still_planned(ends)
+    return runs[: end + 1]
 
 
 def train(run_hash: str, gpus: str) -> None:
     """This run, after the earlier seeds of its batch."""
-    batches = Goal.load(ROOT).plan.batches
-    ends = ((runs, end) for runs in batches for end, run in enumerate(runs) if run.hash == run_hash)
-    runs, end = _still_planned(ends)
-    _train(runs[: end + 1], gpus)
+    _train(_batch_up_to(run_hash), gpus)
+
+
+def ended(run_hash: str, status: str) -> None:
+    """After a trainer that failed. One that was killed could leave no word of it."""
+    number = int(status) - 128
+    if number in set(signal.Signals) - {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}:
+        reason = (
+            f"Killed by {signal.Signals(number).name}. If nobody stopped it, it probably ran out "
+            "of memory: use fewer cores, or raise the profile's mem_mb."
+        )
+        print(reason, file=sys.stderr)
+        for run in _batch_up_to(run_hash):
+            if not (ROOT / run.directory / MANIFEST).exists():
+                Work.of(ROOT, run.hash).set_failure(reason)
+    sys.exit(int(status))
 
 
 def retrain(config_json: str, run_hash: str, gpus: str) -> None:
@@ -80,7 +102,7 @@ def derive(stamp: str) -> None:
     write = _still_planned(write for current, write in pairs if current == Path(stamp))
     derived.remove_stamps(Path(stamp).parent)
     write(ROOT, plan)
-    files.write_bytes(Path(stamp), b"")
+    derived.write_stamp(Path(stamp))
 
 
 def choose(digest: str) -> None:
@@ -99,7 +121,7 @@ def store(manifest: str) -> None:
 
 
 JOBS: dict[str, Callable[..., None]] = {
-    job.__name__: job for job in (train, retrain, compute, derive, choose, store)
+    job.__name__: job for job in (train, ended, retrain, compute, derive, choose, store)
 }
 
 

@@ -9,7 +9,8 @@ from rrm.config.errors import UserError
 from rrm.config.params import template_dir
 
 FILES = ("Snakefile", "params.yaml", "claims.yaml", "dvc.yaml", "workflow/curves.json")
-DOTFILES = (".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore")
+APPENDED = (".gitignore", ".gitattributes")
+DOTFILES = (*APPENDED, ".dvcignore", ".dvc/config", ".dvc/.gitignore")
 FOLDERS = ("profiles", "tuning")
 SNAKEFILE = '''\
 """The rules come with rrm, and are upgraded with it. Add your own below."""
@@ -39,9 +40,9 @@ def create_study(folder: Path) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / name, folder / name)
     (folder / "Snakefile").write_text(SNAKEFILE)
-    if Path(".gitignore") in kept:
-        with (folder / ".gitignore").open("a") as file:
-            file.write("\n" + (source / ".gitignore").read_text())
+    for name in kept & set(map(Path, APPENDED)):
+        with (folder / name).open("a") as file:
+            file.write("\n" + (source / name).read_text())
 
     # Here the code is an installed package that DVC can't watch, so Snakemake alone decides.
     yaml = YAML()

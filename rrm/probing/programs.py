@@ -16,6 +16,7 @@ from rrm.config.run import RunConfig
 from rrm.probing import sources
 from rrm.probing.rehearsal import rehearse
 from rrm.training.compiler import compiler_options
+from rrm.training.footprint import largest_array
 from rrm.training.program import Program, Stage
 
 _FUNCTION = re.compile(r"^  func\.func \w+ @(\S+?)(\(.*?^  })$", re.MULTILINE | re.DOTALL)
@@ -51,15 +52,17 @@ def _stages(program: Program) -> list[Stage]:
     return [program.init, replace(program.chunk, function=thrice), saved, *program.evaluations]
 
 
-def _lowered(config: RunConfig) -> tuple[Program, list[str], set[int]]:
-    """The program, each stage's StableHLO and constants, and the knobs that any stage uses."""
-    program, texts, used = Program(config), [], set()
+def _lowered(config: RunConfig) -> tuple[Program, list[str], set[int], int]:
+    """The program, each stage's StableHLO and constants, the knobs that any stage uses, and the
+    bytes of the largest array."""
+    program, texts, used, largest = Program(config), [], set(), 0
     for stage in _stages(program):
         closed = stage.traced.jaxpr
         inputs = partial_eval.dce_jaxpr(closed.jaxpr, [True] * len(closed.out_avals))[1]
         used |= set(itertools.compress(range(len(program.knobs)), inputs))
         texts.append(stage.traced.lower(lowering_platforms=("cpu",)).as_text())
-    return program, texts, used
+        largest = max(largest, largest_array(closed.jaxpr))
+    return program, texts, used, largest
 
 
 def _flags() -> list[Any]:
@@ -80,12 +83,12 @@ def _source(config: RunConfig, program: Program) -> str:
 
 def fingerprint(given: dict[str, Any]) -> dict[str, Any]:
     config = RunConfig.model_validate(given)
-    with mock.patch("jax.default_backend", return_value="cpu") as backend:
-        program, texts, used = _lowered(config)
+    with jax.default_device(None), mock.patch("jax.default_backend", return_value="cpu") as backend:
+        program, texts, used, largest = _lowered(config)
         if backend.called:  # it has another branch for GPUs
             backend.return_value = "gpu"
             jax.clear_caches()
-            _, others, also_used = _lowered(config)
+            _, others, also_used, _ = _lowered(config)
             texts, used, backend.return_value = texts + others, used | also_used, "cpu"
             jax.clear_caches()
         efforts = [compiler_options(stage.effort) for stage in _stages(program)]
@@ -96,4 +99,5 @@ def fingerprint(given: dict[str, Any]) -> dict[str, Any]:
         "opaque": opaque,
         "knobs": [key for index, key in enumerate(program.parts.knobs) if index in used],
         "state_bytes": program.state_bytes,
+        "least_bytes": max(program.state_bytes, largest),
     }

@@ -6,6 +6,7 @@ from typing import Any
 import jax
 
 from rrm.config.run import Effort
+from rrm.core.devices import on_cpu
 
 # Level 1 already vectorises, and runs these programs faster than the default level.
 _FULL = {
@@ -29,6 +30,6 @@ def _known(name: str, value: Any) -> bool:
 
 
 def compiler_options(effort: Effort) -> dict[str, Any]:
-    if jax.default_backend() != "cpu":
+    if not on_cpu():
         return {}
     return {name: value for name, value in _LEVELS[effort].items() if _known(name, value)}

@@ -1,6 +1,6 @@
 """Advances several seeds of one config as one program, under `vmap`."""
 
-from dataclasses import replace
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -10,19 +10,21 @@ from rrm.core.types import Tree, at_time
 from rrm.training.trainer import Engine, Trainer
 
 
+@partial(jax.jit, donate_argnums=0)
+def _filled(stacked: Tree, lane: int, state: Tree) -> Tree:
+    return jax.tree.map(lambda lanes, x: lanes.at[lane].set(x), stacked, state)
+
+
 class Lockstep(Engine):
     """Holds its trainers' states until `hand_back`."""
 
     def __init__(self, trainers: list[Trainer]) -> None:
-        self._trainers = trainers
-        self.state = jax.tree.map(lambda *seeds: jnp.stack(seeds), *(t.state for t in trainers))
-        for trainer in trainers:
+        self._trainers, self.chunk = trainers, trainers[0].program.side_by_side(len(trainers))
+        # One lane at a time, so that the device never holds every replay twice.
+        self.state = jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), self.chunk.arguments[1])
+        for lane, trainer in enumerate(trainers):
+            self.state = jax.block_until_ready(_filled(self.state, lane, trainer.state))
             del trainer.state
-        alone = trainers[0].chunk
-        knobs, _, *counts = alone.arguments
-        together = jax.vmap(alone.function, in_axes=(None, 0, None, None))
-        shapes = jax.eval_shape(lambda state: state, self.state)
-        self.chunk = replace(alone, function=together, arguments=(knobs, shapes, *counts))
 
     @property
     def trainers(self) -> list[Trainer]:
@@ -32,6 +34,8 @@ class Lockstep(Engine):
         return at_time(tree, index)
 
     def hand_back(self) -> None:
+        for trainer in self.trainers:
+            vars(trainer).pop("state", None)  # or the host would hold the last copy too
         states = jax.tree.map(np.array, self.state)
         for index, trainer in enumerate(self.trainers):
             trainer.state = self.lane(states, index)

@@ -1,7 +1,7 @@
 """The functions that a run compiles. Its seed, its length and its traced options are arguments."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from rrm.core.types import Array, Metrics, Tree
 from rrm.envs.batch import EnvBatch
 from rrm.training.compiler import compiler_options
 from rrm.training.experiment import Experiment, RunState, collect, seed_key
+from rrm.training.footprint import largest_array, tree_bytes
 from rrm.training.parts import Knobs, build, build_task
 from rrm.training.tally import Tally
 
@@ -46,10 +47,26 @@ class Program:
         self.state_shapes: RunState = self.init.traced.out_info
         arguments = (knobs, self.state_shapes, COUNT, COUNT)
         self.chunk = Stage(self.iterate, arguments, config.optimise, donated=(1,))
+        self._chunks = {1: self.chunk}
 
     @property
     def state_bytes(self) -> int:
-        return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(self.state_shapes))
+        return tree_bytes(self.state_shapes)
+
+    @property
+    def least_bytes(self) -> int:
+        """The state, or any larger array that an iteration makes."""
+        return max(self.state_bytes, largest_array(self.chunk.traced.jaxpr.jaxpr))
+
+    def side_by_side(self, seeds: int) -> Stage:
+        """`chunk`, for states that are stacked along a first axis. One seed needs none."""
+        if seeds not in self._chunks:
+            knobs, state, *counts = self.chunk.arguments
+            lanes = jax.tree.map(lambda x: jax.ShapeDtypeStruct((seeds, *x.shape), x.dtype), state)
+            together = jax.vmap(self.chunk.function, in_axes=(None, 0, None, None))
+            arguments = (knobs, lanes, *counts)
+            self._chunks[seeds] = replace(self.chunk, function=together, arguments=arguments)
+        return self._chunks[seeds]
 
     @cached_property
     def evaluations(self) -> list[Stage]:

@@ -1,5 +1,6 @@
 """Takes runs from their config, or their checkpoints, to finished records."""
 
+import math
 import os
 import signal
 import sys
@@ -19,7 +20,8 @@ from rrm.records.provenance import provenance
 from rrm.records.run import write_run
 from rrm.records.work import Job
 from rrm.training import storage
-from rrm.training.capacity import check_fits, readable
+from rrm.training.capacity import check_fits, most_side_by_side, readable
+from rrm.training.footprint import compiled_bytes
 from rrm.training.lockstep import Lockstep
 from rrm.training.program import Program
 from rrm.training.trainer import Engine, Trainer
@@ -149,23 +151,33 @@ def _drive(runners: list[Runner], engine: Engine) -> None:
         raise KeyboardInterrupt if signals[0] == signal.SIGINT else SystemExit(128 + signals[0])
 
 
+def _width(program: Program, seeds: int, gpu: int | None) -> int:
+    """Seeds that don't all fit at once take turns, in batches as equal as can be."""
+    most = most_side_by_side(program.state_bytes, program.least_bytes, gpu)
+    return math.ceil(seeds / math.ceil(seeds / most))
+
+
 def train_seeds(jobs: list[Job], root: Path, device: jax.Device, vmap: bool) -> Iterator[Job]:
     """Train seeds of one config, in turn or side by side, and yield each once it is written."""
     config, started = jobs[0].config, time.perf_counter()
     with jax.default_device(device):
         program = Program(config)
-        # Stacking the seeds' states briefly holds them twice.
-        needed = program.state_bytes * (2 * len(jobs) if vmap and len(jobs) > 1 else 1)
-        check_fits(config, needed, (device.memory_stats() or {}).get("bytes_limit"))
+        gpu = (device.memory_stats() or {}).get("bytes_limit")
+        check_fits(config, program.least_bytes, gpu)
         say(
             f"{config.method} on {config.task}: {config.steps:,} steps. "
-            f"Its state, with any replay, takes {readable(needed)}. Compiling."
+            f"Its state, with any replay, takes {readable(program.state_bytes)}. Compiling."
         )
-        for batch in [jobs] if vmap else [[job] for job in jobs]:
+        width = _width(program, len(jobs), gpu) if vmap else 1
+        for stage in (program.init, program.side_by_side(width)):
+            check_fits(config, compiled_bytes(stage.compiled), gpu, width)
+        for first in range(0, len(jobs), width):
             # Checkpoints from different moments can't share a loop.
             groups: dict[int, list[Runner]] = {}
-            for runner in (Runner(job, program) for job in batch):
+            for runner in (Runner(job, program) for job in jobs[first : first + width]):
                 groups.setdefault(runner.trainer.progress.iteration, []).append(runner)
+                if width > 1:  # it waits on the host, so that the device holds one copy
+                    runner.trainer.state = jax.device_get(runner.trainer.state)
             for runners in groups.values():
                 trainers = [runner.trainer for runner in runners]
                 engine = Lockstep(trainers) if len(runners) > 1 else trainers[0]
@@ -179,4 +191,5 @@ def train_seeds(jobs: list[Job], root: Path, device: jax.Device, vmap: bool) -> 
                     runner.publish(root, device)
                     del runner.trainer.state  # frees its replay for the next seed
                     yield runner.job
+                del engine
                 started = time.perf_counter()

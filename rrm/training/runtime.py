@@ -45,13 +45,14 @@ def visible_gpus() -> list[str]:
 def claim_gpu() -> str:
     """Wait for a GPU that none of this user's other jobs on this machine holds."""
     gpus = visible_gpus()
-    if "SLURM_JOB_GPUS" in os.environ or "SLURM_STEP_GPUS" in os.environ:
-        return gpus[0]  # Slurm has assigned it, and may number every job's GPU 0
+    # Slurm may call the first GPU of every job, and of every step that has its own, 0.
+    step = "SLURM_STEP_GPUS" in os.environ and os.environ.get("SLURM_STEP_ID")
+    allocation = [os.environ.get("SLURM_JOB_ID"), step]
     folder = Path(tempfile.gettempdir()) / f"rrm-gpus-{os.getuid()}"
     folder.mkdir(exist_ok=True)
     while True:
         for gpu in gpus:
-            lock = FileLock(folder / digest(gpu))
+            lock = FileLock(folder / digest([allocation, gpu]))
             with suppress(Timeout):
                 lock.acquire(timeout=0)
                 _claimed.append(lock)
@@ -70,11 +71,12 @@ def prepare(device: str = "cpu") -> Any:
     if device not in DEVICES:
         raise UserError(f"--device: should be cpu or gpu, not '{device}'.")
     if "jax" not in sys.modules:
-        # Small matmuls don't gain from threads, and results then don't depend on the core count.
-        os.environ["PJRT_NPROC"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
         os.environ["JAX_PLATFORMS"] = "cuda,cpu" if device == "gpu" else "cpu"
         if device == "gpu":
             os.environ["CUDA_VISIBLE_DEVICES"] = claim_gpu()
+        else:  # small matmuls gain nothing from threads, which make results depend on their number
+            os.environ["PJRT_NPROC"] = "1"
     import jax
 
     jax.config.update("jax_cpu_enable_async_dispatch", False)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from rrm.bonuses.base import BonusContext
 from rrm.bonuses.factory import build_bonus
-from rrm.core.actions import Actions
 from rrm.core import ellipses
+from rrm.core.actions import Actions
 from rrm.core.types import at_time
 from rrm.training.experiment import seed_key
 from tests.bonuses.building import build, histories, observed

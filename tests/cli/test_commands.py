@@ -30,7 +30,7 @@ from tests.studies_on_disk import CHECKOUT
             "gymnax has no environment 'Cartpole'. Did you mean 'CartPole-v1'?",
         ),
         ("--device gpu", "A GPU was asked for, and none is visible."),
-        ("--method sac --set agent.capacity=1e11", "GiB for its replay"),
+        ("--method sac --set agent.capacity=1e11", "lower agent.capacity"),
     ],
 )
 def test_bad_input_gets_one_message_and_trains_nothing(study, arguments, message):
@@ -48,7 +48,7 @@ def test_bad_input_gets_one_message_and_trains_nothing(study, arguments, message
             "  clock:\n    evn: {}\n",
             "envs.clock.evn: unknown key. Did you mean 'env'?",
         ),
-        ("capacity: 2048", "capacity: 1e11", "GiB for its replay"),
+        ("capacity: 2048", "capacity: 1e11", "lower agent.capacity"),
     ],
 )
 def test_the_workflow_stops_at_bad_input_without_a_traceback(study, old, new, message):
@@ -66,9 +66,10 @@ def test_the_gpu_profile_never_falls_back_to_the_cpu(study):
     assert study.runs() == []
 
 
-def test_each_job_claims_a_gpu_of_its_own(study, tmp_path):
+@pytest.mark.parametrize("slurm", [{}, {"SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "3,5"}])
+def test_each_job_claims_a_gpu_of_its_own(study, tmp_path, slurm):
     code = "from rrm.training.runtime import claim_gpu; print(claim_gpu(), flush=True); input()"
-    env = study.env | {"CUDA_VISIBLE_DEVICES": "3,5", "TMPDIR": str(tmp_path)}
+    env = study.env | slurm | {"CUDA_VISIBLE_DEVICES": "3,5", "TMPDIR": str(tmp_path)}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": env}
     jobs = [subprocess.Popen([sys.executable, "-c", code], **pipes) for _ in range(2)]
     claimed = [job.stdout.readline().strip() for job in jobs]

@@ -173,6 +173,16 @@ def test_a_killed_snakemake_its_orphan_and_a_rival(slow, unbroken):
     assert (outputs(slow), record(slow)["resumed"]) == (unbroken("ppo"), 0)
 
 
+def test_a_killed_trainer_under_a_live_snakemake_is_failed_with_its_signal(slow):
+    workflow = once_checkpointed(slow, "snakemake", "--cores", "1", *ONE_RUN)
+    for child in psutil.Process(workflow.pid).children(recursive=True):
+        if "train" in child.cmdline():
+            child.kill()
+    assert "Killed by SIGKILL" in workflow.communicate()[0]
+    status = " ".join(slow.run("rrm", "status").split())
+    assert "all 0 0 0 1 0" in status and "ran out of memory" in status
+
+
 def test_ctrl_c_of_snakemake_and_a_dead_mlflow_server_cost_no_result(slow, unbroken):
     kill(once_checkpointed(slow, "snakemake", "--cores", "1", *ONE_RUN), signal.SIGINT)
     with socket.create_server(("127.0.0.1", 0)) as silent:  # accepts, and never answers

@@ -73,6 +73,15 @@ def test_a_second_run_does_nothing_even_with_new_file_times(done):
     assert "The report is up to date" in output
 
 
+def test_a_damaged_report_is_rebuilt_without_training(done):
+    before, page = times(done), done.root / "report/smoke/index.html"
+    whole = page.read_bytes()
+    page.write_bytes(b"")
+    assert "up to date" not in done.run("snakemake", "-n")
+    assert "missing or altered" in done.snakemake()
+    assert (page.read_bytes(), times(done)) == (whole, before)
+
+
 def test_planning_imports_neither_jax_nor_mlflow(done):
     for command in (["snakemake", "-n"], ["rrm", "--help"], ["rrm", "status"], ["rrm", "list"]):
         imports = done.run(*command, PYTHONPROFILEIMPORTTIME="1")

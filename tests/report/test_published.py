@@ -1,6 +1,7 @@
 """What this repository publishes agrees with its records."""
 
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -8,13 +9,13 @@ import pytest
 from rrm.analysis.published import Published
 from rrm.analysis.verdicts import judge
 from rrm.pipeline.verify import find
-from tests.studies_on_disk import CHECKOUT
+from tests.studies_on_disk import CHECKOUT, Study
 
 REPORT = CHECKOUT / "report/published"
 
 
 def test_the_published_verdicts_follow_from_the_published_records():
-    tables = (REPORT / f"tables/verdicts-{source}.csv" for source in ("paper", "poster"))
+    tables = (REPORT / f"tables/verdicts-{source}.csv" for source in ("paper", "TRAIL", "poster"))
     shown = pd.concat(map(pd.read_csv, tables)).fillna({"task": ""}).set_index(["name", "task"])
     verdicts = judge(Published(CHECKOUT))
     assert len(verdicts) == len(shown), "run `rrm report`"
@@ -22,6 +23,17 @@ def test_the_published_verdicts_follow_from_the_published_records():
         row, finding = shown.loc[verdict.name, verdict.task], verdict.finding
         assert (row["verdict"], row["n"]) == (finding.outcome, finding.seeds), "run `rrm report`"
         assert row["effect"] == pytest.approx(finding.interval.value, rel=1e-4, nan_ok=True)
+
+
+def test_a_clone_that_converts_line_endings_keeps_its_script_and_its_records(tmp_path):
+    record = next(CHECKOUT.glob("results/published/**/curves.csv")).relative_to(CHECKOUT)
+    for name in (".gitattributes", "run", record):
+        (tmp_path / "first" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(CHECKOUT / name, tmp_path / "first" / name)
+    for command in ("init", "add .", "commit -m first", "clone -c core.autocrlf=true . ../clone"):
+        Study(tmp_path / "first").git(*command.split())
+    for name in ("run", record):
+        assert (tmp_path / "clone" / name).read_bytes() == (CHECKOUT / name).read_bytes()
 
 
 def test_the_readme_quotes_the_published_verdicts():

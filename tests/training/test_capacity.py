@@ -1,0 +1,77 @@
+import jax
+import pytest
+
+from rrm.config.errors import UserError
+from rrm.core.devices import on_cpu
+from rrm.pipeline.resources import gains_from_gpu, gpu_asked
+from rrm.planning.identity import Identities
+from rrm.training import capacity
+from rrm.training.program import Program
+from tests.builders import make_config
+
+GIB = 2**30
+
+
+@pytest.mark.parametrize(
+    ("membership", "file"),
+    [
+        ("0::/slurm/job/step", "slurm/job/memory.max"),
+        ("4:memory:/job", "memory/job/memory.limit_in_bytes"),
+    ],
+)
+def test_the_limit_of_an_enclosing_control_group_counts(tmp_path, membership, file):
+    written = {"proc/self/cgroup": membership, f"sys/fs/cgroup/{file}": "12345\n"}
+    for name, text in (written | {"sys/fs/cgroup/slurm/job/step/memory.max": "max"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert capacity.host_memory(tmp_path) == (12345, "this job's control group allows")
+
+
+def test_a_slurm_jobs_limit_is_named_with_what_to_lower(monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "2048")
+    config = make_config("clock", ("sac", {"capacity": 10**7}))
+    capacity.check_fits(config, GIB // 2)
+    with pytest.raises(UserError, match=r"mem_mb allows 2.0 GiB.*agent.capacity \(10,000,000\)"):
+        capacity.check_fits(config, GIB)
+
+
+def test_five_replays_of_six_gib_share_a_card_and_more_take_turns(monkeypatch):
+    monkeypatch.setattr(capacity, "host_memory", lambda: (128 * GIB, ""))
+    # JAX takes three quarters of an 80 GiB card, of which 54 are usable. One more is in transit.
+    assert capacity.most_side_by_side(6 * GIB, 6 * GIB, 60 * GIB) == 8
+    monkeypatch.setattr(capacity, "host_memory", lambda: (16 * GIB, ""))
+    assert capacity.most_side_by_side(6 * GIB, 6 * GIB, 60 * GIB) == 2
+
+
+def test_a_rollouts_arrays_count_before_anything_is_compiled():
+    program = Program(make_config("clock", ("ppo", {"num_envs": 8, "rollout": 2**22, "width": 8})))
+    # The GRU's three gates, for one of four minibatches, in float32.
+    assert program.least_bytes >= 2**22 * 2 * 3 * 8 * 4 > 1000 * program.state_bytes
+
+
+@pytest.mark.parametrize(
+    ("resources", "asked"),
+    [
+        ({"gpu": 1}, 1),
+        ({"gres": "gpu:a100:1"}, 1),
+        ({"gres": "scratch:1,gpu:1"}, 1),
+        ({"gpu_model": "a100"}, 1),
+        ({"slurm_extra": "'--gres=gpu:1'"}, 1),
+        ({"slurm_extra": "--gpus=1"}, 1),
+        ({"gpu": 0, "gres": "scratch:1", "slurm_extra": "--qos=gpu-free"}, 0),
+    ],
+)
+def test_every_way_to_ask_for_a_gpu_counts(resources, asked):
+    assert gpu_asked(resources) == asked
+
+
+def test_a_table_takes_no_gpu(tmp_path):
+    configs = (make_config("tmaze", agent, stack="frame") for agent in ("q", "ppo"))
+    assert [gains_from_gpu(Identities(tmp_path), config) for config in configs] == [False, True]
+
+
+def test_work_placed_on_the_cpu_takes_its_paths_beside_a_gpu(monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    assert not on_cpu()
+    with jax.default_device(jax.devices("cpu")[0]):
+        assert on_cpu()
