@@ -76,6 +76,14 @@ def bonuses() -> Iterator[Row]:
         yield {"method": method} | row
 
 
+def trail() -> Iterator[Row]:
+    """TRAIL against the paper's bonus over the TRU, at `standard` scale"""
+    pairs = (("ppo-trail", "rnd-tru"), ("sac-trail", "sac-tru"))
+    for task, pair in itertools.product(_figure_4(params.nearest().values.envs), pairs):
+        new, old = (row["rates"] for row in race([ours(task, x) for x in pair], WINDOWS // 2))
+        yield {"task": task, "methods": " / ".join(pair), "ratio of speeds": _median(new / old)}
+
+
 def sac() -> Iterator[Row]:
     """SAC's update on RockSample, at 16 updates a rollout so that acting hardly counts"""
     changes = {"agent.width": 128, "agent.updates": 16, "agent.num_envs": 16, "optimise": "full"}
@@ -124,7 +132,7 @@ def commands() -> Iterator[Row]:
 
 
 def _figure_4(entries: dict[str, Any]) -> list[str]:
-    return [name for name, entry in entries.items() if entry.study == "exploration"]
+    return [name for name, entry in entries.items() if entry.group == "exploration"]
 
 
 def methods() -> Iterator[Row]:
@@ -142,11 +150,11 @@ def paper() -> Iterator[Row]:
     values = params.nearest().values
     for task in _figure_4(values.envs):
         one_seed = isolated("ours:paper_flops", task, _figure_4(values.methods))
-        flops = one_seed * values.scales["paper"].seeds
+        flops = one_seed * (values.scales["paper"].seeds or [1])[0]
         yield {"task": task, "PFLOPs": flops / 1e15, "core-hours": flops / (0.5 * peak()) / 3600}
 
 
-_ALL = (ppo, bonuses, sac, replay, tabular, environments, peers, commands, methods, paper)
+_ALL = (ppo, bonuses, trail, sac, replay, tabular, environments, peers, commands, methods, paper)
 SECTIONS: dict[str, Callable[[], Iterator[Row]]] = {section.__name__: section for section in _ALL}
 
 if __name__ == "__main__":

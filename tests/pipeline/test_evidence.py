@@ -154,6 +154,14 @@ def test_verify_retrains_at_the_runs_commit_or_with_todays_code(published, tmp_p
     assert "The curves differ" in copy.run("rrm", "verify", "clock/rnd-tru/1", "--today", status=1)
 
 
+def test_replaying_a_published_run_retrains_it_and_says_so(published, tmp_path):
+    copy = copy_of(published, tmp_path, ["runs"])
+    output = copy.run("rrm", "replay", "clock/rnd-tru/1", "--steps", 3)
+    assert "This retrains clock/rnd-tru/1" in output and "not the published one" not in output
+    assert len(copy.runs()) == 1
+    assert (copy.root / "clock-rnd-tru-1.gif").read_bytes().startswith(b"GIF")
+
+
 def test_verify_can_fail_and_warns_of_another_processor(published, tmp_path):
     copy = copy_of(published, tmp_path, ["runs"])
     (manifest,) = copy.root.glob("results/published/exploration/**/cell.json")
