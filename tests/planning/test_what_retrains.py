@@ -161,7 +161,7 @@ def test_a_new_jax_retrains_everything(code, monkeypatch):
 def test_the_branch_for_gpus_counts(code):
     large = {"env": "my-way-home", "env__width": 36, "env__height": 36}
     before = code.hash_of("ppo", **large), code.hash_of("ppo")
-    other = "lambda *x, **y: 2 * jax.lax.conv_general_dilated(*x, **y)"
+    other = "lambda *x, **y: 2 * __import__('jax').lax.conv_general_dilated(*x, **y)"
     code.replace("on_cpu() else None", f"on_cpu() else {other}", "rrm/networks/layers.py")
     assert code.hash_of("ppo", **large) != before[0]
     assert code.hash_of("ppo") == before[1]
