@@ -44,7 +44,8 @@ class Study:
         shutil.copytree(CHECKOUT / "rrm", self.root / "rrm")
         # Where a wheel has them.
         shutil.copytree(CHECKOUT / "workflow", self.root / "rrm/template/workflow")
-        shutil.copy(CHECKOUT / "Snakefile", self.root / "rrm/template")
+        for name in ("Snakefile", "params.yaml"):
+            shutil.copy(CHECKOUT / name, self.root / "rrm/template")
         self.env["PYTHONPATH"] = str(self.root)
         return self
 
