@@ -287,6 +287,7 @@ scales:
     rungs: 1
     seeds: 2
     verdicts: false
+    panels: {held-out: {}}
     set:
       ppo: {steps: 3e5}
       sac: {steps: 1.5e5}

@@ -36,8 +36,6 @@ class Limits(Block):
 
     @model_validator(mode="after")
     def _some_room(self) -> Self:
-        if not self.model_fields_set & {"at_least", "at_most"}:
-            raise ValueError("needs at_least or at_most")
         if self.at_least > self.at_most:
             raise ValueError("at_least must not exceed at_most")
         return self

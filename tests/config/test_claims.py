@@ -79,7 +79,6 @@ MISTAKES = [
     ("column: settled", "column: memory", "'memory' holds text"),
     ("memory: GRU", "settled: GRU", "'settled' holds numbers"),
     ("memory: GRU", "memory: gru", "Did you mean 'GRU'"),
-    (" at_least: 0,", "", "needs at_least or at_most"),
     ("at_least: 0", "at_least: 1, at_most: 0", "must not exceed"),
 ]
 

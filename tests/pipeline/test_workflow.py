@@ -77,7 +77,7 @@ def test_a_damaged_report_is_rebuilt_without_training(done):
     before, page = times(done), done.root / "report/smoke/index.html"
     whole = page.read_bytes()
     page.write_bytes(b"")
-    assert "up to date" not in done.run("snakemake", "-n")
+    assert "The report is up to date" not in done.run("snakemake", "-n")
     assert "missing or altered" in done.snakemake()
     assert (page.read_bytes(), times(done)) == (whole, before)
 

@@ -11,6 +11,10 @@ from tests.records_on_disk import write_example
 from tests.studies_on_disk import wait_for
 
 CURVE = [{"step": 1024, "return": 0.123456789}, {"step": 4096, "return": 0.5}]
+# The published runs arrive meanwhile, in an experiment of their own.
+OURS = """SELECT run_uuid, status FROM runs JOIN experiments USING (experiment_id)
+WHERE experiments.name = 'rrm'"""
+STATUS = f"SELECT status FROM ({OURS})"
 
 
 def query(sql):
@@ -40,13 +44,15 @@ def test_the_ui_serves_and_follows_a_run_to_its_end(study):
     try:
         with work.lock():
             report_progress(work, run)
-            wait_for(lambda: query("SELECT status FROM runs") == [("RUNNING",)] and serving())
+            wait_for(lambda: query(STATUS) == [("RUNNING",)] and serving())
             write_example(study.root / run.directory, CURVE, {}, run.config)
-        wait_for(lambda: query("SELECT status FROM runs") == [("FINISHED",)])
+        wait_for(lambda: query(STATUS) == [("FINISHED",)])
     finally:
         ui.terminate()
         ui.communicate()
-    assert query("SELECT step FROM metrics WHERE key = 'return' ORDER BY step") == [
+    assert query(
+        f"SELECT step FROM metrics NATURAL JOIN ({OURS}) WHERE key = 'return' ORDER BY 1"
+    ) == [
         (1024,),
         (4096,),
     ]
