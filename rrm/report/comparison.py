@@ -33,7 +33,8 @@ def notes(results: Compared) -> list[str]:
         own, others = spent.pop(method), " or ".join(dict.fromkeys(spent.values()))
         if results.tuned[task, method] is None:
             lines.append(
-                f"{method} was not tuned on {task}; --tune does that. Baselines: {others}."
+                f"{method} was not tuned on {task}; --tune does that. "
+                f"The baselines' tuning: {others}."
             )
         elif own != others:
             lines.append(f"Tuning on {task} was unequal. {method}: {own}. Baselines: {others}.")
