@@ -2,7 +2,7 @@
 # `dvc repro` would delete every run first.
 stages:
   all:
-    cmd: snakemake --cores all
+    cmd: PYTHONPATH="$PWD:$PYTHONPATH" snakemake --cores all
     deps:
     - Snakefile
     - workflow

@@ -1,5 +1,6 @@
 # Everything that the workflow trains. docs/configuration.md explains this file, and
 # `rrm list NAME` shows a component's options. Editing a value retrains only the runs that use it.
+# No mapping here has an alias, since `dvc exp run -S` can't set a value under one.
 format: 1
 
 # The scale that runs when --config names none.
@@ -17,60 +18,85 @@ methods:
   rnd-tru: {agent: ppo, bonus: rnd, memory: tru}
   ppo-icm: {agent: ppo, bonus: icm}
   # Two baselines that the paper doesn't have, and our own bonus.
-  ppo-e3b: {agent: ppo, bonus: &e3b {name: e3b, unit_features: true}}
+  ppo-e3b: {agent: ppo, bonus: {name: e3b, unit_features: true}}
   ppo-noveld: {agent: ppo, bonus: noveld, memory: fc}
-  ppo-trail: {agent: ppo, bonus: trail, memory: &slow {name: tru, gain: 0.012}}
+  ppo-trail: {agent: ppo, bonus: trail, memory: {name: tru, gain: 0.012}}
   # Controls. The oracle pays N(hidden state)^(−½) on an episode's first visit. The placebo pays noise.
-  ppo-oracle: {agent: ppo, bonus: &oracle {name: product, of: {lifetime: counts, episodic: first-visit}}}
+  ppo-oracle: {agent: ppo, bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}}
   ppo-placebo: {agent: ppo, bonus: placebo}
 
   sac: {agent: sac}
-  cfn-fc: {agent: sac, bonus: &coins {name: cfn, passes: 2, batch: 16}, memory: fc}
-  sac-gru: {agent: sac, bonus: *coins, memory: gru}
-  sac-tru: {agent: sac, bonus: *coins, memory: tru}
+  cfn-fc: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16}, memory: fc}
+  sac-gru: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16}, memory: gru}
+  sac-tru: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16}, memory: tru}
   sac-icm: {agent: sac, bonus: icm}
-  sac-trail: {agent: sac, bonus: trail, memory: *slow}
-  sac-oracle: {agent: sac, bonus: *oracle}
+  sac-trail: {agent: sac, bonus: trail, memory: {name: tru, gain: 0.012}}
+  sac-oracle: {agent: sac, bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}}
   sac-placebo: {agent: sac, bonus: placebo}
 
   # These run only in the ablations, with the tuned values of the method that they vary.
-  rnd-tru-0.25: &variant
+  rnd-tru-0.25:
     {group: ablations, tuned_as: rnd-tru, agent: ppo, bonus: rnd, memory: {name: tru, gain: 0.25}}
-  rnd-tru-0.1: {<<: *variant, memory: {name: tru, gain: 0.1}}
-  rnd-trace: {<<: *variant, memory: trace}
+  rnd-tru-0.1: {group: ablations, tuned_as: rnd-tru, agent: ppo, bonus: rnd, memory: {name: tru, gain: 0.1}}
+  rnd-trace: {group: ablations, tuned_as: rnd-tru, agent: ppo, bonus: rnd, memory: trace}
   sac-tru-input:
-    {group: ablations, tuned_as: sac-tru, agent: sac, bonus: {<<: *coins, memory_as: input}, memory: tru}
-  trail-gain-0.1: &part
+    group: ablations
+    tuned_as: sac-tru
+    agent: sac
+    bonus: {name: cfn, passes: 2, batch: 16, memory_as: input}
+    memory: tru
+  trail-gain-0.1:
     {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: trail, memory: {name: tru, gain: 0.1}}
-  trail-gain-1: {<<: *part, memory: tru}
-  trail-trace: {<<: *part, memory: {name: trace, decay: 0.988}}
-  trail-fc: {<<: *part, memory: fc}
-  trail-no-episode: {<<: *part, bonus: {name: trail, power: 0}, memory: *slow}
-  trail-no-lifetime: {<<: *part, bonus: {name: trail, lifetime_power: 0}, memory: *slow}
-  trail-no-view: {<<: *part, bonus: {name: trail, view_power: 0}, memory: *slow}
+  trail-gain-1: {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: trail, memory: tru}
+  trail-trace:
+    {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: trail, memory: {name: trace, decay: 0.988}}
+  trail-fc: {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: trail, memory: fc}
+  trail-no-episode:
+    {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: {name: trail, power: 0}, memory: {name: tru, gain: 0.012}}
+  trail-no-lifetime:
+    {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: {name: trail, lifetime_power: 0}, memory: {name: tru, gain: 0.012}}
+  trail-no-view:
+    {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: {name: trail, view_power: 0}, memory: {name: tru, gain: 0.012}}
   # No panel has these, so they run only when named. The last two take no tuned values.
-  sac-e3b: {group: ablations, agent: sac, bonus: *e3b}
+  sac-e3b: {group: ablations, agent: sac, bonus: {name: e3b, unit_features: true}}
   sac-noveld: {group: ablations, agent: sac, bonus: noveld, memory: fc}
   ppo-untuned: {group: ablations, agent: ppo}
   sac-untuned: {group: ablations, agent: sac}
 
   # The poster's methods run only in the stacking panels that name them.
-  q-frame: &tabular
-    group: stacking
-    agent: q
-    stack: {name: frame, size: 2}
-    evaluate: {steps: 960} # greedy steps after training
-  q-frame-full: {<<: *tabular, stack: {name: frame, size: full}}
-  q-adaptive: {<<: *tabular, stack: {name: adaptive, size: 2}}
-  ppo-frame: &reader
+  # `evaluate` counts greedy steps after training.
+  q-frame: {group: stacking, agent: q, stack: {name: frame, size: 2}, evaluate: {steps: 960}}
+  q-frame-full: {group: stacking, agent: q, stack: {name: frame, size: full}, evaluate: {steps: 960}}
+  q-adaptive: {group: stacking, agent: q, stack: {name: adaptive, size: 2}, evaluate: {steps: 960}}
+  ppo-frame:
     group: stacking
     agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
     stack: {name: frame, size: 2}
     evaluate: {steps: 960}
-  ppo-frame-full: {<<: *reader, stack: {name: frame, size: full}}
-  ppo-adaptive: &adaptive {<<: *reader, stack: {name: adaptive, size: 2}}
-  adaptive-rnd-fc: {<<: *adaptive, bonus: rnd, memory: fc}
-  adaptive-rnd-tru: {<<: *adaptive, bonus: rnd, memory: tru}
+  ppo-frame-full:
+    group: stacking
+    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
+    stack: {name: frame, size: full}
+    evaluate: {steps: 960}
+  ppo-adaptive:
+    group: stacking
+    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
+    stack: {name: adaptive, size: 2}
+    evaluate: {steps: 960}
+  adaptive-rnd-fc:
+    group: stacking
+    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
+    stack: {name: adaptive, size: 2}
+    evaluate: {steps: 960}
+    bonus: rnd
+    memory: fc
+  adaptive-rnd-tru:
+    group: stacking
+    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
+    stack: {name: adaptive, size: 2}
+    evaluate: {steps: 960}
+    bonus: rnd
+    memory: tru
 
 # The tasks, with settings that hold at every scale. A new entry joins Figure 4.
 # A `ladder` has the task's options on rungs 1, 2 and so on, each harder to explore.
@@ -122,21 +148,19 @@ envs:
     env: {name: "gymnax:DeepSea-bsuite", size: 12}
     ladder: [{size: 20}]
   tmaze: {group: stacking}
-  cartpole-position: &cartpole
-    group: stacking
-    ppo: {agent: {normalise_reward: true, standardise_obs: true}}
-  cartpole-velocity: *cartpole
+  cartpole-position: {group: stacking, ppo: {agent: {normalise_reward: true, standardise_obs: true}}}
+  cartpole-velocity: {group: stacking, ppo: {agent: {normalise_reward: true, standardise_obs: true}}}
   pocket-cube: {group: stacking}
 
 # What `snakemake tune` tries: each method's trials sample its agent's entry and its bonus's together.
 # A range is sampled on a log scale if it is positive.
 tuning:
-  bonus: &any-bonus {bonus.scale: {low: 0.003, high: 3}}
-  rnd: &predictor {<<: *any-bonus, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
-  cfn: *predictor
-  e3b: *predictor
-  noveld: *predictor
-  icm: {<<: *any-bonus, bonus.forward_weight: {low: 0.1, high: 0.9}}
+  bonus: {bonus.scale: {low: 0.003, high: 3}}
+  rnd: {bonus.scale: {low: 0.003, high: 3}, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
+  cfn: {bonus.scale: {low: 0.003, high: 3}, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
+  e3b: {bonus.scale: {low: 0.003, high: 3}, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
+  noveld: {bonus.scale: {low: 0.003, high: 3}, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
+  icm: {bonus.scale: {low: 0.003, high: 3}, bonus.forward_weight: {low: 0.1, high: 0.9}}
   ppo: {agent.entropy: {low: 0.0005, high: 0.15}}
   rocksample/ppo: {agent.entropy: {low: 0.03, high: 0.5}}
   sac: {agent.entropy_share: {low: 0.15, high: 0.9}}
@@ -185,10 +209,10 @@ scales:
       my-way-home:
         env: {width: 16, height: 4, repeat: 4, turn: 7.5, backward: false}
         bonus: {scale: 1}
-      unlock: &weighty {bonus: {scale: 1}}
-      unlock-pick-up: *weighty
-      four-rooms: *weighty
-      deep-sea: {<<: *weighty, ppo: {steps: 5e5}}
+      unlock: {bonus: {scale: 1}}
+      unlock-pick-up: {bonus: {scale: 1}}
+      four-rooms: {bonus: {scale: 1}}
+      deep-sea: {bonus: {scale: 1}, ppo: {steps: 5e5}}
       tmaze: {ppo: {steps: 2e5}}
       cartpole-position: {ppo: {steps: 1e6}}
       cartpole-velocity: {ppo: {steps: 1e6}}
@@ -199,7 +223,7 @@ scales:
       gymnax:CartPole-v1:
         sac: {agent: {width: 64, num_envs: 8, n_step: 4, reward_scale: 0.1, entropy_share: 0.7}}
     # Each panel is a grid: envs × methods × every combination in `vary`.
-    panels: &held-out
+    panels:
       held-out:
         held-out:
           question: >-
@@ -208,19 +232,26 @@ scales:
           envs: [unlock, unlock-pick-up, four-rooms, deep-sea]
           rungs: [0, 1]
           methods: [ppo, ppo-placebo, ppo-oracle, rnd-tru, ppo-e3b, ppo-noveld, ppo-trail]
-    stacking: &poster
-      q-passive: &q-panel
+    stacking:
+      q-passive:
         seeds: 5
         envs: tmaze
         methods: [q-frame, q-frame-full, q-adaptive]
         set: {env: {continual: true}}
         vary: {env.length: [3, 4, 6, 8]}
-      q-active: {<<: *q-panel, set: {env: {continual: true, active: true}}}
+      q-active:
+        seeds: 5
+        envs: tmaze
+        methods: [q-frame, q-frame-full, q-adaptive]
+        set: {env: {continual: true, active: true}}
+        vary: {env.length: [3, 4, 6, 8]}
       q-longer:
-        <<: *q-panel
+        seeds: 5
+        envs: tmaze
+        methods: [q-frame, q-frame-full, q-adaptive]
         set:
           env: {continual: true, random_length: true}
-          evaluate: &longer
+          evaluate:
             envs:
               - {}
               - {random_length: false, length: 4}
@@ -229,23 +260,42 @@ scales:
               - {random_length: false, length: 32}
               - {random_length: false, length: 64}
         vary: {env.length: [8]}
-      ppo-passive: &ppo-panel
+      ppo-passive:
         seeds: 5
         envs: tmaze
         methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
         set: {env: {random_length: true}, agent: {width: 32}} # an LSTM takes 13 times as long at 128
         vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16]}
-      ppo-fixed: {<<: *ppo-panel, set: {}, vary: {env.length: [4, 8, 16]}}
+      ppo-fixed:
+        seeds: 5
+        envs: tmaze
+        methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
+        vary: {env.length: [4, 8, 16]}
       ppo-longer:
-        <<: *ppo-panel
-        set: {env: {random_length: true}, evaluate: *longer}
+        seeds: 5
+        envs: tmaze
+        methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
+        set:
+          env: {random_length: true}
+          evaluate:
+            envs:
+              - {}
+              - {random_length: false, length: 4}
+              - {random_length: false, length: 8}
+              - {random_length: false, length: 16}
+              - {random_length: false, length: 32}
+              - {random_length: false, length: 64}
         vary: {env.length: [8]}
-      cartpoles: &equal-sizes
+      cartpoles:
         seeds: 5
         envs: [cartpole-position, cartpole-velocity]
         methods: [ppo-frame, ppo-adaptive]
         vary: {stack.size: [2, 4]}
-      cube: {<<: *equal-sizes, envs: pocket-cube, vary: {stack.size: [2, 6]}}
+      cube:
+        seeds: 5
+        envs: pocket-cube
+        methods: [ppo-frame, ppo-adaptive]
+        vary: {stack.size: [2, 6]}
       # In neither work: the agent must step back to see the cue, so it must explore.
       active-exploration:
         seeds: 5
@@ -254,23 +304,23 @@ scales:
         set: {steps: 5e5, env: {active: true}}
         vary: {env.length: [4, 6, 8]}
     ablations:
-      reward-off: &reward-off
+      reward-off:
         seeds: 5
         envs: &paper-tasks [clock, rocksample, pointmaze, my-way-home]
         methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-oracle,
                   sac, cfn-fc, sac-gru, sac-tru, sac-icm, sac-oracle]
         set: {steps: 7.5e5, agent: {reward_scale: 0}, bonus: {scale: 1}}
-      memory: &slower-memories
+      memory:
         {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]}
-      cfn-reading: &readings {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
-      trail-in-mazes: &trail-parts
+      cfn-reading: {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
+      trail-in-mazes:
         seeds: 5
         rungs: 2
         envs: [pointmaze, my-way-home]
-        methods: [ppo-trail, trail-trace, trail-fc, trail-gain-0.1, trail-gain-1,
-                  trail-no-episode, trail-no-lifetime, trail-no-view]
-        question: What does TRAIL owe to its memory, to that memory's gain, and to each factor?
-      trail-on-clock: {<<: *trail-parts, rungs: 1, envs: clock}
+        methods: &parts [ppo-trail, trail-trace, trail-fc, trail-gain-0.1, trail-gain-1,
+                         trail-no-episode, trail-no-lifetime, trail-no-view]
+        question: &owed What does TRAIL owe to its memory, to that memory's gain, and to each factor?
+      trail-on-clock: {seeds: 5, rungs: 1, envs: clock, methods: *parts, question: *owed}
       larger: # 4 times the width, and 3 times the steps
         seeds: 5
         rungs: 1
@@ -278,7 +328,7 @@ scales:
         methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-trail, ppo-oracle]
         set: {steps: 3e6, agent: {width: 128}, bonus: {width: 128}, memory: {size: 128}}
     computations:
-      bonus-map: &maps {envs: *paper-tasks}
+      bonus-map: {envs: *paper-tasks}
 
   # The first run on a fresh clone: standard's tasks and settings, cut short.
   quick:
@@ -298,18 +348,23 @@ scales:
       my-way-home: {sac: {steps: 6e5}}
       tmaze: {ppo: {steps: 1e5}}
     stacking:
-      q-passive: &short-q
+      q-passive:
         envs: tmaze
         methods: [q-frame, q-frame-full, q-adaptive]
         set:
           env: {continual: true}
-          evaluate: &a-little-longer {envs: [{}, {length: 12}, {length: 48}]}
+          evaluate: {envs: [{}, {length: 12}, {length: 48}]}
         vary: {env.length: [6]}
-      q-active: {<<: *short-q, set: {env: {continual: true, active: true}}}
+      q-active:
+        envs: tmaze
+        methods: [q-frame, q-frame-full, q-adaptive]
+        set: {env: {continual: true, active: true}}
+        vary: {env.length: [6]}
       ppo-passive:
         envs: tmaze
         methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
-        set: {evaluate: *a-little-longer}
+        set:
+          evaluate: {envs: [{}, {length: 12}, {length: 48}]}
         vary: {env.length: [6]}
     computations:
       bonus-map: {envs: []}
@@ -375,20 +430,29 @@ scales:
       rocksample: {bonus: {scale: 0.003}}
       pointmaze: {bonus: {scale: 1}}
       my-way-home: {bonus: {scale: 1}, sac: {agent: {capacity: 5e5}}}
-      unlock: *weighty
-      unlock-pick-up: *weighty
-      four-rooms: *weighty
-      deep-sea: *weighty
+      unlock: {bonus: {scale: 1}}
+      unlock-pick-up: {bonus: {scale: 1}}
+      four-rooms: {bonus: {scale: 1}}
+      deep-sea: {bonus: {scale: 1}}
       tmaze: {ppo: {steps: 2e6}}
-    panels: *held-out
+    # A scale's name stands for that scale's panel.
+    panels: {held-out: {held-out: standard}}
     stacking:
-      <<: *poster
+      q-passive: standard
+      q-active: standard
+      q-longer: standard
       ppo-passive:
-        <<: *ppo-panel
+        seeds: 5
+        envs: tmaze
+        methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
         set: {env: {random_length: true}}
         vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16, 32, 64]}
-    ablations:
-      {reward-off: *reward-off, memory: *slower-memories, cfn-reading: *readings, trail-in-mazes: *trail-parts}
+      ppo-fixed: standard
+      ppo-longer: standard
+      cartpoles: standard
+      cube: standard
+      active-exploration: standard
+    ablations: {reward-off: standard, memory: standard, cfn-reading: standard, trail-in-mazes: standard}
     computations:
-      bonus-map: *maps
+      bonus-map: {envs: *paper-tasks}
       counts: {seeds: 20, episodes: 200000}

@@ -113,7 +113,7 @@ def environments() -> Iterator[Row]:
 def peers() -> Iterator[Row]:
     """Other libraries on RockSample, at width 128 with 32 environments"""
     if not (find_spec("rejax") and find_spec("sb3_contrib")):
-        yield {"trainer": "not installed: run with `uv run --group peers`"}
+        yield {"trainer": "not installed: run with `./run --group peers`"}
         return
     calls = {
         "rrm ppo": ours("rocksample", "ppo", {"agent.width": 128} | AS_THE_BASELINE),

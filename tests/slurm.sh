@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the slurm profile against a real one-node Slurm, with a time limit that the run can't meet.
-# The job must time out, resume, and end with the curve of an unbroken run. About 7 minutes.
+# The job must time out, resume, and end with the curve of an unbroken run. A job with too
+# little memory must say so. About 8 minutes.
 #
 #   sudo apt-get install --no-install-recommends slurmctld slurmd slurm-client munge iproute2
 #   sudo ./run --extra slurm tests/slurm.sh
@@ -54,6 +55,14 @@ rrm init "$work/study"
 cd "$work/study"
 sed -i 's/^scale: quick/scale: smoke/' params.yaml
 sed -i 's/runtime: 240/runtime: 1/' profiles/slurm/config.yaml
+
+if snakemake --profile profiles/slurm --retries 0 --set-resources train:mem_mb=800 \
+    --config groups=exploration methods=ppo >"$work/starved.log" 2>&1; then
+    echo "A job trained in less memory than it needs." >&2
+    exit 1
+fi
+grep "Failed: .* needs at least .* mem_mb allows 800" "$work/starved.log" ||
+    { cat "$work/starved.log" && exit 1; }
 
 snakemake tune --profile profiles/slurm --config methods=ppo
 grep clock/ppo tuning/smoke.json

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from flax import struct
 
 from rrm.agents.base import Agent, Rollout, Score
-from rrm.config.schemas.base import AgentOptions, Count, Share
+from rrm.config.schemas.base import AgentOptions, Copies, Count, Share
 from rrm.core.hashing import fingerprint
 from rrm.core.types import Array, Metrics, Sequence, TimeStep, Tree
 
@@ -13,7 +13,7 @@ PROBES = 16
 
 
 class QLearningOptions(AgentOptions):
-    num_envs: Count = 16
+    num_envs: Copies = 16
     """Environments stepped side by side."""
     rollout: Count = 16
     """Steps of each environment between updates. With 1 of each, learning is fully online."""

@@ -17,6 +17,7 @@ from rrm.agents.base import Agent, Rollout, Score
 from rrm.agents.sac_networks import Actor, Critics
 from rrm.config.schemas.base import (
     TRACED,
+    Copies,
     Count,
     DeepAgentOptions,
     Natural,
@@ -35,7 +36,7 @@ HEAT_RANGE = (-9.0, 7.0)  # how far a learned log temperature may move from its 
 
 
 class SACOptions(DeepAgentOptions):
-    num_envs: Count = 16
+    num_envs: Copies = 16
     """Environments stepped side by side."""
     rollout: Count = 8
     """Steps between rounds of updates. Carries are stored, and windows start, this far apart."""

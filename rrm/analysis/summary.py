@@ -33,7 +33,7 @@ def write_summary(results: Results, folder: Path) -> None:
         for name in path:
             group = group.setdefault(name, {})
         mean = estimate([final_score(run, metric) for run in cell.runs]).mean
-        group[cell.method] = float(f"{mean:.4g}")
+        group[cell.method] = {f"final_{metric}": float(f"{mean:.4g}")}
     files.write_json(folder / "metrics.json", metrics)
     table = pd.DataFrame(points, columns=CURVE_COLUMNS).to_csv(index=False, float_format="%.5g")
     files.write_bytes(folder / "curves.csv", table.encode())

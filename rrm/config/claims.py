@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from rrm.config import yaml_file
 from rrm.config.params import Block, Label, Labelled, Names, own_or_default
@@ -85,7 +85,7 @@ class Bounds(Block):
 
 
 class Claims(Block):
-    format: Literal[1] = 1
+    format: Annotated[Literal[1], BeforeValidator(lambda x: 1 if x == "1" else x)] = 1
     alpha: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
     margin: Annotated[float, Field(gt=0)] = 0.1
     least_seeds: Annotated[int, Field(ge=2)] = 5

@@ -16,10 +16,11 @@ from pydantic import (
 )
 
 from rrm.config import yaml_file
+from rrm.config.borrowed_panels import borrow_panels
 from rrm.config.errors import UserError, suggestion
 from rrm.config.registry import BUILT_IN, OUTSIDE_PATTERNS, normal_name
 from rrm.config.run import Effort
-from rrm.config.schemas.base import Count, Natural, Options, unambiguous
+from rrm.config.schemas.base import Copies, Count, Natural, Options, unambiguous
 
 FORMAT = 1
 MOST_RUNS = 20_000
@@ -150,7 +151,7 @@ Panels = Annotated[dict[Label, Panel], Labelled]
 class Evaluation(Block):
     envs: list[dict[str, Any]] = Field(default=[{}])  # changes to the task; {} is as trained
     steps: Count = 960
-    num_envs: Count = 16
+    num_envs: Copies = 16
 
 
 class Range(Block):
@@ -295,6 +296,7 @@ def load(path: Path) -> Params:
     found = file.data.get("format", FORMAT) if isinstance(file.data, dict) else FORMAT
     if str(found) != str(FORMAT):
         raise file.error("format", f"this rrm reads format {FORMAT}, not {found!r}.")
+    borrow_panels(file)
     return Params(file, file.parse(ParamsSchema))
 
 

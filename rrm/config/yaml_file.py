@@ -1,6 +1,7 @@
 """Reads a YAML file as people save it, and remembers the line of every key."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,11 +31,12 @@ _DECODING: dict[str, Any] = {
 class YamlFile:
     path: Path
     data: Any
-    lines: dict[str, int]  # by dotted key, as `_plain` spells it
+    lines: dict[str, int]  # by dotted key, as `plain` spells it
+    shared: tuple[int, ...] = ()  # the lines of the mappings that an alias repeats
 
     def where(self, key: str) -> str:
         """`params.yaml:12: envs.clock.env.horizon`, at the deepest key that the file has."""
-        known = _plain(key)
+        known = plain(key)
         while known and known not in self.lines:
             known = known.rpartition(".")[0]
         return f"{self.path.name}:{self.lines.get(known, 1)}" + (f": {key}" if key else "")
@@ -49,7 +51,7 @@ class YamlFile:
             raise self.error(error.key, error.problem) from None
 
 
-def _plain(key: str) -> str:
+def plain(key: str) -> str:
     """Labels lose their capitals and underscores, and must still lead to their lines."""
     return key.lower().replace("_", "-")
 
@@ -73,7 +75,9 @@ def _decode(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
 
 
-def _index(path: Path, root: Node, prose: tuple[str, ...]) -> dict[str, int]:
+def _index(
+    path: Path, root: Node, prose: tuple[str, ...]
+) -> tuple[dict[str, int], tuple[int, ...]]:
     """Walk the document as aliases expand it, within the limits. What would lose its meaning as a
     number stays text."""
     lines: dict[str, int] = {}
@@ -90,7 +94,7 @@ def _index(path: Path, root: Node, prose: tuple[str, ...]) -> dict[str, int]:
         elif isinstance(node, SequenceNode):
             for position, item in enumerate(node.value):
                 inner = (*location, str(position))
-                lines.setdefault(_plain(".".join(inner)), item.start_mark.line + 1)
+                lines.setdefault(plain(".".join(inner)), item.start_mark.line + 1)
                 pending.append((item, inner, depth + 1))
         elif isinstance(node, MappingNode):
             seen: dict[str, int] = {}
@@ -103,9 +107,10 @@ def _index(path: Path, root: Node, prose: tuple[str, ...]) -> dict[str, int]:
                         f"{seen[name]}. Keep one of the two."
                     )
                 seen[name] = line
-                lines.setdefault(_plain(".".join(inner)), line)
+                lines.setdefault(plain(".".join(inner)), line)
                 pending.append((value, inner, depth + 1))
-    return lines
+    uses = Counter(node for node, *_ in pending if isinstance(node, MappingNode))
+    return lines, tuple(sorted({x.start_mark.line + 1 for x, count in uses.items() if count > 1}))
 
 
 def load(path: Path, prose: tuple[str, ...] = ()) -> YamlFile:
@@ -122,9 +127,9 @@ def load(path: Path, prose: tuple[str, ...] = ()) -> YamlFile:
         root = YAML(typ="safe", pure=True).compose(text)
         if root is None:
             raise UserError(f"{path.name}: is empty. `rrm init` writes one to start from.")
-        lines = _index(path, root, prose)
+        index = _index(path, root, prose)
         return YamlFile(
-            path, YAML(typ="safe", pure=True).constructor.construct_document(root), lines
+            path, YAML(typ="safe", pure=True).constructor.construct_document(root), *index
         )
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark

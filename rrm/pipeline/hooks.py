@@ -72,6 +72,12 @@ def prepare(graph: Graph) -> None:
     if not graph.workflow.is_main_process:
         return
     dry_run = graph.workflow.output_settings.dryrun
+    if "DVC_EXP_NAME" in os.environ and (shared := graph.params.file.shared):
+        _say(
+            f"Warning: aliases repeat what params.yaml has on lines {', '.join(map(str, shared))}. "
+            "`dvc exp run -S` ignores a change there, or makes it in every copy. Write the "
+            "copies out, or check the change with `dvc params diff`."
+        )
     with exit_on_errors():
         if not dry_run:
             _take_lock()

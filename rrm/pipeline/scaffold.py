@@ -48,6 +48,7 @@ def create_study(folder: Path) -> None:
     yaml = YAML()
     pipeline = yaml.load(folder / "dvc.yaml")
     stage = pipeline["stages"]["all"]
+    stage["cmd"] = "snakemake --cores all"
     stage["deps"].remove("rrm")
     stage["always_changed"] = True
     yaml.dump(pipeline, folder / "dvc.yaml")

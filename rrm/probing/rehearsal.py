@@ -6,6 +6,7 @@ rest, so rewording or moving it retrains nothing.
 
 import copy
 import hashlib
+import math
 import random
 from types import SimpleNamespace
 from typing import Any
@@ -19,6 +20,7 @@ from rrm.training.storage import outcome
 from rrm.training.trainer import Trainer
 
 SEED = 3_141_592_653
+MOST_DRAWN = 256  # a longer array repeats them
 
 
 class _Understudy:
@@ -35,8 +37,9 @@ class _Understudy:
         size = 0 if len(self.calls) % 5 == 4 else 1
 
         def numbers(shape: tuple[int, ...]) -> np.ndarray:
-            drawn = [size * (draw() - 0.2) * 10 ** (12 * draw() - 4) for _ in np.ndindex(shape)]
-            return np.array(drawn, np.float32).reshape(shape)
+            count = min(math.prod(shape), MOST_DRAWN)
+            drawn = [size * (draw() - 0.2) * 10 ** (12 * draw() - 4) for _ in range(count)]
+            return np.resize(np.array(drawn, np.float32), shape)
 
         return {name: numbers(like[name].shape) for name in sorted(like)}
 

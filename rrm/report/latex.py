@@ -1,19 +1,24 @@
-"""Tables that pdflatex compiles, with the packages booktabs and amssymb."""
+"""Tables that pdflatex compiles, with the packages booktabs, amssymb and fontenc's T1."""
+
+import re
 
 import pandas as pd
 from pylatexenc.latexencode import (
     RULE_DICT,
     UnicodeToLatexConversionRule,
     UnicodeToLatexEncoder,
+    get_builtin_uni2latex_dict,
 )
 
 # A row may not start with [ or *, which the line break before it would take for its own.
 _OURS = {"[": "{[}", "*": "{*}", "|": r"\textbar{}", "−": "$-$", "‖": r"$\|$", "\n": " "}
+# Their commands need other packages, so they are shown by number, as those without any are.
+_UNSUPPORTED = re.compile("[ŉƕƞəɛɸʔʞΐϒЀ-ӿ‑ℋℐℒℛℬℰℱℳ⅓-⅞↜↝⇅⇵∟∬∭∯-∱∻∾≆≋≌≙≛≸≹⊧⊨⊫⊶⊷⊹⊾⋘⋙⋨⋰⌆⌕♩-♯⨏⨖𝑨-𝓏]")
+_COMMANDS = {
+    code: x for code, x in get_builtin_uni2latex_dict().items() if not _UNSUPPORTED.match(chr(code))
+} | {ord(char): x for char, x in _OURS.items()}
 _ENCODER = UnicodeToLatexEncoder(
-    conversion_rules=[
-        UnicodeToLatexConversionRule(RULE_DICT, {ord(char): x for char, x in _OURS.items()}),
-        "defaults",
-    ],
+    conversion_rules=[UnicodeToLatexConversionRule(RULE_DICT, _COMMANDS)],
     unknown_char_policy="unihex",
     unknown_char_warning=False,
 )

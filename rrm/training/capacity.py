@@ -13,7 +13,7 @@ from rrm.config.run import RunConfig
 
 USABLE = 0.9  # the share of the memory that arrays may take
 PROCESS_BYTES = 2**30  # Python, JAX and its compiler take about this before any array
-SIZES = ("capacity", "rows", "table", "num_envs", "rollout", "batch", "width", "size")
+SIZES = ("capacity", "rows", "table", "num_envs", "rollout", "batch", "width", "size", "waves")
 
 
 def readable(size: float) -> str:

@@ -245,3 +245,12 @@ def test_selections_narrow_every_study():
     assert cells(methods="q-adaptive") == {("stacking", "tmaze", "q-adaptive")}
     assert cells(envs="tmaze", methods="ppo") == {("exploration", "tmaze", "ppo")}
     assert cells(groups="memories") == set()
+
+
+def test_a_scale_borrows_a_panel_by_the_lender_s_name(plan):
+    lender = CLEAN.replace("[exploration]", SWEEP % "vary: {env.modulus: [3, 5]}")
+    borrower = "  large: {extends: small, panels: {ablations: {P: %s}}}\n"
+    runs = plan(lender + borrower % "Small", scale="large").runs
+    assert sorted(run.config.env["modulus"] for run in runs) == [3, 3, 5, 5]
+    with pytest.raises(UserError, match=r"params.yaml:22: .*earlier scale.*Did you mean 'small'"):
+        plan(lender + borrower % "smal")

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -115,7 +116,12 @@ def test_the_store_follows_a_moved_study_and_can_be_rebuilt(done, tmp_path):
 
 
 def test_dvc_shows_metrics_and_a_clone_pulls_instead_of_training(done, tmp_path):
-    assert "clock.rnd-tru" in done.run("dvc", "metrics", "show", "--md")
+    shown = json.loads(done.run("dvc", "metrics", "show", "--json"))[""]["data"]
+    score = shown["results/summary/metrics.json"]["data"]["clock"]["rnd-tru"]
+    table = pd.read_csv(done.root / "report/smoke/tables/final-discounted-return.csv")
+    reported = table.set_index("method").loc["rnd-tru", "mean"]
+    assert score == {"final_discounted_return": pytest.approx(reported, rel=1e-3)}
+    assert "--force" not in done.run("dvc", "pull")  # without a remote, once the runs are recorded
     done.run("dvc", "remote", "add", "--default", "folder", tmp_path / "remote")
     done.run("dvc", "push")
     done.git("commit", "-am", "Add a remote")

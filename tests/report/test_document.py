@@ -13,10 +13,11 @@ def test_names_are_escaped_in_latex_and_csv(tmp_path):
 
 
 def test_symbols_reach_latex_as_commands(tmp_path):
-    Chapter(tmp_path, "", "").table(pd.DataFrame({"claim": ["[λ ≥ → é 探"]}), "claims", "")
+    Chapter(tmp_path, "", "").table(pd.DataFrame({"claim": ["[λ ≥ → é 探 ж"]}), "claims", "")
     latex = (tmp_path / "tables/claims.tex").read_text()
     assert latex.isascii()
     assert all(x in latex for x in ("{[}", r"\lambda", r"\geq", r"\textrightarrow", "U+63A2"))
+    assert "U+0436" in latex  # its command, \cyrzh, needs a Cyrillic encoding
 
 
 def test_a_failure_message_is_escaped_in_the_page(study):

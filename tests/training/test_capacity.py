@@ -1,6 +1,7 @@
 import jax
 import pytest
 
+import rrm
 from rrm.config.errors import UserError
 from rrm.core.devices import on_cpu
 from rrm.pipeline.resources import gains_from_gpu, gpu_asked
@@ -33,6 +34,20 @@ def test_a_slurm_jobs_limit_is_named_with_what_to_lower(monkeypatch):
     capacity.check_fits(config, GIB // 2)
     with pytest.raises(UserError, match=r"mem_mb allows 2.0 GiB.*agent.capacity \(10,000,000\)"):
         capacity.check_fits(config, GIB)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("memory.size=1e7", r"needs at least .* lower memory.size \(10,000,000\)"),
+        ("agent.num_envs=1e8", "agent.num_envs: should be less than or equal to 1048576"),
+        ("steps=1e16", "steps: should be less than or equal to 1000000000000"),
+    ],
+)
+def test_a_size_past_a_limit_is_refused_in_one_line(study, monkeypatch, change, message):
+    monkeypatch.setattr(capacity, "host_memory", lambda: (4 * GIB, "ulimit allows"))
+    with pytest.raises(UserError, match=message):
+        rrm.train("clock", "rnd-tru", set=[change])
 
 
 def test_five_replays_of_six_gib_share_a_card_and_more_take_turns(monkeypatch):

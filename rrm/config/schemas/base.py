@@ -10,6 +10,7 @@ TRACED = "traced"
 """Marks a float that enters the compiled program as an argument, so sweeps share a compilation."""
 
 Count = Annotated[int, Field(ge=1, lt=2**31)]
+Copies = Annotated[int, Field(ge=1, le=2**20)]  # of a task, side by side
 Natural = Annotated[int, Field(ge=0, lt=2**31)]
 Positive = Annotated[float, Field(gt=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -87,7 +88,7 @@ class LearnedBonusOptions(BonusOptions):
 
 
 class AgentOptions(Options):
-    num_envs: Count = 32
+    num_envs: Copies = 32
     """Environments stepped side by side."""
     rollout: Count = 128
     """Steps of each environment between updates."""
