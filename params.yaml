@@ -7,7 +7,7 @@ format: 1
 scale: quick
 
 # Seeds that one job trains: in turn on a CPU, and side by side on a GPU. It changes no run's hash.
-seeds_per_job: 2
+seeds_per_job: 5
 
 # A method is a row: agent × bonus × memory. Each is a name, or {name: ..., option: value}.
 # A new row joins Figure 4. A component of your own is named as my_module:MyClass.
@@ -188,7 +188,6 @@ scales:
       ppo: {steps: 1e6, agent: {width: 32, rollout: 64}}
       sac:
         steps: 1e6
-        optimise: light # `full` takes twice as long to compile, and SAC runs no faster
         agent: {width: 32, num_envs: 32, n_step: 8}
         bonus: {minibatches: 1}
       q: {steps: 5e6}
@@ -339,8 +338,9 @@ scales:
     verdicts: false
     panels: {held-out: {}}
     set:
-      ppo: {steps: 3e5}
-      sac: {steps: 1.5e5}
+      # These runs are too short to repay a longer compilation.
+      ppo: {steps: 3e5, optimise: light}
+      sac: {steps: 1.5e5, optimise: light}
       q: {steps: 2e6}
     envs:
       clock: {ppo: {steps: 6e5}}

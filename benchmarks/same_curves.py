@@ -5,18 +5,17 @@ Both sides train a short run of each agent, bonus, memory, stack and task, with 
 """
 
 import argparse
-import io
 import json
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
+from benchmarks.against import tree_of
+from benchmarks.timing import CHECKOUT
 from rrm.records.run import read_run
 
-CHECKOUT = Path(__file__).parents[1]
 STEPS = 24_000
 RUNS = [
     ("clock", "ppo", []),
@@ -58,10 +57,8 @@ def outcome(directory: Path) -> object:
 
 
 def main(commit: str) -> int:
-    archive = subprocess.check_output(["git", "archive", commit], cwd=CHECKOUT)
-    with tempfile.TemporaryDirectory() as name, tarfile.open(fileobj=io.BytesIO(archive)) as tree:
-        old, then, now = (Path(name, part) for part in ("code", "then", "now"))
-        tree.extractall(old, filter="data")
+    with tree_of(commit) as old, tempfile.TemporaryDirectory() as name:
+        then, now = Path(name, "then"), Path(name, "now")
         if any([side.wait() for side in (start(old, old, then), start(CHECKOUT, old, now))]):  # noqa: C419
             return 2
         same = [outcome(then / str(i)) == outcome(now / str(i)) for i in range(len(RUNS))]

@@ -6,6 +6,7 @@ A shared machine's speed drifts, so whatever is compared takes turns, a window a
 import multiprocessing
 import os
 import resource
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -13,12 +14,12 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rrm.training import runtime
-
+CHECKOUT = Path(__file__).parents[1]
 WINDOW_SECONDS = 0.5
 Row = dict[str, Any]
 Call = tuple[Any, ...]  # `module:function`, and its arguments
@@ -41,9 +42,14 @@ def matmul() -> Workload:
     return Workload(lambda: 2 * multiply(matrix, matrix).block_until_ready().size * 1024)
 
 
-def _prepare(cache: str) -> None:
+def _prepare(cache: str, tree: Path) -> None:
+    """From here on, rrm and the workloads are those of `tree`."""
     os.environ["RRM_CACHE"] = cache
-    runtime.prepare()
+    for name in [name for name in sys.modules if name.partition(".")[0] in ("rrm", "benchmarks")]:
+        if name != __name__:
+            del sys.modules[name]
+    sys.path.insert(0, str(tree))
+    import_module("rrm.training.runtime").prepare()
 
 
 def _call(function: str, *arguments: Any) -> Any:
@@ -65,12 +71,12 @@ def _window() -> float:
 
 
 @contextmanager
-def _worker() -> Iterator[ProcessPoolExecutor]:
+def _worker(tree: Path = CHECKOUT) -> Iterator[ProcessPoolExecutor]:
     """A new process with an empty compilation cache."""
     spawn = multiprocessing.get_context("spawn")
     with (
         tempfile.TemporaryDirectory() as cache,
-        ProcessPoolExecutor(1, spawn, _prepare, (cache,)) as pool,
+        ProcessPoolExecutor(1, spawn, _prepare, (cache, tree)) as pool,
     ):
         yield pool
 
@@ -80,10 +86,10 @@ def isolated(*call: Any) -> Any:
         return worker.submit(_call, *call).result()
 
 
-def race(calls: list[Call], windows: int) -> list[Row]:
+def race(calls: list[Call], windows: int, trees: list[Path] | None = None) -> list[Row]:
     """Each workload's facts, and its `rates` per CPU-second, one for each window."""
     with ExitStack() as stack:
-        workers = [stack.enter_context(_worker()) for _ in calls]
+        workers = [stack.enter_context(_worker(x)) for x in trees or [CHECKOUT] * len(calls)]
         facts = [w.submit(_hold, *call).result() for w, call in zip(workers, calls, strict=True)]
         rounds = [[worker.submit(_window).result() for worker in workers] for _ in range(windows)]
     return [{"rates": np.array(rates)} | row for row, *rates in zip(facts, *rounds, strict=True)]

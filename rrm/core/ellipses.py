@@ -20,8 +20,9 @@ def episodic(inverse: Array, features: Array, starts: Array, ridge: float) -> tu
     empty = unvisited(1, features.shape[-1], ridge)
 
     def visit(inverse: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
-        phi, inverse = step[0], where(step[1], empty, inverse)
-        u = jnp.sum(inverse * phi[:, None], -1)  # no matmul, which a GPU would round to TF32
+        phi, start = step
+        u = jnp.einsum("bi,bij->bj", phi, inverse, precision="highest")  # not a GPU's TF32
+        u, inverse = where(start, (phi / ridge, empty), (u, inverse))
         # Rounding could make it negative where a long φ has often been repeated.
         score = jnp.maximum(jnp.sum(u * phi, -1), 1e-9)
         return inverse - u[:, :, None] * (u / (1 + score[:, None]))[:, None], score

@@ -49,7 +49,13 @@ class Sequence(struct.PyTreeNode):
 
 def take_columns(tree: Tree, index: Array) -> Tree:
     """[T, B, ...] -> [T, len(index), ...]."""
-    return jax.tree.map(lambda x: x.at[:, index].get(mode="promise_in_bounds"), tree)
+
+    def take(x: Array) -> Array:
+        rows = jnp.arange(len(x))[:, None] * x.shape[1] + index  # whole rows need no transposing
+        flat = x.reshape(len(x) * x.shape[1], *x.shape[2:])
+        return flat.at[rows].get(mode="promise_in_bounds")
+
+    return jax.tree.map(take, tree)
 
 
 def where(condition: Array, chosen: Tree, otherwise: Tree) -> Tree:

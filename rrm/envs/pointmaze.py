@@ -99,9 +99,11 @@ class PointMaze(Task):
     def view(self, state: PointMazeState) -> Array:
         pixels = self.options.pixels
         offsets = ((np.arange(pixels) + 0.5) / pixels - 0.5) * self.options.view
-        x, y = state.position[0] + offsets[None, :], state.position[1] + offsets[:, None]
-        wall = cell_at(self.walls, x, y) > 0
-        goal = (x - state.goal[0]) ** 2 + (y - state.goal[1]) ** 2 <= self.options.goal_radius**2
+        x, y = state.position[0] + offsets, state.position[1] + offsets
+        rows = jnp.take(self.walls > 0, y.astype(jnp.int32), 0, mode="clip")
+        wall = jnp.take(rows, x.astype(jnp.int32), 1, mode="clip")
+        squares = (x - state.goal[0]) ** 2 + (y[:, None] - state.goal[1]) ** 2
+        goal = squares <= self.options.goal_radius**2
         return jnp.where(wall[..., None], WALL, jnp.where(goal[..., None], GOAL, FLOOR))
 
     def hidden_state(self, state: PointMazeState) -> Array:

@@ -34,7 +34,9 @@ def _first_wall_across_columns(grid: np.ndarray, origin: Array, rays: Array) -> 
     t = (jnp.arange(1.0, width)[:, None] - origin[0]) * (1 / along)
     row = jnp.clip(origin[1] + t * rays[1], 0, height - 1).astype(jnp.int32).astype(jnp.uint32)
     solid = (jnp.where(along > 0, words[1:], words[:-1]) >> row) & 1
-    t = jnp.where((t >= 0) & (solid > 0), t, jnp.inf).min(0)
+    hits = jnp.where((t >= 0) & (solid > 0), jnp.abs(t), jnp.inf)
+    # Floats from 0 up are ordered as their bits are, and only a minimum of integers vectorises.
+    t = hits.view(jnp.int32).min(0).view(jnp.float32)
     beyond = origin[0] + t * along + 0.5 * jnp.sign(along)
     return t, cell_at(grid, beyond, origin[1] + t * rays[1])
 

@@ -9,6 +9,7 @@ import numpy as np
 from rrm.core.devices import on_cpu
 from rrm.core.types import Array
 from rrm.memories.gru import gru_unroll, orthogonal_gates
+from rrm.networks.affine import Dense
 
 SMALLEST_CNN_SIDE = 36  # below this the three convolutions don't fit
 
@@ -16,7 +17,7 @@ SMALLEST_CNN_SIDE = 36  # below this the three convolutions don't fit
 def dense(features: int, variance: float = 2.0, name: str | None = None) -> nn.Dense:
     """A dense layer. The default variance suits a ReLU after it."""
     init = nn.initializers.variance_scaling(variance, "fan_in", "uniform")
-    return nn.Dense(features, kernel_init=init, name=name)
+    return Dense(features, kernel_init=init, name=name)
 
 
 def merge_time(x: Array) -> Array:

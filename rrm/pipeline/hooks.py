@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,8 +19,9 @@ from rrm.pipeline import derived
 from rrm.pipeline.failures import exit_on_errors
 from rrm.pipeline.goals import TUNED, more_to_train, whole_scale
 from rrm.pipeline.graph import CLI, Graph
+from rrm.pipeline.status import progress_line, survey
 from rrm.planning.identity import Identities
-from rrm.planning.plan import RUNS
+from rrm.planning.plan import RUNS, Plan
 from rrm.planning.probe import dismiss_workers
 from rrm.planning.tuning import FIRST_SEED
 from rrm.records.computation import COMPUTATION_MANIFEST, read_computation
@@ -28,6 +31,7 @@ from rrm.records.run import MANIFEST, read_run, run_directories
 from rrm.records.work import STATE, Work, set_damaged_aside
 from rrm.training.capacity import check_fits
 
+PROGRESS_SECONDS = 30.0
 _lock = FileLock(STATE / "workflow.lock")  # held until the process ends
 
 
@@ -98,6 +102,17 @@ def _announce_unjudgeable(graph: Graph) -> None:
         _say(notice)
 
 
+def _tell_progress(root: Path, plan: Plan) -> None:
+    wait = PROGRESS_SECONDS
+    while True:
+        time.sleep(wait)
+        started = time.monotonic()
+        with suppress(OSError):  # a job may move a file while it is being read
+            if line := progress_line(survey(root, plan)):
+                _say(line)
+        wait = max(PROGRESS_SECONDS, 50 * (time.monotonic() - started))
+
+
 def start(graph: Graph) -> None:
     goal, identities = graph.goal, Identities(graph.root)
     with exit_on_errors():
@@ -112,6 +127,7 @@ def start(graph: Graph) -> None:
         if goal is not graph.all:
             goal.save(graph.root)
     dismiss_workers()
+    threading.Thread(target=_tell_progress, args=(graph.root, goal.plan), daemon=True).start()
 
 
 def _sync() -> None:

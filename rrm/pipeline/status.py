@@ -1,5 +1,6 @@
 """How far a plan has come, and how long the rest should take."""
 
+import math
 import os
 from collections import defaultdict
 from contextlib import suppress
@@ -102,3 +103,13 @@ def seconds_left(statuses: list[RunStatus]) -> float | None:
     ]
     workers = sum(status.state == "running" for status in statuses) or os.cpu_count() or 1
     return max(sum(waits) / workers, *waits, 0.0)
+
+
+def progress_line(statuses: list[RunStatus]) -> str | None:
+    """None when there is nothing left to train, or no pace to go by."""
+    done = sum(status.state in ("done", "diverged") for status in statuses)
+    if done == len(statuses) or (left := seconds_left(statuses)) is None:
+        return None
+    hours, minutes = divmod(math.ceil(left / 60), 60)
+    wait = f"{hours} h {minutes} min" if hours else f"{minutes} min"
+    return f"{done:,} of {len(statuses):,} runs are finished. About {wait} of training is left."

@@ -13,6 +13,11 @@ _FULL = {
     "xla_backend_optimization_level": 1,
     "xla_cpu_prefer_vector_width": 512,
     "xla_cpu_parallel_codegen_split_count": 1,
+    # At these sizes a call into the YNN library costs more than it saves, and XLA's own code for a
+    # small matmul is faster.
+    "xla_cpu_experimental_ynn_fusion_type": "",
+    "xla_cpu_multi_thread_eigen": False,
+    "xla_disable_hlo_passes": "tree_reduction_rewriter",  # it makes three kernels of a short sum
 }
 # The older code generator compiles in half the time.
 _LIGHT = _FULL | {"xla_cpu_use_fusion_emitters": False}

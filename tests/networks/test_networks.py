@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from rrm.networks.affine import Dense
 from rrm.networks.distributions import Categorical, Gaussian, Pair, TanhGaussian
 from rrm.networks.layers import GRU, Encoder, convolution
 from rrm.networks.readers import READERS
@@ -69,3 +70,17 @@ def test_recall_spreads_the_units_memories_from_one_step_to_its_length():
     arguments = carry, jnp.zeros((1, 2)), starts
     params = jax.tree.map(jnp.zeros_like, network.init(jax.random.key(0), *arguments))
     assert_close(network.apply(params, *arguments)[0], np.array([[1 / 2, 10 / 11, 100 / 101]]))
+
+
+@pytest.mark.parametrize("features", [2, 7])
+def test_the_dense_layer_has_flax_s_weights_values_and_gradients(features):
+    x = jax.random.normal(jax.random.key(0), (3, 4, 5))
+    start = {"bias_init": nn.initializers.normal()}
+
+    def everything(layer):
+        params = layer.init(jax.random.key(1), x)
+        loss = jax.value_and_grad(lambda *both: jnp.sin(layer.apply(*both)).sum(), (0, 1))
+        return params, loss(params, x)
+
+    ours, flax = (everything(kind(features, **start)) for kind in (Dense, nn.Dense))
+    jax.tree.map(assert_close, ours, flax)

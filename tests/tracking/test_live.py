@@ -5,7 +5,7 @@ import sqlite3
 import urllib.request
 from contextlib import closing, suppress
 
-from rrm.pipeline.status import seconds_left, survey
+from rrm.pipeline.status import progress_line, seconds_left, survey
 from rrm.records.work import Work
 from tests.records_on_disk import write_example
 from tests.studies_on_disk import wait_for
@@ -68,3 +68,4 @@ def test_time_left_comes_from_the_pace_so_far(study):
         statuses = survey(study.root, plan)
     assert [status.state for status in statuses] == ["running", "to do"]
     assert seconds_left(statuses) == 30 + 40 + 1
+    assert progress_line(statuses).endswith("runs are finished. About 2 min of training is left.")
