@@ -4,7 +4,7 @@ import math
 import os
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING, Any
@@ -29,6 +29,7 @@ class RunStatus:
     train_seconds: float = 0.0
     compile_seconds: float = 0.0
     note: str = ""
+    job: int = 0  # runs with the same number train in one process
 
 
 def last_invocation(root: Path) -> tuple[str, dict[str, Any]]:
@@ -68,7 +69,8 @@ def status_of(root: Path, planned: PlannedRun) -> RunStatus:
 
 
 def survey(root: Path, plan: Plan) -> list[RunStatus]:
-    return [status_of(root, run) for run in plan.distinct_runs]
+    jobs = {run.hash: number for number, batch in enumerate(plan.batches) for run in batch}
+    return [replace(status_of(root, run), job=jobs[run.hash]) for run in plan.distinct_runs]
 
 
 def seconds_left(statuses: list[RunStatus]) -> float | None:
@@ -101,7 +103,7 @@ def seconds_left(statuses: list[RunStatus]) -> float | None:
         for status in statuses
         if status.state not in ("done", "diverged")
     ]
-    workers = sum(status.state == "running" for status in statuses) or os.cpu_count() or 1
+    workers = len({x.job for x in statuses if x.state == "running"}) or os.cpu_count() or 1
     return max(sum(waits) / workers, *waits, 0.0)
 
 

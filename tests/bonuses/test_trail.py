@@ -92,3 +92,14 @@ def test_features_have_a_gaussian_kernel():
     states[1, 0] = 0.5
     phi = bonus.features(jax.random.normal(seed_key(0), (16, 20_000)), states)
     assert_close(phi @ phi.T, np.array([[1, np.exp(-0.5)], [np.exp(-0.5), 1]]), 0.01)
+
+
+def test_every_product_of_an_ellipse_asks_a_gpu_for_full_precision():
+    def both(phi):
+        inverse, starts = ellipses.unvisited(2, 4, 0.1), np.zeros((3, 2), bool)
+        return ellipses.episodic(inverse, phi, starts, 0.1), ellipses.lifetime(np.eye(4), phi)
+
+    program = jax.jit(both).trace(np.ones((3, 2, 4), "f")).lower(lowering_platforms=("cuda",))
+    products = [line for line in program.as_text().splitlines() if "dot_general" in line]
+    assert len(products) == 4
+    assert all("[HIGHEST, HIGHEST]" in line for line in products)

@@ -135,3 +135,15 @@ def test_reloaded_weights_act_the_same_in_a_new_process_with_fewer_environments(
     output = study.run("python", "-c", ACT, run.directory, PYTHONPATH=str(CHECKOUT))
     np.testing.assert_allclose(json.loads(output.splitlines()[-1]), expected, rtol=1e-3, atol=1e-6)
     assert np.ptp(expected[:, :, 0]) > 0
+
+
+@pytest.mark.parametrize(("device", "threads"), [("cpu", "1"), ("gpu", "None")])
+def test_only_a_cpu_job_is_held_to_one_thread(study, tmp_path, device, threads):
+    code = f"""
+import atexit, os
+atexit.register(lambda: print(os.environ.get("PJRT_NPROC")))
+from rrm.training.runtime import prepare
+prepare({device!r})"""
+    env = {"CUDA_VISIBLE_DEVICES": "0", "TMPDIR": str(tmp_path)}
+    job = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+    assert job.stdout.split() == [threads]

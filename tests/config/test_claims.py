@@ -153,3 +153,8 @@ def test_each_source_keeps_its_own_words_and_its_own_table(study):
         x.name.lower(): pd.read_csv(x) for x in chapter.folder.glob("tables/verdicts-[aA]-*.csv")
     }
     assert sorted(x["name"][0] for x in tables.values()) == ["coarse", "mine", "settles", "stacks"]
+
+
+@pytest.mark.parametrize("section", ["4", "4.10"])
+def test_a_section_may_be_a_bare_number(study, section):
+    assert checked(study, "section: One", f"section: {section}").claims["mine"].section == section

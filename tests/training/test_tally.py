@@ -98,3 +98,12 @@ def test_seeds_lengths_and_sweep_points_share_one_program():
 
     assert program(1, 600) == program(2, 10**9, learning_rate=0.1, entropy=0.3)
     assert program(1, 600) != program(1, 600, epochs=2)
+
+
+def test_memory_is_linear_in_the_rollout():
+    def scratch(length):
+        arrivals = jax.ShapeDtypeStruct((length, 8), jnp.int32)
+        compiled = jax.jit(first_visits).lower(no_visits(8, 40), arrivals, arrivals).compile()
+        return compiled.memory_analysis().temp_size_in_bytes
+
+    assert scratch(32_768) <= 10 * scratch(3_277) < 20 * 2**20
