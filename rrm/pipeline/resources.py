@@ -15,6 +15,11 @@ def gpu_asked(resources: Any) -> int:
     return int(named or bool(re.search(r"(^|,|--gres[= ]|--)gpu|(^|\s)-G", passed_on)))
 
 
+def megabytes_asked(resources: Any) -> int:
+    """Slurm's executor prefers the first, and a training job has one CPU."""
+    return int(resources.get("mem_mb_per_cpu") or resources.get("mem_mb"))
+
+
 def gains_from_gpu(identities: Identities, config: RunConfig) -> bool:
     """A table has no matmuls to speed up."""
     return identities.probe.ask(describe("agent", config.agent["name"]))["family"] != "q"

@@ -38,9 +38,13 @@ def host_memory(root: Path = Path("/")) -> tuple[int, str]:
     limits = [(psutil.virtual_memory().total, "this machine has")]
     # A cluster may enforce its limit by watching the job, without any control group.
     cpus = int(os.environ.get("SLURM_CPUS_ON_NODE", 1))
-    for name, units in (("SLURM_MEM_PER_NODE", 1), ("SLURM_MEM_PER_CPU", cpus)):
+    for name, units in {
+        "RRM_MEMORY_MB": 1,
+        "SLURM_MEM_PER_NODE": 1,
+        "SLURM_MEM_PER_CPU": cpus,
+    }.items():
         if megabytes := int(os.environ.get(name, 0)):
-            limits.append((megabytes * units * 2**20, "the Slurm job's mem_mb allows"))
+            limits.append((megabytes * units * 2**20, "the job's mem_mb allows"))
     limits += [(x, "this job's control group allows") for x in _cgroup_limits(root)]
     for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
         if (soft := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:

@@ -28,8 +28,9 @@ def test_the_limit_of_an_enclosing_control_group_counts(tmp_path, membership, fi
     assert capacity.host_memory(tmp_path) == (12345, "this job's control group allows")
 
 
-def test_a_slurm_jobs_limit_is_named_with_what_to_lower(monkeypatch):
-    monkeypatch.setenv("SLURM_MEM_PER_NODE", "2048")
+@pytest.mark.parametrize("variable", ["SLURM_MEM_PER_NODE", "RRM_MEMORY_MB"])
+def test_a_slurm_jobs_limit_is_named_with_what_to_lower(monkeypatch, variable):
+    monkeypatch.setenv(variable, "2048")
     config = make_config("clock", ("sac", {"capacity": 10**7}))
     capacity.check_fits(config, GIB // 2)
     with pytest.raises(UserError, match=r"mem_mb allows 2.0 GiB.*agent.capacity \(10,000,000\)"):

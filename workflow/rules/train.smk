@@ -1,4 +1,4 @@
-from rrm.pipeline.resources import gpu_asked
+from rrm.pipeline.resources import gpu_asked, megabytes_asked
 
 
 # No inputs: the hash in the path covers everything that a run depends on.
@@ -14,8 +14,10 @@ rule train:
         mem_mb=graph.megabytes,
     params:
         gpus=lambda wildcards, resources: gpu_asked(resources),
+        # Slurm's executor hides the job's limit from it. On one machine nothing enforces a limit.
+        limit=lambda wildcards, resources: 0 if workflow.is_main_process else megabytes_asked(resources),
     message:
         "Training {wildcards.method} on {wildcards.env}, up to seed {wildcards.seed}"
     shell:
-        "{JOB:q} train {wildcards.hash} {params.gpus} > {log:q} 2>&1"
+        "RRM_MEMORY_MB={params.limit} {JOB:q} train {wildcards.hash} {params.gpus} > {log:q} 2>&1"
         " || {JOB:q} ended {wildcards.hash} $? >> {log:q} 2>&1"
