@@ -11,7 +11,7 @@ from rrm.bonuses.base import Bonus
 from rrm.config.schemas.base import BonusOptions, Count, Rate, Weight
 from rrm.core import ellipses
 from rrm.core.statistics import Standardiser, unit_norm
-from rrm.core.types import Array, Sequence, TimeStep, Tree, shift_in
+from rrm.core.types import Array, Sequence, TimeStep, Tree
 from rrm.memories.base import Memory
 
 STILL = 0.01  # a view of unit norm that moves much less than this has not changed
@@ -84,12 +84,13 @@ class Ellipse(Bonus):
     def inputs(self, views: Array, last_view: Array, steps: TimeStep) -> Array:
         """x [T, B, K + A]."""
         weight = self.options.action_weight
-        x = jnp.concatenate([views, weight * self.context.actions.encode_previous(steps)], -1)
+        actions = weight * self.context.actions.encode_previous(steps)
         share = jax.lax.rsqrt(1.0 + weight**2)
         if self.options.pause:
-            moved = jnp.linalg.norm(views - shift_in(last_view, views), axis=-1)
+            changes = (views[:1] - last_view, views[1:] - views[:-1])
+            moved = jnp.concatenate([jnp.linalg.norm(change, axis=-1) for change in changes])
             share *= jnp.where(steps.start, 1.0, jnp.tanh(moved / STILL))[..., None]
-        return share * x
+        return jnp.concatenate([share * views, share * actions], -1)
 
     def features(self, waves: Array, states: Array) -> Array:
         """φ of unit norm, with φ(a)·φ(b) ≈ exp(−½ frequency² ‖a − b‖²) (Rahimi and Recht, 2007)."""
