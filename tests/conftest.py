@@ -10,6 +10,7 @@ from rrm.training import runtime
 os.environ.setdefault("RRM_CACHE", str(Path(__file__).parents[1] / ".rrm" / "test-cache"))
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["RRM_SYNC"] = "0"  # a sync takes seconds, so only the tests of it turn it on
 # Nearly all of a test's time is compilation.
 os.environ.setdefault(
     "XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_cpu_parallel_codegen_split_count=1"

@@ -265,6 +265,7 @@ class ParamsSchema(Block):
 class Params:
     file: yaml_file.YamlFile
     values: ParamsSchema
+    unlent: dict[str, UserError]  # by scale: a panel that it borrows is missing
 
     @property
     def root(self) -> Path:
@@ -296,8 +297,8 @@ def load(path: Path) -> Params:
     found = file.data.get("format", FORMAT) if isinstance(file.data, dict) else FORMAT
     if str(found) != str(FORMAT):
         raise file.error("format", f"this rrm reads format {FORMAT}, not {found!r}.")
-    borrow_panels(file)
-    return Params(file, file.parse(ParamsSchema))
+    unlent = borrow_panels(file)
+    return Params(file, file.parse(ParamsSchema), unlent)
 
 
 def template_dir() -> Path:

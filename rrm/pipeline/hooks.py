@@ -131,6 +131,8 @@ def start(graph: Graph) -> None:
 
 
 def _sync() -> None:
+    if os.environ.get("RRM_SYNC") == "0":
+        return
     # A process of its own, so that nothing MLflow does can fail the workflow.
     if subprocess.run([*CLI, "sync"], check=False).returncode:
         _say("MLflow was not updated. The results are whole; `rrm sync` tries again.")

@@ -12,6 +12,8 @@ from rrm.planning.plan import Plan
 
 def make_plan(params: Params, options: Mapping[str, Any] | None = None) -> Plan:
     planner = Planner(params, options or {})
+    for scale in planner.layers.scales.keys() & params.unlent.keys():
+        raise params.unlent[scale]
     cells = planner.cells()
     if not (requests := list(computations.requests(planner, cells))) and not cells:
         raise UserError("Nothing is selected. Name at least one group, env and method that meet.")

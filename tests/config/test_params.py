@@ -253,4 +253,5 @@ def test_a_scale_borrows_a_panel_by_the_lender_s_name(plan):
     runs = plan(lender + borrower % "Small", scale="large").runs
     assert sorted(run.config.env["modulus"] for run in runs) == [3, 3, 5, 5]
     with pytest.raises(UserError, match=r"params.yaml:22: .*earlier scale.*Did you mean 'small'"):
-        plan(lender + borrower % "smal")
+        plan(lender + borrower % "smal", scale="large")
+    assert len(plan(lender + borrower % "smal").runs) == 4

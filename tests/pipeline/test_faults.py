@@ -187,7 +187,7 @@ def test_ctrl_c_of_snakemake_and_a_dead_mlflow_server_cost_no_result(slow, unbro
     kill(once_checkpointed(slow, "snakemake", "--cores", "1", *ONE_RUN), signal.SIGINT)
     with socket.create_server(("127.0.0.1", 0)) as silent:  # accepts, and never answers
         uri = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        output = slow.snakemake(*ONE_RUN[1:], MLFLOW_TRACKING_URI=uri)
+        output = slow.snakemake(*ONE_RUN[1:], MLFLOW_TRACKING_URI=uri, RRM_SYNC="1")
     assert "MLflow was not updated" in output
     assert "Report:" in output
     assert (outputs(slow), record(slow)["resumed"]) == (unbroken("ppo"), 1)

@@ -29,6 +29,7 @@ def times(study):
 def done(tmp_path_factory):
     study = Study.create(tmp_path_factory.mktemp("workflow") / "mon étude")
     study.env["DVC_SITE_CACHE_DIR"] = str(study.root.parent / "dvc-site")
+    study.env["RRM_SYNC"] = "1"
     study.git("init")
     study.output = study.run("dvc", "repro")
     study.git("add", ".")
