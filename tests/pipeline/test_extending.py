@@ -36,7 +36,7 @@ def test_the_examples_reach_the_report(extended):
     extended.set("scales/smoke/groups", ["exploration"])
     extended.set("scales/smoke/computations", {"clock-odds": odds})
     extended.set("scales/smoke/panels/duel/first", panel)
-    output = extended.snakemake("envs=lock", "methods=echo,simhash,reinforce")
+    output = extended.snakemake("envs=lock", "methods=echo,simhash,reinforce", RRM_SYNC="1")
     assert "3 runs added" in output
 
     tables = extended.root / "report/smoke/tables"
