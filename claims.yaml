@@ -328,6 +328,31 @@ claims:
       relation: at-least
       other: ppo-frame
 
+  q-adaptive-learns-as-fast: &stacks
+    source: ours
+    section: Stacks
+    wording: "Online Q-learning: an adaptive stack of 2 learns at least as fast as a frame stack of full length"
+    compare: {<<: *q-passive, panels: q-online, measure: area, relation: at-least}
+  stack-history-beats-none:
+    <<: *stacks
+    wording: "Active maze: an adaptive stack does better with RND over the TRU than with no bonus"
+    compare: &joined
+      panels: active-exploration
+      where: {env.length: 8} # at 12 even the oracle mostly fails
+      measure: final
+      envs: tmaze
+      methods: adaptive-rnd-tru
+      relation: beats
+      other: ppo-adaptive
+  stack-history-beats-observations:
+    <<: *stacks
+    wording: "Active maze: an adaptive stack does better with RND over the TRU than over observations"
+    compare: {<<: *joined, other: adaptive-rnd-fc}
+  stack-trail-beats-none:
+    <<: *stacks
+    wording: "Active maze: an adaptive stack does better with TRAIL than with no bonus"
+    compare: {<<: *joined, methods: adaptive-trail}
+
   compute-grows: &cost
     source: poster
     section: Table

@@ -97,6 +97,19 @@ methods:
     evaluate: {steps: 960}
     bonus: rnd
     memory: tru
+  adaptive-trail:
+    group: stacking
+    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
+    stack: {name: adaptive, size: 2}
+    evaluate: {steps: 960}
+    bonus: trail
+    memory: {name: tru, gain: 0.012}
+  adaptive-oracle:
+    group: stacking
+    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
+    stack: {name: adaptive, size: 2}
+    evaluate: {steps: 960}
+    bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}
 
 # The tasks, with settings that hold at every scale. A new entry joins Figure 4.
 # A `ladder` has the task's options on rungs 1, 2 and so on, each harder to explore.
@@ -150,7 +163,7 @@ envs:
   tmaze: {group: stacking}
   cartpole-position: {group: stacking, ppo: {agent: {normalise_reward: true, standardise_obs: true}}}
   cartpole-velocity: {group: stacking, ppo: {agent: {normalise_reward: true, standardise_obs: true}}}
-  pocket-cube: {group: stacking}
+  pocket-cube: {group: stacking, env: {scramble: 2}, ladder: [{scramble: 3}, {scramble: 4}]}
 
 # What `snakemake tune` tries: each method's trials sample its agent's entry and its bonus's together.
 # A range is sampled on a log scale if it is positive.
@@ -166,6 +179,7 @@ tuning:
   sac: {agent.entropy_share: {low: 0.15, high: 0.9}}
   rocksample/sac: {agent.temperature: {low: 0.01, high: 0.1}}
   pointmaze/sac: {agent.entropy_per_dimension: {low: -1, high: 0.5}}
+  q: {agent.epsilon: {low: 0.02, high: 0.5}, agent.learning_rate: {low: 0.02, high: 0.5}}
 
 # Later settings win: the task's entry above; then for each scale, from the one it extends down
 # to itself, `set` and `envs`; then the rung; then the values in tuning/, unless you have changed
@@ -176,7 +190,7 @@ scales:
     groups: [exploration, counts, memories, stacking, ablations]
     rungs: [0, 1, 2]
     seeds: [5, 10, 20, 40] # 5 at first, and more while a verdict is open
-    extra_runs: 700
+    extra_runs: {exploration: 1500, held-out: 300}
     tuning: # 24 runs for each method and ladder
       joint: true
       length: 0.5
@@ -215,13 +229,14 @@ scales:
       tmaze: {ppo: {steps: 2e5}}
       cartpole-position: {ppo: {steps: 1e6}}
       cartpole-velocity: {ppo: {steps: 1e6}}
-      pocket-cube: {env: {scramble: 2}, ppo: {steps: 2e6}}
+      pocket-cube: {ppo: {steps: 2e6}}
       # In no group. These are the settings of benchmarks/learning.py.
       gymnax:Pendulum-v1:
         sac: {agent: {width: 64, num_envs: 4, n_step: 4, reward_scale: 0.1, temperature: 0.1}}
       gymnax:CartPole-v1:
         sac: {agent: {width: 64, num_envs: 8, n_step: 4, reward_scale: 0.1, entropy_share: 0.7}}
     # Each panel is a grid: envs × methods × every combination in `vary`.
+    # With `tune_on` it is tuned too, on those settings in turn.
     panels:
       held-out:
         held-out:
@@ -231,21 +246,28 @@ scales:
           envs: [unlock, unlock-pick-up, four-rooms, deep-sea]
           rungs: [0, 1]
           methods: [ppo, ppo-placebo, ppo-oracle, rnd-tru, ppo-e3b, ppo-noveld, ppo-trail]
+          tune_on: [{rung: 1}, {rung: 0}]
     stacking:
       q-passive:
-        seeds: 5
         envs: tmaze
         methods: [q-frame, q-frame-full, q-adaptive]
         set: {env: {continual: true}}
         vary: {env.length: [3, 4, 6, 8]}
+        tune_on: [{env.length: 6}, {env.length: 8}, {env.length: 4}]
       q-active:
-        seeds: 5
         envs: tmaze
         methods: [q-frame, q-frame-full, q-adaptive]
         set: {env: {continual: true, active: true}}
         vary: {env.length: [3, 4, 6, 8]}
+        tune_on: [{env.length: 6}, {env.length: 8}, {env.length: 4}]
+      # The others act on a table that is 256 steps old, which is faster to run and slower to learn.
+      q-online:
+        envs: tmaze
+        methods: [q-frame-full, q-adaptive]
+        set: {steps: 5e5, env: {continual: true}, agent: {num_envs: 1, rollout: 1}}
+        vary: {env.length: [4, 6, 8]}
+        tune_on: [{env.length: 6}, {env.length: 8}, {env.length: 4}]
       q-longer:
-        seeds: 5
         envs: tmaze
         methods: [q-frame, q-frame-full, q-adaptive]
         set:
@@ -259,19 +281,22 @@ scales:
               - {random_length: false, length: 32}
               - {random_length: false, length: 64}
         vary: {env.length: [8]}
+        tune_on: [{env.length: 8}]
       ppo-passive:
-        seeds: 5
         envs: tmaze
         methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
         set: {env: {random_length: true}, agent: {width: 32}} # an LSTM takes 13 times as long at 128
         vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16]}
+        tune_on:
+          - {stack.reader: mlp, env.length: 16}
+          - {stack.reader: lstm, env.length: 8}
+          - {stack.reader: transformer, env.length: 8}
       ppo-fixed:
-        seeds: 5
         envs: tmaze
         methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
         vary: {env.length: [4, 8, 16]}
+        tune_on: [{env.length: 8}, {env.length: 16}, {env.length: 4}]
       ppo-longer:
-        seeds: 5
         envs: tmaze
         methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
         set:
@@ -285,23 +310,27 @@ scales:
               - {random_length: false, length: 32}
               - {random_length: false, length: 64}
         vary: {env.length: [8]}
+        tune_on: [{env.length: 8}]
       cartpoles:
-        seeds: 5
         envs: [cartpole-position, cartpole-velocity]
         methods: [ppo-frame, ppo-adaptive]
+        set: {agent: {width: 64}}
         vary: {stack.size: [2, 4]}
+        tune_on: [{stack.size: 2}, {stack.size: 4}]
       cube:
-        seeds: 5
         envs: pocket-cube
+        rungs: [0, 1, 2]
         methods: [ppo-frame, ppo-adaptive]
+        set: {agent: {width: 64}}
         vary: {stack.size: [2, 6]}
+        tune_on: [{rung: 1, stack.size: 2}, {rung: 0, stack.size: 6}, {rung: 2, stack.size: 2}]
       # In neither work: the agent must step back to see the cue, so it must explore.
       active-exploration:
-        seeds: 5
         envs: tmaze
-        methods: [ppo-adaptive, adaptive-rnd-fc, adaptive-rnd-tru]
-        set: {steps: 5e5, env: {active: true}}
-        vary: {env.length: [4, 6, 8]}
+        methods: [ppo-adaptive, adaptive-oracle, adaptive-rnd-fc, adaptive-rnd-tru, adaptive-trail]
+        set: {steps: 1e6, env: {active: true}, agent: {width: 32}}
+        vary: {env.length: [8, 12]}
+        tune_on: [{env.length: 8}]
     ablations:
       reward-off:
         seeds: 5
@@ -440,17 +469,27 @@ scales:
     stacking:
       q-passive: standard
       q-active: standard
+      q-online: standard
       q-longer: standard
       ppo-passive:
-        seeds: 5
         envs: tmaze
         methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
         set: {env: {random_length: true}}
         vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16, 32, 64]}
+        tune_on: [{stack.reader: mlp, env.length: 32}, {stack.reader: lstm}, {stack.reader: transformer}]
       ppo-fixed: standard
       ppo-longer: standard
-      cartpoles: standard
-      cube: standard
+      cartpoles:
+        envs: [cartpole-position, cartpole-velocity]
+        methods: [ppo-frame, ppo-adaptive]
+        vary: {stack.size: [2, 4]}
+        tune_on: [{stack.size: 2}, {stack.size: 4}]
+      cube:
+        envs: pocket-cube
+        methods: [ppo-frame, ppo-adaptive]
+        set: {env: {scramble: 5}}
+        vary: {stack.size: [2, 6]}
+        tune_on: [{stack.size: 2}, {stack.size: 6}]
       active-exploration: standard
     ablations: {reward-off: standard, memory: standard, cfn-reading: standard, trail-in-mazes: standard}
     computations:

@@ -29,6 +29,10 @@ def write_example(directory, curve, final, config=None, status="finished"):
 def write_score(root, planned, normalised, first_reward=None):
     """A run on Clock whose curve is flat."""
     low, high = exact_clock(planned.config.env, "discounted_return")
-    scores = dict.fromkeys(("return", "discounted_return"), low + normalised * (high - low))
+    return write_flat(root, planned, low + normalised * (high - low), first_reward)
+
+
+def write_flat(root, planned, score, first_reward=None):
+    scores = dict.fromkeys(("return", "discounted_return"), score)
     curve, final = [{"step": 1, "episodes": 1} | scores], scores | {FIRST_REWARD: first_reward}
     return write_example(root / planned.directory, curve, final, planned.config)

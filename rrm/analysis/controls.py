@@ -24,14 +24,14 @@ class Control:
     passed: bool
 
 
-def _is_oracle(cell: Cell) -> bool:
+def is_oracle(cell: Cell) -> bool:
     """Its bonus, or a part of it, counts hidden states."""
     bonuses = (section for _, kind, section in cell.config.components() if kind == "bonus")
     return any(bonus["name"] == "counts" and bonus["over"] == "states" for bonus in bonuses)
 
 
 def _on_a_rung(results: Results, cells: list[Cell]) -> Control | None:
-    oracles = [cell for cell in cells if _is_oracle(cell)][:1]
+    oracles = [cell for cell in cells if is_oracle(cell)][:1]
     rivals = [
         next((c for c in cells if c.config.bonus["name"] == x), None) for x in ("none", "placebo")
     ]

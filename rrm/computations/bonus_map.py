@@ -1,4 +1,4 @@
-"""Where and when a trained bonus is high, along its own agent's episodes."""
+"""Where a trained agent goes, and where and when any bonus of its is high."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ COPIES, LENGTH = 64, 1024
 
 class BonusMapOptions(Options):
     envs: list[str] = Field(default_factory=list)
-    """Tasks on which each method's first seed shows its bonus by place and by time."""
+    """Tasks on which each method's first seed shows its visits, and its bonus by place and time."""
 
 
 def tabulate(
@@ -47,9 +47,9 @@ class BonusMap(Computation):
 
     def compute(self) -> Outputs:
         played = play_copies(read_run(Path(self.subject["run"])), COPIES, 0, LENGTH, greedy=False)
-        assert played.bonus is not None
         task = played.task
         while hasattr(task, "inner"):
             task = task.inner
         starts = np.asarray(played.steps.start)
-        return tabulate(played.bonus, played.hidden, starts, getattr(task, "places", None))
+        bonus = np.full(starts.shape, np.nan) if played.bonus is None else played.bonus
+        return tabulate(bonus, played.hidden, starts, getattr(task, "places", None))

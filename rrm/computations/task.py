@@ -10,7 +10,8 @@ from rrm.pictures.frame import portrait
 from rrm.training.compiler import compiler_options
 from rrm.training.experiment import collect, random_policy, seed_key
 from rrm.training.parts import build_task
-from rrm.training.tally import Tally, means
+from rrm.training.sums import means
+from rrm.training.tally import Tally
 
 NUM_ENVS, BLOCK, MOST_BLOCKS = 64, 128, 200
 EPISODES_EACH = 16

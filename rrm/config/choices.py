@@ -63,10 +63,15 @@ def _comparable(value: Any) -> Any:
 
 class Choices(BaseModel):
     format: Literal[1] = 1
-    cells: dict[str, Choice] = Field(default_factory=dict)  # by `task/method`
+    cells: dict[str, Choice] = Field(default_factory=dict)  # by `task/method[/panel]`
 
-    def of(self, task: str, method: str) -> Choice | None:
-        return self.cells.get(f"{task}/{method}")
+    def name_for(self, task: str, method: str, panel: str = "") -> str:
+        """A panel's own choice goes before the task's."""
+        own = f"{task}/{method}/{panel}"
+        return own if own in self.cells else f"{task}/{method}"
+
+    def of(self, task: str, method: str, panel: str = "") -> Choice | None:
+        return self.cells.get(self.name_for(task, method, panel))
 
 
 def choices_file(scale: str) -> Path:

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from rrm.config import yaml_file
-from rrm.config.params import Block, Label, Labelled, Names, own_or_default
+from rrm.config.params import FORMAT, Block, Label, Labelled, Names, check_format, own_or_default
 
 CLAIMS = "claims.yaml"
 Relation = Literal["beats", "trails", "matches", "at-least"]
@@ -85,7 +85,7 @@ class Bounds(Block):
 
 
 class Claims(Block):
-    format: Annotated[Literal[1], BeforeValidator(lambda x: 1 if x == "1" else x)] = 1
+    format: int = FORMAT
     alpha: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
     margin: Annotated[float, Field(gt=0)] = 0.1
     least_seeds: Annotated[int, Field(ge=2)] = 5
@@ -96,7 +96,9 @@ class Claims(Block):
 
 
 def claims_file(root: Path) -> yaml_file.YamlFile:
-    return yaml_file.load(own_or_default(root, CLAIMS), prose=("source", "section", "wording"))
+    file = yaml_file.load(own_or_default(root, CLAIMS), prose=("source", "section", "wording"))
+    check_format(file)
+    return file
 
 
 def load_claims(root: Path) -> Claims:

@@ -26,6 +26,7 @@ FORMAT = 1
 MOST_RUNS = 20_000
 EXPLORATION = "exploration"  # the group of Figure 4
 GROUPS = (EXPLORATION, "counts", "memories", "stacking", "ablations")  # a scale may add its own
+ALL_GROUPS = "all"
 _LABEL = re.compile(r"\w[\w.+:-]{0,79}")
 
 
@@ -89,6 +90,12 @@ Looks = Annotated[
 ]
 Rungs = Annotated[list[Natural], Field(min_length=1), BeforeValidator(_numbers)]
 Labelled = BeforeValidator(_distinct_labels)
+# By group. One number is shared by all groups.
+Allowances = Annotated[
+    dict[Label, Natural],
+    Labelled,
+    BeforeValidator(lambda value: value if isinstance(value, dict) else {ALL_GROUPS: value}),
+]
 # Release 0.1 called a group a study.
 Group = Annotated[Label, Field(validation_alias=AliasChoices("group", "study"))]
 Groups = Annotated[Names | None, Field(validation_alias=AliasChoices("groups", "studies"))]
@@ -142,6 +149,7 @@ class Panel(Block):
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     rungs: Rungs | None = None
     seeds: Looks | None = None
+    tune_on: list[dict[str, Any]] = Field(default_factory=list)  # what a trial's runs take in turn
     question: str = ""  # what the report says above its figures
 
 
@@ -211,7 +219,7 @@ class Scale(Block):
     extends: Label | None = None
     groups: Groups = None
     seeds: Looks | None = None
-    extra_runs: Natural | None = None  # the most that the looks after the first may add
+    extra_runs: Allowances | None = None  # the most that the looks after the first may add
     rungs: Rungs | None = None  # of Figure 4
     only_envs: Names | None = None
     only_methods: Names | None = None
@@ -279,6 +287,10 @@ class Params:
     def top_rung(self) -> int:
         return max((len(entry.ladder) for entry in self.values.envs.values()), default=0)
 
+    def groups_of(self, scale: str) -> list[str]:
+        """All that it has, whether or not they run by default."""
+        return [*GROUPS, *(x for y in self.lineage(scale, "").values() for x in y.own_groups())]
+
     def lineage(self, name: str, origin: str) -> dict[str, Scale]:
         """A scale and those that it extends, the most general first."""
         scales, chain = self.values.scales, [name]
@@ -289,14 +301,21 @@ class Params:
             chain.insert(0, parent)
         if current not in scales:
             raise UserError(f"{origin}: unknown scale '{current}'. {suggestion(current, scales)}")
+        for borrower in self.unlent.keys() & chain:
+            raise self.unlent[borrower]
         return {name: scales[name] for name in chain}
+
+
+def check_format(file: yaml_file.YamlFile) -> None:
+    """First, since the keys of another format would only be called unknown."""
+    found = file.data.get("format", FORMAT) if isinstance(file.data, dict) else FORMAT
+    if str(found) != str(FORMAT):
+        raise file.error("format", f"this rrm reads format {FORMAT}, not {found!r}.")
 
 
 def load(path: Path) -> Params:
     file = yaml_file.load(path.absolute(), prose=("question",))
-    found = file.data.get("format", FORMAT) if isinstance(file.data, dict) else FORMAT
-    if str(found) != str(FORMAT):
-        raise file.error("format", f"this rrm reads format {FORMAT}, not {found!r}.")
+    check_format(file)
     unlent = borrow_panels(file)
     return Params(file, file.parse(ParamsSchema), unlent)
 

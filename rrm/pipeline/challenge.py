@@ -12,7 +12,6 @@ from rrm.config.run import RunConfig
 from rrm.config.settings import Setting
 from rrm.planning import computations
 from rrm.planning.grid import Planner
-from rrm.planning.identity import describe
 from rrm.planning.plan import FIGURE_4, Baselines, Cell, Challenge, Plan
 
 OFFER = "--retrain trains the baselines too, at your settings."
@@ -36,7 +35,7 @@ class _Draft:
 
     def family(self, task: str, method: str) -> str:
         agent = self.planner.layers.merge(task, method, [], [], False)["agent.name"].value
-        return self.planner.identities.probe.ask(describe("agent", agent))["family"]
+        return self.planner.identities.family("agent", agent)
 
     def own(self, task: str) -> dict[int, RunConfig]:
         """By rung, as params.yaml has the method."""

@@ -44,8 +44,11 @@ def _train(runs: list[PlannedRun], gpus: str) -> None:
         raise UserError(STALE)
     device = "gpu" if gpus != "0" and gains_from_gpu(identities, config) else "cpu"
     dismiss_workers()
-    program = identities.program(config)["fingerprint"]
-    jobs = [Job(x.config, x.hash, program, ROOT / x.directory, Work.of(ROOT, x.hash)) for x in runs]
+    program = identities.program(config)
+    behaviour = program["fingerprint"], identities.knobs(config, program)
+    jobs = [
+        Job(x.config, x.hash, *behaviour, ROOT / x.directory, Work.of(ROOT, x.hash)) for x in runs
+    ]
     train_missing(jobs, ROOT, device)
 
 

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from rrm.config.run import RunConfig
-from rrm.planning.identity import Identities, describe
+from rrm.planning.identity import Identities
 from rrm.training.capacity import job_megabytes
 
 
@@ -22,7 +22,7 @@ def megabytes_asked(resources: Any) -> int:
 
 def gains_from_gpu(identities: Identities, config: RunConfig) -> bool:
     """A table has no matmuls to speed up."""
-    return identities.probe.ask(describe("agent", config.agent["name"]))["family"] != "q"
+    return identities.family("agent", config.agent["name"]) != "q"
 
 
 def megabytes(identities: Identities, config: RunConfig, seeds: int) -> int:

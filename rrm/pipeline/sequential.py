@@ -10,12 +10,15 @@ from pathlib import Path
 
 from rrm.analysis.results import Results
 from rrm.analysis.seeds import next_seeds
-from rrm.config.params import MOST_RUNS
+from rrm.config.params import ALL_GROUPS, MOST_RUNS
 from rrm.planning.computations import TASK
+from rrm.planning.grouping import grouped
 from rrm.planning.identity import Identities
 from rrm.planning.plan import Cell, Plan, PlannedComputation, PlannedRun
 from rrm.records import published
 from rrm.records.run import Run
+
+Cells = list[list[PlannedRun]]
 
 
 class _Records(Results):
@@ -53,26 +56,36 @@ def _with_published(
     return _seeded(identities, runs, len(runs) + kept)
 
 
-def grown(root: Path, plan: Plan, publishing: bool) -> Plan:
-    """A look waits for every run of the one before it, since they all share `extra_runs`."""
-    identities, held = Identities(root), published.holders(root) if publishing else {}
-    cells, tasks = plan.cells, [item for item in plan.computations if item.name == TASK]
-    looks = [plan.looks.get(f"{runs[0].group}/{runs[0].panel}") for runs in cells]
-    places = [index for index, own in enumerate(looks) if own]
-    allowed = math.inf if plan.extra_runs is None else plan.extra_runs
-    spare = min(allowed, MOST_RUNS - len(plan.runs))
+def _looked_at(
+    ids: Identities, plan: Plan, cells: Cells, spare: float, held: dict[str, Path]
+) -> Cells:
+    """A look waits for every run of the one before it, since they all share the `spare` runs."""
+    tasks = {runs[0].config.task for runs in cells}
+    sheets = [x for x in plan.computations if x.name == TASK and x.subject["task"] in tasks]
     while True:
-        judged = replace(
-            plan, runs=[x for index in places for x in cells[index]], computations=tasks
-        )
-        if (results := _Records(root, judged, held)).missing:
-            break
+        judged = replace(plan, runs=[run for runs in cells for run in runs], computations=sheets)
+        if (results := _Records(ids.root, judged, held)).missing:
+            return cells
         seeds = next_seeds(results, spare)
         if not (added := sum(seeds) - len(judged.runs)):
-            break
+            return cells
         spare -= added
-        for index, count in zip(places, seeds, strict=True):
-            cells[index] = _seeded(identities, cells[index], count)
+        cells = [_seeded(ids, runs, count) for runs, count in zip(cells, seeds, strict=True)]
+
+
+def grown(root: Path, plan: Plan, publishing: bool) -> Plan:
+    identities, held = Identities(root), published.holders(root) if publishing else {}
+    cells = plan.cells
+    looks = [plan.looks.get(f"{runs[0].group}/{runs[0].panel}") for runs in cells]
+
+    def pool(index: int) -> str:
+        return group if (group := cells[index][0].group) in plan.extra_runs else ALL_GROUPS
+
+    for name, places in grouped((index for index, own in enumerate(looks) if own), pool).items():
+        spare = min(plan.extra_runs.get(name, math.inf), MOST_RUNS - sum(map(len, cells)))
+        larger = _looked_at(identities, plan, [cells[index] for index in places], spare, held)
+        for index, runs in zip(places, larger, strict=True):
+            cells[index] = runs
     if held:
         cells = [
             _with_published(identities, x, max(own or [0]), held)

@@ -115,7 +115,9 @@ def train(
     if run := _existing(directory, run_hash, root if out is None else None):
         print("This run is already finished.", file=sys.stderr)
         return replace(run, config=config)
-    train_missing([Job(config, run_hash, program["fingerprint"], directory, work)], root, device)
+    knobs = identities.knobs(config, program)
+    job = Job(config, run_hash, program["fingerprint"], knobs, directory, work)
+    train_missing([job], root, device)
     if out is not None:
         shutil.rmtree(work.directory, ignore_errors=True)
     return read_run(directory)

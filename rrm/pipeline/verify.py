@@ -54,6 +54,16 @@ def find(root: Path, name: str) -> Run:
     return next(iter(found.values()))[0]
 
 
+def _retrained(root: Path, run: Run, ids: Identities, directory: Path, work: Work) -> Verification:
+    """With today's code."""
+    config, program = run.config, ids.program(run.config)
+    (today,) = ids.hashes(config, [config.seed], program)
+    job = Job(config, today, program["fingerprint"], ids.knobs(config, program), directory, work)
+    dismiss_workers()
+    train_missing([job], root, "cpu")
+    return Verification(run, read_run(directory))
+
+
 def with_weights(root: Path, named: Path) -> Run:
     """The run in a folder. A published one has no weights, so it is retrained into the study."""
     if (named / CELL_MANIFEST).exists():
@@ -66,18 +76,14 @@ def with_weights(root: Path, named: Path) -> Run:
         except UserError as error:
             raise UserError(f"{named} is no run directory. {error}") from None
     config, identities = run.config, Identities(root)
-    program = identities.program(config)
-    (today,) = identities.hashes(config, [config.seed], program)
+    (today,) = identities.hashes(config, [config.seed])
     directory = root / identities.directory(config, today)
     print(
         f"Published runs have no weights. This retrains {config.place}/{config.method}/"
         f"{config.seed}, which took {run.record['train_seconds']:.0f} s, unless that is done.",
         file=sys.stderr,
     )
-    dismiss_workers()
-    job = Job(config, today, program["fingerprint"], directory, Work.of(root, today))
-    train_missing([job], root, "cpu")
-    if not (again := Verification(run, read_run(directory))).same:
+    if not (again := _retrained(root, run, identities, directory, Work.of(root, today))).same:
         cause = "the code or a package" if today != run.hash else "the processor"
         print(f"Its curve is not the published one, since {cause} differs.", file=sys.stderr)
     return again.again
@@ -123,6 +129,4 @@ def verify(root: Path, name: str, today: bool = False) -> Verification:
         scratch = Path(folder)
         if not today and not (run.fingerprint and identities.still_gives(run.config, run.hash)):
             return Verification(run, read_run(_at_its_commit(root, run, scratch)))
-        job = Job(run.config, run.hash, "", scratch / "run", Work(scratch / "work"))
-        train_missing([job], root, "cpu")
-        return Verification(run, read_run(job.directory))
+        return _retrained(root, run, identities, scratch / "run", Work(scratch / "work"))

@@ -12,7 +12,7 @@ from rrm.config.settings import Setting
 from rrm.planning.grid import Planner
 from rrm.planning.grouping import grouped
 from rrm.planning.hashing import digest, package_versions
-from rrm.planning.identity import Identities, describe
+from rrm.planning.identity import Identities
 from rrm.planning.plan import Cell, PlannedComputation
 from rrm.planning.probe import Probe, Question
 
@@ -30,11 +30,9 @@ def _distinct_tasks(cells: list[Cell], options: Section) -> list[Cell]:
     return [same[0] for same in grouped(cells, task).values()]
 
 
-def _with_a_bonus(cells: list[Cell], options: Section) -> list[Cell]:
-    """On the last of a task's rungs."""
+def _on_last_rungs(cells: list[Cell], options: Section) -> list[Cell]:
     shown = (c for c in cells if c.group == EXPLORATION and c.config.task in options["envs"])
-    last = {(cell.config.task, cell.config.method): cell for cell in shown}
-    return [cell for cell in last.values() if cell.config.bonus["name"] != "none"]
+    return [*{(cell.config.task, cell.config.method): cell for cell in shown}.values()]
 
 
 def _on_one_maze(cells: list[Cell], options: Section) -> list[Cell]:
@@ -46,7 +44,7 @@ def _on_one_maze(cells: list[Cell], options: Section) -> list[Cell]:
 # These, and their subclasses, are made for some of the cells. The last two read a run's weights.
 SUBJECTS: dict[str, Callable[[list[Cell], Section], list[Cell]]] = {
     TASK: _distinct_tasks,
-    BONUS_MAP: _with_a_bonus,
+    BONUS_MAP: _on_last_rungs,
     STACK_CONTENTS: _on_one_maze,
 }
 
@@ -95,7 +93,7 @@ def requests(planner: Planner, cells: list[Cell]) -> Iterator[Request]:
     narrowed = (planner.tasks or planner.methods) and all(c.group != "stacking" for c in cells)
     groups = set(planner.groups) - ({"stacking"} if narrowed else set())
     for label, options in sections(planner).items():
-        family = planner.identities.probe.ask(describe("computation", options["name"]))["family"]
+        family = planner.identities.family("computation", options["name"])
         if label not in SUBJECTS and GROUP_OF.get(label, label) not in groups:
             continue
         if family not in SUBJECTS:

@@ -1,9 +1,10 @@
 """Which cells of today's params.yaml a stored run belongs to, given enough seeds and rungs."""
 
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-from rrm.config.params import GROUPS, Params
+from rrm.config.params import Params
 from rrm.config.registry import OUTSIDE
 from rrm.config.run import RunConfig
 from rrm.planning.grid import Planner
@@ -43,21 +44,22 @@ def _without_their_package(params: Params, stored: list[RunConfig]) -> set[str]:
 
 class Currency:
     def __init__(self, params: Params, stored: list[RunConfig]) -> None:
+        params = replace(params, unlent={})  # a scale that can't borrow a panel has other runs
         self.identities = Planner(params, {}).identities
         self.cells: dict[Planner, list[Cell]] = {}
         places: list[Place] = []
         absent = _without_their_package(params, stored)
         for name in params.values.scales:
             lineage = params.lineage(name, "").values()
-            own = (x for scale in lineage for x in scale.own_groups())
-            everything = {"scale": name, "groups": [*GROUPS, *own], "seeds": 1}
+            whole = {"scale": name, "groups": params.groups_of(name)}
+            everything: dict[str, Any] = whole | {"seeds": 1}
             if any(scale.rungs for scale in lineage):
                 everything["rungs"] = [*range(params.top_rung + 1)]
             planner = Planner(params, everything, self.identities)
             self.cells[planner] = planner.cells(absent)
             places += [(name, cell) for cell in self.cells[planner]]
             if any(config.seed >= FIRST_SEED for config in stored):
-                trials = trial_cells(Planner(params, {"scale": name}, self.identities))
+                trials = trial_cells(Planner(params, whole, self.identities), absent)
                 places += [(f"{TUNING}:{name}", cell) for cell in trials]
         self._places = grouped(places, lambda place: _length(place[1].config))
 

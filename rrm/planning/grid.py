@@ -30,6 +30,7 @@ class Grid:
     layers: list[Placed] = field(default_factory=list)
     axes: list[list[list[Setting]]] = field(default_factory=list)
     question: str = ""
+    tune_on: list[list[Setting]] = field(default_factory=list)
 
     @property
     def size(self) -> int:
@@ -130,7 +131,7 @@ class Planner:
             for task in tasks
         }
 
-    def _panels(self) -> Iterator[Grid]:
+    def panels(self) -> Iterator[Grid]:
         """A scale's panels of a group replace those of the scale that it extends."""
         by_group = {
             key.removeprefix("panels."): (f"scales.{name}.{key}", panels)
@@ -158,7 +159,11 @@ class Planner:
                     [(panel.set, f"{at}.set")],
                     axes,
                     panel.question,
+                    [self._settings(x, f"{at}.tune_on.{n}") for n, x in enumerate(panel.tune_on)],
                 )
+
+    def _settings(self, values: Mapping[str, Any], at: str) -> list[Setting]:
+        return [x for key, y in values.items() for x in dotted(key, y, self.where(f"{at}.{key}"))]
 
     def figure_4(self, others: list[Grid]) -> Grid:
         """It also takes any name from the command line that no other group has."""
@@ -182,7 +187,7 @@ class Planner:
 
     @cached_property
     def grids(self) -> list[Grid]:
-        grids = list(self._panels())
+        grids = list(self.panels())
         if EXPLORATION in self.groups:
             grids.insert(0, self.figure_4(grids))
         if (size := sum(grid.size for grid in grids)) > MOST_RUNS:
@@ -199,8 +204,9 @@ class Planner:
         extra: Iterable[Setting] = (),
         panel: Iterable[Placed] = (),
         tuned: bool = True,
+        label: str = "",
     ) -> RunConfig:
-        chosen = self.layers.merge(task, method, list(extra), list(panel), tuned)
+        chosen = self.layers.merge(task, method, list(extra), list(panel), tuned, label)
         return self.resolver.config(task, method, chosen)
 
     def cells(self, left_out: Container[str] = ()) -> list[Cell]:
@@ -215,7 +221,7 @@ class Planner:
                     own := self.layers.merge(task, method, extra, grid.layers, False).get("rung")
                 ):
                     raise own.error(f"the rungs are already chosen, by {rung[0].origin}. Keep one.")
-                config = self.config(task, method, rung + extra, grid.layers)
+                config = self.config(task, method, rung + extra, grid.layers, label=grid.panel)
                 here, same = rung + extra, config.model_dump_json(exclude={"rung"})
                 if (before := seen.setdefault(same, here)) is not here:
                     raise _repeated(config, before, here)

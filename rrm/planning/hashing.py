@@ -19,5 +19,10 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, default=str).encode()).hexdigest()[:HASH_LENGTH]
 
 
+def with_packages(program: str, data: str | bool = False) -> str:
+    """A program's fingerprint, from its digest and that of any data which it may read later."""
+    return digest([program, data, package_versions()])
+
+
 def folder_name(label: str) -> str:
     return re.sub(r"[^\w.+-]", "-", label)

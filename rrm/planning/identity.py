@@ -7,7 +7,7 @@ from typing import Any
 
 from rrm.config.errors import OptionError, UserError
 from rrm.config.run import RunConfig
-from rrm.planning.hashing import digest, package_versions
+from rrm.planning.hashing import digest, with_packages
 from rrm.planning.plan import RUNS, Cell, PlannedRun, run_directory
 from rrm.planning.probe import Probe, Question
 
@@ -19,6 +19,10 @@ def describe(kind: str, name: str) -> Question:
 class Identities:
     def __init__(self, root: Path) -> None:
         self.root, self.probe = root, Probe(root)
+
+    def family(self, kind: str, name: str) -> str:
+        """The built-in that a component descends from, or else its own name."""
+        return self.probe.ask(describe(kind, name))["family"]
 
     def traced(self, config: RunConfig) -> dict[str, float]:
         """By `--set` key. A stored config may be older than an option, which has its default."""
@@ -45,13 +49,18 @@ class Identities:
         except OptionError as error:
             raise UserError(f"on {config.task}, {error.problem}") from None
         data = found["opaque"] and self.probe.data_digest(question)
-        return found | {"fingerprint": digest([found["digest"], data, package_versions()])}
+        return found | {"fingerprint": with_packages(found["digest"], data)}
+
+    def knobs(self, config: RunConfig, program: dict[str, Any]) -> list[float]:
+        """The traced values that the program uses."""
+        values = self.traced(config)
+        return [float(values[key]) for key in program["knobs"]]
 
     def hashes(
         self, config: RunConfig, seeds: Iterable[int], program: dict[str, Any] | None = None
     ) -> list[str]:
-        program, values = program or self.program(config), self.traced(config)
-        used = [float(values[key]) for key in program["knobs"]]
+        program = program or self.program(config)
+        used = self.knobs(config, program)
         return [digest([program["fingerprint"], used, config.steps, seed]) for seed in seeds]
 
     def still_gives(self, config: RunConfig, run_hash: str) -> bool:

@@ -18,7 +18,7 @@ class Layers:
         self.scales = params.lineage(scale, origin)
         self.choices = load_choices(params.root, list(self.scales))
 
-    def _for(self, agent: str, layers: list[Placed]) -> list[Setting]:
+    def for_agent(self, agent: str, layers: list[Placed]) -> list[Setting]:
         """A layer's block for one agent also serves that agent's subclasses."""
         blocks = (
             block
@@ -51,9 +51,11 @@ class Layers:
         where = self.params.file.where
         return [Setting(f"env.{key}", x, where(f"{at}.{key}")) for key, x in ladder[number].items()]
 
-    def _tuned(self, task: str, method: str, names: list[str], general: Chosen) -> list[Setting]:
+    def _tuned(
+        self, task: str, method: str, panel: str, names: list[str], general: Chosen
+    ) -> list[Setting]:
         """Values that were tuned for another agent or bonus don't carry over."""
-        choice = self.choices.of(task, self.params.values.methods[method].tuned_as or method)
+        choice = self.choices.of(task, self.params.values.methods[method].tuned_as or method, panel)
         if choice is None or [choice.agent, choice.bonus] != names:
             return []
         origin = f"{choices_file(choice.scale)}: {task}/{method}"
@@ -61,8 +63,15 @@ class Layers:
         return [Setting(key, value, f"{origin}: {key}") for key, value in standing.items()]
 
     def merge(
-        self, task: str, method: str, extra: list[Setting], panel: list[Placed], tuned: bool
+        self,
+        task: str,
+        method: str,
+        extra: list[Setting],
+        panel: list[Placed],
+        tuned: bool,
+        label: str = "",
     ) -> Chosen:
+        """`panel` is what the panel of this `label` sets."""
         params = self.params
         row = flatten(params, params.values.methods[method], f"methods.{method}")
         no_bonus = Setting("bonus.name", "none", "bonus")
@@ -77,9 +86,9 @@ class Layers:
 
         origin = params.file.where(f"envs.{task}") if task in params.values.envs else "env"
         defaults = [Setting("env.name", task, origin), no_bonus]
-        general = self._for(agent, self._general(task))
-        chosen = self._tuned(task, method, names, _merged(general)) if tuned else []
-        below, above = [defaults, general], [chosen, row, self._for(agent, panel), extra]
+        general = self.for_agent(agent, self._general(task))
+        chosen = self._tuned(task, method, label, names, _merged(general)) if tuned else []
+        below, above = [defaults, general], [chosen, row, self.for_agent(agent, panel), extra]
         rung = _merged(*below, *above).get("rung")
         return _merged(*below, self._rung(task, rung) if rung else [], *above)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from rrm.config import registry
 from rrm.config.errors import OptionError, suggestion
-from rrm.config.params import GROUPS, Layer, Params, ParamsSchema
+from rrm.config.params import ALL_GROUPS, GROUPS, Layer, Params, ParamsSchema
 from rrm.config.run import KINDS, Section, without_parts
 from rrm.config.settings import Setting, leaves
 from rrm.planning.identity import describe
@@ -56,6 +56,10 @@ def _check_labels(params: Params) -> None:
             if entry.group not in groups:
                 problem = f"unknown group '{entry.group}'. {suggestion(entry.group, groups)}"
                 raise params.file.error(f"{kind}.{label}.group", problem)
+    for name, scale in params.values.scales.items():
+        for group in set(scale.extra_runs or ()) - {ALL_GROUPS, *groups}:
+            problem = f"unknown group '{group}'. {suggestion(group, groups)}"
+            raise params.file.error(f"scales.{name}.extra_runs.{group}", problem)
     parts = [*registry.BUILT_IN["agent"], *registry.BUILT_IN["bonus"], "bonus"]
     for name in params.values.tuning:
         if (part := name.rpartition("/")[2]) not in parts and ":" not in part:

@@ -11,7 +11,7 @@ from rrm.planning.hashing import digest, folder_name
 
 FIGURE_4 = "figure-4"  # the panel of the exploration group
 COMPARE = "compare"  # the folder of a comparison's page
-TUNING = "tuning"  # the group and the panel of a sweep's runs
+TUNING = "tuning"  # the group of a sweep's runs, and their panel unless the choice is for one alone
 RUNS, COMPUTED = Path("results/runs"), Path("results/studies")
 
 
@@ -101,7 +101,7 @@ class Plan:
     choices: Choices = field(default_factory=Choices)
     questions: dict[str, str] = field(default_factory=dict)  # by `group/panel`
     looks: dict[str, list[int]] = field(default_factory=dict)  # likewise, where there are several
-    extra_runs: int | None = None  # the most that the looks after the first may add
+    extra_runs: dict[str, int] = field(default_factory=dict)  # the most that later looks may add
     challenge: Challenge | None = None
 
     @property
@@ -134,7 +134,8 @@ class Plan:
 
         def unit(batch: list[PlannedRun]) -> tuple[str, ...]:
             run = batch[0]
-            return (run.config.task, run.config.method) if run.group == TUNING else (run.cell,)
+            sweep = run.config.task, run.config.method, run.panel
+            return sweep if run.group == TUNING else (run.cell,)
 
         return {
             run.hash: 2 * rank + 3 * (batch is batches[0])

@@ -12,8 +12,6 @@ from rrm.planning.plan import Plan
 
 def make_plan(params: Params, options: Mapping[str, Any] | None = None) -> Plan:
     planner = Planner(params, options or {})
-    for scale in planner.layers.scales.keys() & params.unlent.keys():
-        raise params.unlent[scale]
     cells = planner.cells()
     if not (requests := list(computations.requests(planner, cells))) and not cells:
         raise UserError("Nothing is selected. Name at least one group, env and method that meet.")
@@ -26,5 +24,5 @@ def make_plan(params: Params, options: Mapping[str, Any] | None = None) -> Plan:
         planner.layers.choices,
         {f"{grid.group}/{grid.panel}": grid.question for grid in planner.grids if grid.question},
         {f"{grid.group}/{grid.panel}": grid.looks for grid in planner.grids if grid.looks[1:]},
-        planner.inherited("extra_runs")[0],
+        planner.inherited("extra_runs")[0] or {},
     )

@@ -1,21 +1,22 @@
-"""The runs of the `tune` target: for each method and task of Figure 4, the same number."""
+"""The runs of the `tune` target: the same number for each method, task and tuned panel."""
 
 import itertools
 import math
+from collections.abc import Container
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rrm.config.choices import Choices
 from rrm.config.errors import UserError
-from rrm.config.params import MOST_RUNS, Budget, Params, Round
+from rrm.config.params import EXPLORATION, MOST_RUNS, Budget, Params, Round
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, dotted, flatten
 from rrm.planning import sampling
-from rrm.planning.grid import Planner
+from rrm.planning.grid import Grid, Planner
 from rrm.planning.grouping import grouped
 from rrm.planning.hashing import digest
-from rrm.planning.identity import Identities, describe
+from rrm.planning.identity import Identities
 from rrm.planning.plan import TUNING, Cell, PlannedRun, digest_of
 
 FIRST_SEED = 1_000_000  # past any seed that a group can have
@@ -25,7 +26,7 @@ FIRST_SEED = 1_000_000  # past any seed that a group can have
 class Sweep:
     """The trials of one method on one task. A run's `point` holds its trial's values."""
 
-    name: str  # task/method
+    name: str  # task/method, and /panel if the choice is for that alone
     runs: list[PlannedRun]  # all that any trial would get if it lasted to the final round
     replaced: dict[str, Any]  # params.yaml's own values of what the trials vary
     rounds: list[Round]
@@ -54,17 +55,19 @@ def _entry(params: Params, config: RunConfig, parts: list[str]) -> str:
     return name
 
 
-def trials_of(planner: Planner, config: RunConfig, budget: Budget) -> list[list[Setting]]:
+def trials_of(
+    planner: Planner, config: RunConfig, budget: Budget, fixed: Container[str] = ()
+) -> list[list[Setting]]:
     params, agent, bonus = planner.params, config.agent["name"], config.bonus["name"]
-    family = planner.identities.probe.ask(describe("agent", agent))["family"]
-    tuned = [[bonus, "bonus"]] * (bonus != "none")
-    tuned += [[agent, family]] * (budget.joint or not tuned)
+    family = planner.identities.family
+    tuned = [[bonus, "bonus"]] * (family("bonus", bonus) != "none")
+    tuned += [[agent, family("agent", agent)]] * (budget.joint or not tuned)
     pinned = {x.key for x in flatten(params, params.values.methods[config.method], "")}
     axes = {
         key: (values, params.file.where(f"tuning.{name}.{key}"))
         for name in reversed([_entry(params, config, parts) for parts in tuned])
         for key, values in params.values.tuning[name].items()
-        if key not in pinned
+        if key not in pinned and key not in fixed
     }
     if not axes:
         return []
@@ -80,39 +83,65 @@ def trials_of(planner: Planner, config: RunConfig, budget: Budget) -> list[list[
     ]
 
 
-def trial_cells(planner: Planner) -> list[Cell]:
-    budget, grid, cells = budget_of(planner), planner.figure_4([]), []
+def _grids(planner: Planner, budget: Budget) -> list[Grid]:
+    """Figure 4, and the panels that ask to be tuned."""
     for key in ("seeds", "rungs"):
         if getattr(planner.selection, key) is not None:
             raise UserError(
                 f"--config {key}: tuning takes its {key} from the scale's `tuning` block."
             )
-    most = budget.rounds[-1].seeds
-    if (size := len(grid.tasks) * len(grid.methods) * budget.trials * most) > MOST_RUNS:
+    grids = [grid for grid in planner.panels() if grid.tune_on]
+    if EXPLORATION in (planner.selection.groups or [EXPLORATION]):
+        whole, origin = planner.figure_4(grids), f"{planner.inherited('tuning')[1]}.rungs"
+        rungs = planner.rungs(whole.tasks, budget.rungs, origin)
+        grids = [replace(whole, tasks=[task], tune_on=rungs[task]) for task in whole.tasks] + grids
+    cells = sum(len(grid.tasks) * len(grid.methods) for grid in grids)
+    if (size := cells * budget.trials * budget.rounds[-1].seeds) > MOST_RUNS:
         raise UserError(f"Tuning has {size:,} runs, past the limit of {MOST_RUNS:,}.")
-    rungs = planner.rungs(grid.tasks, budget.rungs, f"{planner.inherited('tuning')[1]}.rungs")
-    for task, method in itertools.product(grid.tasks, grid.methods):
-        base = planner.config(task, method, tuned=False)
-        shortened = {"seed": FIRST_SEED, "steps": math.ceil(base.steps * budget.length)}
-        for trial in trials_of(planner, base, budget):
-            for turn, rung in enumerate(rungs[task][:most]):
-                config = planner.config(task, method, rung + trial, tuned=False)
-                seeds, point = (
-                    len(range(turn, most, len(rungs[task]))),
-                    {x.key: x.value for x in trial},
-                )
-                cells.append(
-                    Cell(TUNING, TUNING, config.model_copy(update=shortened), seeds, point)
-                )
+    return grids
+
+
+def _cells(planner: Planner, grid: Grid, task: str, method: str, budget: Budget) -> list[Cell]:
+    """A panel that sets nothing tunes the method on the task as such, as Figure 4 does."""
+    base = planner.config(task, method, grid.tune_on[0], grid.layers, tuned=False)
+    agent = planner.identities.family("agent", base.agent["name"])
+    own = planner.layers.for_agent(agent, grid.layers)
+    fixed = {x.key for x in itertools.chain(own, *itertools.chain(*grid.axes))}
+    most, cells = budget.rounds[-1].seeds, []
+    for trial in trials_of(planner, base, budget, fixed):
+        for turn, place in enumerate(grid.tune_on[:most]):
+            config = planner.config(task, method, place + trial, grid.layers, tuned=False)
+            steps = math.ceil(config.steps * budget.length)
+            config = config.model_copy(update={"seed": FIRST_SEED, "steps": steps})
+            seeds, point = (
+                len(range(turn, most, len(grid.tune_on))),
+                {x.key: x.value for x in trial},
+            )
+            cells.append(Cell(TUNING, grid.panel if fixed else TUNING, config, seeds, point))
     return cells
 
 
+def _name(of: Cell | PlannedRun) -> str:
+    return "/".join([of.config.task, of.config.method, *[of.panel] * (of.panel != TUNING)])
+
+
+def trial_cells(planner: Planner, left_out: Container[str] = ()) -> list[Cell]:
+    budget = budget_of(planner)
+    found: dict[str, list[Cell]] = {}
+    for grid in _grids(planner, budget):
+        for task, method in itertools.product(grid.tasks, grid.methods):
+            if task not in left_out and (cells := _cells(planner, grid, task, method, budget)):
+                found.setdefault(_name(cells[0]), cells)
+    return [*itertools.chain(*found.values())]
+
+
 def sweeps(planner: Planner) -> list[Sweep]:
-    found, runs = [], planner.runs(trial_cells(planner))
-    for cell, here in grouped(runs, lambda run: (run.config.task, run.config.method)).items():
-        written = planner.layers.merge(*cell, [], [], tuned=False)
+    found = []
+    for name, here in grouped(planner.runs(trial_cells(planner)), _name).items():
+        config = here[0].config
+        written = planner.layers.merge(config.task, config.method, [], [], tuned=False)
         replaced = {key: x.value for key, x in written.items() if key in here[0].point}
-        found.append(Sweep("/".join(cell), here, replaced, budget_of(planner).rounds))
+        found.append(Sweep(name, here, replaced, budget_of(planner).rounds))
     return found
 
 
@@ -121,9 +150,9 @@ def outdated(params: Params, choices: Choices) -> set[str]:
     traced = {name: choice for name, choice in choices.cells.items() if choice.fingerprint}
     planners, identities, configs = [], Identities(params.root), []
     for name, choice in traced.items():
-        cell = dict(zip(("envs", "methods"), name.rsplit("/", 1), strict=True), scale=choice.scale)
+        cell = dict(zip(("envs", "methods"), name.split("/")[:2], strict=True), scale=choice.scale)
         with suppress(UserError):  # the scale, task or method is gone
-            planner = Planner(params, cell, identities)
+            planner = Planner(params, cell | {"groups": params.groups_of(choice.scale)}, identities)
             configs += [trial.config for trial in trial_cells(planner)]
             planners.append(planner)
     identities.prepare(configs)

@@ -13,11 +13,14 @@ import jax
 from jax.interpreters import partial_eval
 
 from rrm.config.run import RunConfig
+from rrm.planning.hashing import with_packages
 from rrm.probing import sources
 from rrm.probing.rehearsal import rehearse
 from rrm.training.compiler import compiler_options
+from rrm.training.exported import export
 from rrm.training.footprint import largest_array
-from rrm.training.program import Program, Stage
+from rrm.training.program import Program
+from rrm.training.stage import Stage
 
 _FUNCTION = re.compile(r"^  func\.func \w+ @(\S+?)(\(.*?^  })$", re.MULTILINE | re.DOTALL)
 _CALL = re.compile(r"(?<!custom_)call @([^\s(]+)")
@@ -47,9 +50,8 @@ def _stages(program: Program) -> list[Stage]:
         # JAX drops dead code from a loop of known length, and keeps it in any other.
         return program.chunk.function(knobs, state, 3, total)
 
-    arguments = program.chunk.arguments[:2]
-    saved = Stage(lambda knobs, state: program.weights(state, knobs), arguments, "none")
-    return [program.init, replace(program.chunk, function=thrice), saved, *program.evaluations]
+    chunk = replace(program.chunk, function=thrice)
+    return [program.init, chunk, program.saving, *program.evaluations]
 
 
 def _lowered(config: RunConfig) -> tuple[Program, list[str], set[int], int]:
@@ -94,8 +96,12 @@ def fingerprint(given: dict[str, Any]) -> dict[str, Any]:
         efforts = [compiler_options(stage.effort) for stage in _stages(program)]
     opaque = any(map(_OPAQUE.search, texts))
     parts = [*map(_without_names, texts), efforts, _flags(), rehearse(program)]
+    digest = _hash(repr([parts, opaque and _source(config, program)]))
+    if not opaque:
+        with jax.default_device(None), mock.patch("jax.default_backend", return_value="cpu"):
+            export(program, sorted(used), with_packages(digest))
     return {
-        "digest": _hash(repr([parts, opaque and _source(config, program)])),
+        "digest": digest,
         "opaque": opaque,
         "knobs": [key for index, key in enumerate(program.parts.knobs) if index in used],
         "state_bytes": program.state_bytes,

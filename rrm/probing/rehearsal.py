@@ -74,8 +74,7 @@ def rehearse(program: Program) -> str:
     """A digest of the records of runs that are short, usual and very long, or that diverge."""
     shapes, tree = jax.tree.flatten(jax.eval_shape(program.weights, program.state_shapes))
     weights = jax.tree.unflatten(tree, np.arange(1, len(shapes) + 1, dtype=np.float32) / 3)
-    options, found = program.parts.agent.options, hashlib.sha256()
-    iteration = options.num_envs * options.rollout
+    iteration, found = program.steps_per_iteration, hashlib.sha256()
     lengths = [1, 7 * iteration + 1, 233 * iteration, 2**29 + 1]
     for steps, diverges_at in [*((x, None) for x in lengths), (lengths[2], 2), (lengths[2], 40)]:
         understudy = _Understudy(program, diverges_at)

@@ -22,8 +22,9 @@ import jax
 import optax  # noqa: F401
 from pydantic import BaseModel, Field  # noqa: F401
 
-with suppress(ImportError):
-    import xminigrid  # noqa: F401
+for optional in ("flatbuffers", "xminigrid"):
+    with suppress(ImportError):
+        importlib.import_module(optional)
 
 # The libraries' versions are in every question. These hold tasks, so their files count as well.
 KEPT = {"gymnax", "xminigrid", "__main__"}

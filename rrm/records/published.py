@@ -87,7 +87,6 @@ def write_index(root: Path, plan: Plan) -> None:
         "cells": cells,
         "questions": plan.questions,
         "looks": plan.looks,
-        "extra_runs": plan.extra_runs,
     }
     files.write_json(root / INDEX, index, compact=True)
 
@@ -121,7 +120,7 @@ def read_index(root: Path, folder: Path = PUBLISHED) -> Plan:
             for item in index["computations"]
         ]
         choices = Choices.model_validate(index["choices"])
-        newer = {key: index[key] for key in ("questions", "looks", "extra_runs") if key in index}
+        newer = {key: index[key] for key in ("questions", "looks") if key in index}
         return Plan(index["scale"], runs, computations, 1, index["verdicts"], choices, **newer)
     except UserError:
         raise

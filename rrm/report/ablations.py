@@ -2,7 +2,7 @@
 
 from rrm.analysis.results import Results
 from rrm.planning.grouping import grouped
-from rrm.report import sweeps
+from rrm.report import plots, sweeps
 from rrm.report.document import Chapter
 from rrm.report.exploration import able_to_differ, curves_figure, final_table
 
@@ -35,7 +35,7 @@ def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
             if not (shown := able_to_differ(here, metric)):
                 continue
             name = f"{stem}-{metric.replace('_', '-')}"
-            caption = f"{label.capitalize()}: means over seeds, with 95% intervals."
+            caption = f"{label.capitalize()}. {plots.BANDS}"
             sweeps.write(chapter, results, shown, metric, name)
             chapter.figure(curves_figure(results, shown, metric, label), name, caption, shown)
             final_table(chapter, results, shown, metric, name, f"{label.capitalize()} at the end.")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from rrm.analysis.results import Results
@@ -39,36 +40,61 @@ def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
     return figure
 
 
-def _maps(places: dict[str, pd.DataFrame]) -> Figure:
-    """Five methods to a row, with visits under the bonus."""
+def _maps(places: dict[str, pd.DataFrame], name: str, colours: str) -> Figure:
+    """Five methods to a row. Visits share one scale, and each bonus has its own."""
     columns = min(len(places), 5)
-    figure, axes = plots.grid(2 * -(-len(places) // columns), columns, legend_inches=0)
+    figure, axes = plots.grid(-(-len(places) // columns), columns, legend_inches=0)
     figure.set_figheight(0.85 * figure.get_figheight())
+    most = max(table[name].max() for table in places.values())
+    shared = LogNorm(1, most) if name == "visits" else None
     for panel in axes.flat:
         panel.set_axis_off()
-    for index, (method, table) in enumerate(places.items()):
-        row, column = divmod(index, columns)
+    for panel, (method, table) in zip(axes.flat, places.items(), strict=False):
         walls = table.assign(free=1.0).pivot_table("free", "y", "x")
-        for offset, (name, colours) in enumerate((("bonus", "magma"), ("visits", "viridis"))):
-            panel = axes[2 * row + offset, column]
-            values = table.pivot_table(name, "y", "x").reindex_like(walls)
-            panel.imshow(walls, cmap="Greys", vmin=0, vmax=5)
-            norm = "log" if table[name].max() > 0 else "linear"
-            bar = figure.colorbar(panel.imshow(values, cmap=colours, norm=norm), shrink=0.8)
-            plots.log_axis(bar.ax, "y")
-            panel.set_title(f"{method}: {name}")
+        values = table.pivot_table(name, "y", "x").reindex_like(walls)
+        panel.imshow(walls, cmap="Greys", vmin=0, vmax=5)
+        own = "log" if table[name].max() > 0 else "linear"
+        image = panel.imshow(values, cmap=colours, norm=shared or own)
+        panel.set_title(method)
+        if not shared:
+            plots.log_axis(figure.colorbar(image, shrink=0.8).ax, "y")
+    if shared:
+        figure.colorbar(image, ax=axes, shrink=0.6, label=name)
     return figure
 
 
+def _mazes(chapter: Chapter, folders: Folders) -> None:
+    for task, here in folders.items():
+        files = {method: folder / "places.csv" for method, folder in here.items()}
+        places = {method: pd.read_csv(file) for method, file in files.items() if file.exists()}
+        paid = {method: table for method, table in places.items() if table["bonus"].notna().any()}
+        for shown, name, colours, stem, question in (
+            (places, "visits", "viridis", "visits", "where does each trained agent go?"),
+            (paid, "bonus", "magma", "bonus-map", "where is its raw bonus high?"),
+        ):
+            if shown:
+                caption = f"{titled(task)}: {question} It never went to the grey places."
+                sources = [here[method] for method in shown]
+                chapter.figure(_maps(shown, name, colours), f"{stem}-{task}", caption, sources)
+
+
+def _has_a_bonus(folder: Path) -> bool:
+    return bool(pd.read_csv(folder / "steps.csv")["bonus"].notna().any())
+
+
 def _trained(chapter: Chapter, results: Results) -> None:
+    every: Folders = {}
     folders: Folders = {}
     for about, folder in results.all_computed(BONUS_MAP):
         place = about["task"] + f", rung {about.get('rung')}" * ("rung" in about)
-        folders.setdefault(place, {})[about["method"]] = folder
+        for kept in (every, *[folders] * _has_a_bonus(folder)):
+            kept.setdefault(place, {})[about["method"]] = folder
+    if every:
+        chapter.heading("After training, on each method's first seed")
+        _mazes(chapter, every)
     if not folders:
         return
     agents = {cell.method: cell.agent for cell in results.of_group("exploration")}
-    chapter.heading("After training, on each method's first seed")
     chapter.figure(
         _within_episodes(folders, agents),
         "bonus-by-step",
@@ -76,16 +102,6 @@ def _trained(chapter: Chapter, results: Results) -> None:
         "of the history measures time, not novelty.",
         [folder for here in folders.values() for folder in here.values()],
     )
-    for task, here in folders.items():
-        files = {method: folder / "places.csv" for method, folder in here.items()}
-        if places := {m: pd.read_csv(file) for m, file in files.items() if file.exists()}:
-            chapter.figure(
-                _maps(places),
-                f"bonus-map-{task}",
-                f"{titled(task)}: the mean raw bonus at each place, and the trained "
-                "agent's visits. It never went to the grey places.",
-                [here[method] for method in places],
-            )
     table = pd.DataFrame(
         {"method": method, "task": task} | pd.read_csv(folder / "summary.csv").iloc[0].to_dict()
         for task, here in folders.items()

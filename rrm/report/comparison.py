@@ -100,7 +100,7 @@ def curves(chapter: Chapter, results: Compared) -> None:
     chapter.figure(
         exploration.curves_figure(results, cells, metric, "discounted return"),
         "curves",
-        "Thick lines are means over seeds, bands their 95% intervals, and thin lines single seeds.",
+        plots.BANDS,
         cells,
     )
     about = "Discounted return in the last tenth of training."

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rrm.analysis.controls import controls
+from rrm.analysis.controls import controls, is_oracle
 from rrm.analysis.curves import across_seeds, final_score
 from rrm.analysis.optima import ceiling, optimum
 from rrm.analysis.results import Cell, Results
@@ -18,6 +19,7 @@ from rrm.report import plots, scores
 from rrm.report.document import Chapter, number
 
 MOST_COLUMNS = 4
+BEYOND_THE_PAPER = ("e3b", "noveld", "trail")
 TITLES = {
     "clock": "Clock",
     "rocksample": "RockSample",
@@ -91,11 +93,31 @@ def curves_figure(
             for name, value in reference_scores(results, here[0], metric).items():
                 plots.reference_line(panel, value, name)
             plots.count_axis(panel)
+            if metric.endswith("coverage"):
+                panel.update_datalim([(0, 0)])  # or a few states would look like a large gap
             if log and panel.lines:
                 plots.log_axis(panel, "y")
         row[0].set_ylabel(label)
         plots.legend_beside(row)
     return figure
+
+
+def by_method(cells: list[Cell]) -> tuple[Figure, dict[tuple[str, str], tuple[Axes, int, str]]]:
+    """A panel for each agent and task. Returns each task and method's panel, row and colour."""
+    agents, tasks = grouped(cells, lambda cell: cell.agent), [*grouped(cells, lambda c: c.task)]
+    figure, axes = plots.grid(len(agents), len(tasks), 0.8, sharex=True, sharey="row")
+    places = {}
+    for panels, here in zip(axes, agents.values(), strict=True):
+        colours = plots.colours(cell.method for cell in here)
+        panels[0].set_yticks(range(len(colours)), [*colours])
+        panels[0].set_ylim(len(colours) - 0.5, -0.5)
+        for cell in here:
+            row, panel = [*colours].index(cell.method), panels[tasks.index(cell.task)]
+            places[cell.task, cell.method] = panel, row, colours[cell.method]
+    axes[0, 0].update_datalim([(0, 0), (1, 0)])
+    for panel in axes.flat:
+        panel.tick_params(labelbottom=True)
+    return figure, places
 
 
 def final_table(
@@ -143,6 +165,24 @@ def _controls(chapter: Chapter, results: Results) -> None:
     )
 
 
+def _curves(chapter: Chapter, results: Results, cells: list[Cell]) -> None:
+    """Bonuses that the paper doesn't have get a figure of their own, or neither could be read."""
+
+    def draw(shown: list[Cell], name: str, question: str) -> None:
+        figure = curves_figure(results, shown, "discounted_return", "discounted return")
+        chapter.figure(figure, name, f"{question} {plots.BANDS}", shown)
+
+    def is_reference(cell: Cell) -> bool:
+        memory = (cell.config.memory or {}).get("name")
+        return cell.config.bonus["name"] == "none" or memory == "tru" or is_oracle(cell)
+
+    papers = [cell for cell in cells if cell.config.bonus["name"] not in BEYOND_THE_PAPER]
+    draw(papers or cells, "figure-4", "Figure 4. Which of the paper's bonuses learns fastest?")
+    if 0 < len(papers) < len(cells):
+        shown = [x for x in cells if x.config.bonus["name"] in BEYOND_THE_PAPER or is_reference(x)]
+        draw(shown, "beyond-the-paper", "Do other bonuses beat the paper's?")
+
+
 def write(chapter: Chapter, results: Results) -> None:
     cells = results.of_group("exploration")
     if not cells:
@@ -157,13 +197,7 @@ def write(chapter: Chapter, results: Results) -> None:
         + " Each rung of a task is harder to explore than the one before it."
         * any(cell.rung for cell in cells)
     )
-    chapter.figure(
-        curves_figure(results, cells, "discounted_return", "discounted return"),
-        "figure-4",
-        "Figure 4. Discounted return while training. Thick lines are means over seeds, bands their "
-        "95% Student-t intervals (cut off at the axes), and thin lines single seeds.",
-        cells,
-    )
+    _curves(chapter, results, cells)
     for metric, kind in (("discounted_return", "Discounted"), ("return", "Undiscounted")):
         name, about = f"final-{metric.replace('_', '-')}", "return in the last tenth of training."
         final_table(chapter, results, cells, metric, name, f"{kind} {about}")

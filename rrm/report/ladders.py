@@ -10,7 +10,7 @@ from rrm.analysis.statistics import estimate
 from rrm.planning.grouping import grouped
 from rrm.report import plots, scores
 from rrm.report.document import Chapter, number
-from rrm.report.exploration import titled
+from rrm.report.exploration import by_method, last_rungs, titled
 
 
 def against_rung(results: Results, cells: list[Cell]) -> Figure:
@@ -27,6 +27,17 @@ def against_rung(results: Results, cells: list[Cell]) -> Figure:
     for row in axes:
         row[0].set_ylabel("normalised area")
         plots.legend_beside(row)
+    return figure
+
+
+def _seeds(results: Results, cells: list[Cell]) -> Figure:
+    figure, places = by_method(cells)
+    for cell in cells:
+        panel, row, colour = places[cell.task, cell.method]
+        finals = normalised(results, [cell], "final")
+        spread = np.linspace(-0.3, 0.3, len(finals) + 2)[1:-1]
+        panel.plot(finals, row + spread, "o", color=colour, markersize=2.5, alpha=0.7)
+        panel.set(title=f"{titled(cell.place)}, {cell.agent.upper()}", xlabel="final score")
     return figure
 
 
@@ -73,8 +84,14 @@ def write(chapter: Chapter, results: Results) -> None:
     )
     ladders = grouped(cells, lambda cell: (cell.task, cell.method)).values()
     if climbed := [cell for ladder in ladders if len(ladder) > 1 for cell in ladder]:
-        caption = "How each method holds up as a task gets harder. Bands are 95% intervals."
+        caption = f"How does each method hold up as a task gets harder? {plots.BANDS}"
         chapter.figure(against_rung(results, climbed), "score-by-rung", caption, climbed)
+    chapter.figure(
+        _seeds(results, hardest := last_rungs(cells)),
+        "seeds",
+        "Do a method's seeds agree? Each dot is one seed's final score, on the hardest rung.",
+        hardest,
+    )
     table = pd.DataFrame(_score(results, ladder) for ladder in ladders)
     chapter.table(
         scores.widen(table, ["method"], "task"),

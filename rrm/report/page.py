@@ -30,6 +30,8 @@ from rrm.report import (
     computed,
     counts,
     exploration,
+    findings,
+    idea,
     ladders,
     memories,
     stacking,
@@ -40,6 +42,9 @@ from rrm.report.document import Chapter
 
 Entry = tuple[str, str, Callable[[Chapter, Any], None]]  # an anchor, a title and a writer
 FINDINGS: list[Entry] = [
+    ("idea", "The idea", idea.write),
+    ("findings", "Findings", findings.write),
+    ("methods", "The methods", idea.write_methods),
     ("verdicts", "Verdicts", verdicts.write),
     ("exploration", "Exploration: the paper's Figure 4", exploration.write),
     ("scores", "Scores on each task", ladders.write),

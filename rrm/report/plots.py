@@ -18,6 +18,11 @@ from rrm.analysis.statistics import estimate
 BLACK, ORANGE, SKY, GREEN = "#222222", "#E69F00", "#56B4E9", "#009E73"
 BLUE, RED, PINK, GREY = "#0072B2", "#D55E00", "#CC79A7", "#999999"
 PURPLE = "#8E2FBF"
+LEAST_FOR_A_BAND = 5  # seeds
+BANDS = (
+    "Lines are means over seeds, and bands their 95% intervals. With fewer than "
+    f"{LEAST_FOR_A_BAND} seeds, thin lines show each seed instead."
+)
 _COLOURS = {
     BLACK: ("ppo", "sac"),
     ORANGE: ("rnd-fc", "cfn-fc", "adaptive-rnd-fc"),
@@ -26,9 +31,9 @@ _COLOURS = {
     GREEN: ("ppo-icm", "sac-icm", "q-adaptive", "ppo-adaptive"),
     PINK: ("ppo-noveld", "sac-noveld", "q-frame", "ppo-frame"),
     SKY: ("ppo-e3b", "sac-e3b", "rnd-tru-0.25", "sac-tru-input", "ppo-untuned", "sac-untuned"),
-    "#332288": ("ppo-trail", "sac-trail", "rnd-tru-0.1"),
+    "#332288": ("ppo-trail", "sac-trail", "rnd-tru-0.1", "adaptive-trail"),
     "#999933": ("rnd-trace",),
-    PURPLE: ("ppo-oracle", "sac-oracle"),
+    PURPLE: ("ppo-oracle", "sac-oracle", "adaptive-oracle"),
     GREY: ("ppo-placebo", "sac-placebo"),
 }
 # Mostly Paul Tol's.
@@ -69,7 +74,7 @@ def legend_beside(axes: Iterable[Axes]) -> None:
 def plot_seeds(
     axes: Axes, seeds: pd.DataFrame, label: str, colour: str, marker: str = "", log: bool = False
 ) -> None:
-    """Rows are seeds and columns are x: the mean, its 95% interval, and each seed faintly.
+    """Rows are seeds and columns are x: the mean, and its 95% interval or else each seed faintly.
 
     With `log` the mean is geometric, so that its interval stays above zero.
     """
@@ -79,15 +84,14 @@ def plot_seeds(
     found = estimate(np.log(seeds.where(seeds > 0)) if log else seeds)
     band = found.mean - found.half_width, found.mean, found.mean + found.half_width
     low, mean, high = np.exp(band) if log else band
-    faint = min(0.35, 1.8 / len(seeds))
-    axes.plot(x, seeds.T, color=colour, linewidth=0.4, alpha=faint, marker=marker, markersize=1.5)
     dot = marker or "o" * (len(x) == 1)
     size = MARKERS.get(dot, 4)
     axes.plot(x, mean, color=colour, label=label, lw=1.6, marker=dot, markersize=size, zorder=3)
-    # An interval from few seeds can be huge, so it doesn't get to set the axis limits.
-    limits = axes.dataLim.frozen()
-    shade = 0.04 if len(seeds) < 3 else 0.11  # bands from two seeds cover most of a plot
-    axes.fill_between(x, low, high, color=colour, alpha=shade, linewidth=0)
+    if len(seeds) < LEAST_FOR_A_BAND:
+        axes.plot(x, seeds.T, color=colour, lw=0.4, alpha=0.35, marker=marker, markersize=1.5)
+        return
+    limits = axes.dataLim.frozen()  # an interval can be huge, so it doesn't get to set them
+    axes.fill_between(x, low, high, color=colour, alpha=0.11, linewidth=0)
     axes.dataLim.set(limits)
 
 

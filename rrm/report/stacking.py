@@ -25,7 +25,7 @@ PLOTTED = ("final score", "regret", "cue missing", "distinct stacks")
 
 def _where(cell: Cell, leave_out: str = "") -> str:
     """`tmaze, length 6, reader mlp`."""
-    return ", ".join(filter(None, [cell.task, cell.varied_except(leave_out)]))
+    return ", ".join(filter(None, [cell.place, cell.varied_except(leave_out)]))
 
 
 def _facets(cells: list[Cell], draw: Callable[[Axes, list[Cell]], str]) -> Figure:
@@ -103,7 +103,8 @@ def _against_length(colours: dict[str, str], cells: list[Cell]) -> Figure:
 def _describe(cells: list[Cell]) -> str:
     env = cells[0].config.env
     if env["name"] == "pocket-cube":
-        return f"a cube that is scrambled by {env['scramble']} turns"
+        turns = dict.fromkeys(str(cell.config.env["scramble"]) for cell in cells)
+        return f"a cube that is scrambled by {' or '.join(turns)} turns"
     if env["name"] != "tmaze":
         return ", ".join(dict.fromkeys(cell.task for cell in cells))
     words = [
@@ -123,7 +124,7 @@ def _panel(chapter: Chapter, results: Results, name: str, cells: list[Cell]) -> 
     chapter.figure(
         _facets(cells, partial(_draw_training, colours)),
         stem,
-        "While training, exploratory actions included. Means over seeds, with 95% intervals.",
+        f"While training, exploratory actions included. {plots.BANDS}",
         cells,
     )
     if len({cell.point.get(LENGTH) for cell in cells}) > 1:
@@ -163,8 +164,7 @@ def write(chapter: Chapter, results: Results) -> None:
             "what to forget. The score is the return, or the reward per step where no episode "
             "ends. Regret is the reward missed over all of training, against the exact optimum. "
             "“Cue missing” is the share of late decisions made without the current cue in the "
-            "stack. A policy can be optimal and miss it half the time, by keeping only one cue. "
-            "Tuning covers Figure 4 alone, and not these tasks."
+            "stack. A policy can be optimal and miss it half the time, by keeping only one cue."
         )
     for name, here in grouped(cells, lambda cell: cell.panel).items():
         if any(cell.runs for cell in here):

@@ -7,6 +7,7 @@ from rrm.analysis.results import Cell, Results
 from rrm.analysis.statistics import chance_of_spread
 from rrm.config import params as params_file
 from rrm.config.choices import Choice, Choices
+from rrm.config.params import EXPLORATION
 from rrm.planning.tuning import outdated
 from rrm.report import plots
 from rrm.report.document import Chapter
@@ -50,14 +51,19 @@ def _chance(choice: Choice) -> float:
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells, choices = last_rungs(results.of_group("exploration")), results.plan.choices
-    if not cells:
+    choices = results.plan.choices
+
+    def name(cell: Cell) -> str:
+        return choices.name_for(cell.task, cell.method, cell.panel)
+
+    main = {name(cell): cell for cell in last_rungs(results.of_group(EXPLORATION))}
+    others = {name(cell): cell for cell in results.cells if name(cell) in choices.cells}
+    if not (names := main | {key: cell for key, cell in others.items() if key not in main}):
         return
-    tuned = [(cell, choice) for cell in cells if (choice := choices.of(cell.task, cell.method))]
-    shown_choices = Choices(cells={f"{cell.task}/{cell.method}": choice for cell, choice in tuned})
+    tuned = [(cell, choices.cells[key]) for key, cell in names.items() if key in choices.cells]
+    shown_choices = Choices(cells={name(cell): choice for cell, choice in tuned})
     old = outdated(params_file.load(results.root / "params.yaml"), shown_choices)
-    names = {f"{cell.task}/{cell.method}": cell for cell in cells}
-    untuned = [name for name in names if name not in choices.cells]
+    untuned = [key for key in names if key not in choices.cells]
     if not tuned:
         chapter.text("No method is tuned: each has its settings from params.yaml.")
         return
@@ -76,12 +82,12 @@ def write(chapter: Chapter, results: Results) -> None:
             f"{tested} cells (one-way ANOVA, p < {alpha:g}). Elsewhere a choice is mostly luck."
         )
     overridden = [
-        f"{cell.task}/{cell.method}"
+        name(cell)
         for cell, choice in tuned
         if not choice.chosen.items() <= cell.config.flat().items()
     ]
     edges = [
-        f"{cell.task}/{cell.method} ({' and '.join(keys)})"
+        f"{name(cell)} ({' and '.join(keys)})"
         for cell, choice in tuned
         if (keys := choice.at_an_edge())
     ]
@@ -89,16 +95,17 @@ def write(chapter: Chapter, results: Results) -> None:
         ("Untuned, so with the settings in params.yaml", untuned),
         ("Run with other values than the tuned ones", overridden),
         ("Chosen at the edge of the values tried, so a wider range may do better", edges),
-        ("Tuned on older code or settings", [name for name in names if name in old]),
+        ("Tuned on older code or settings", [key for key in names if key in old]),
     ):
         if which:
             listed = "every cell" if which == list(names) and which[1:] else ", ".join(which)
             chapter.text(f"{problem}: {listed}.")
-    for name, plain, about in (("bonuses", False, "Bonuses"), ("agents", True, "Plain agents")):
-        if shown := [pair for pair in tuned if (pair[1].bonus == "none") == plain]:
+    drawn = [(cell, choice) for cell, choice in tuned if cell.group == EXPLORATION]
+    for stem, plain, about in (("bonuses", False, "Bonuses"), ("agents", True, "Plain agents")):
+        if shown := [pair for pair in drawn if (pair[1].bonus == "none") == plain]:
             chapter.figure(
                 _sensitivity(shown),
-                f"tuning-{name}",
+                f"tuning-{stem}",
                 f"{about}: each trial's mean over the runs that all trials had, against each of "
                 "its values. A star marks the choice.",
                 [results.tuning_record(choice) for _, choice in shown],
@@ -112,6 +119,7 @@ def write(chapter: Chapter, results: Results) -> None:
             "seeds": max(len(trial.scores) for trial in choice.trials),
             "at an edge": ", ".join(choice.at_an_edge()),
             "steps": choice.steps,
+            "panel": cell.panel,
         }
         for cell, choice in tuned
     )

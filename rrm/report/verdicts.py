@@ -15,7 +15,7 @@ from rrm.report import plots, scores
 from rrm.report.document import Chapter
 from rrm.report.exploration import TITLES
 
-WORKS = {"paper": "The paper", "poster": "The poster"}
+WORKS = {"paper": "The paper", "poster": "The poster", "ours": "Our own claims about stacks"}
 COLOURS = {
     rules.SUPPORTED: plots.GREEN,
     rules.CONTRADICTED: plots.RED,
@@ -134,7 +134,7 @@ def write(chapter: Chapter, results: Results) -> None:
 
 
 def _forest(table: pd.DataFrame, margin: float) -> Figure:
-    figure, ((axes,),) = plots.grid(1, 1, legend_inches=5.8)
+    figure, ((axes,),) = plots.grid(1, 1, legend_inches=6.8)
     figure.set_figheight(0.9 + 0.15 * len(table))
     axes.axvspan(-margin, margin, color=plots.GREY, alpha=0.15, linewidth=0, label="margin")
     axes.axvline(0, color=plots.GREY, linewidth=0.8)
@@ -142,13 +142,15 @@ def _forest(table: pd.DataFrame, margin: float) -> Figure:
         colour = COLOURS[str(outcome)]
         axes.hlines(here.index, here["low"], here["high"], color=colour, linewidth=1)
         axes.plot(here["effect"], here.index, "o", color=colour, markersize=3, label=outcome)
-    for row in table.index[table["name"] != table["name"].shift()][1:]:
+    for row, name in table["name"][table["name"] != table["name"].shift()].items():
         axes.axhline(row - 0.5, color="#DDDDDD", linewidth=0.6)
+        beside = axes.get_yaxis_transform()
+        axes.text(1.01, row, name, transform=beside, va="center", fontsize=7, parse_math=False)
     axes.set_yticks(table.index, table["task"] + ": " + table["comparison"], fontsize=7)
     widest = max(margin, table[["effect", "low", "high"]].abs().max().max())
     reach = min(1.1 * widest, max(1.0, table["effect"].abs().max()) + 0.2)
     axes.set(xlim=(-reach, reach), ylim=(len(table) - 0.5, -0.5), xlabel="normalised difference")
-    plots.legend_beside([axes])
+    figure.legend(loc="outside upper center", ncols=len(COLOURS) + 1)
     return figure
 
 
@@ -171,8 +173,8 @@ def write_comparisons(chapter: Chapter, results: Results) -> None:
         chapter.figure(
             _forest(table, results.claims.margin),
             name,
-            "Differences with their corrected intervals, cut off at the axes. Lines separate "
-            "the claims, in the order of the verdicts.",
+            "Differences with their corrected intervals, cut off at the axes. Each claim is "
+            "named on the right, as in claims.yaml.",
             [x for verdict in verdicts for cells in verdict.cells.values() for x in cells]
             + [folder for _, folder in results.all_computed("counts") if counted],
         )

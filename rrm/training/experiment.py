@@ -4,16 +4,17 @@ from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
-from flax import struct
 
 from rrm.agents.base import Rollout
 from rrm.bonuses.base import normalised
 from rrm.core.statistics import ReturnScale, masked_mean
-from rrm.core.types import Array, Metrics, Sequence, TimeStep, Tree
+from rrm.core.types import Array, Sequence, TimeStep, Tree
 from rrm.envs.batch import BatchState, EnvBatch, Facts
 from rrm.envs.stacking import FrameStack
 from rrm.training.parts import Parts
-from rrm.training.tally import BEGUN, Tally
+from rrm.training.state import RunState
+from rrm.training.sums import BEGUN
+from rrm.training.tally import Tally
 
 WARMUP_STEPS = 4096  # of a random policy, for observation statistics. Their rewards go unused.
 Policy = Callable[[Tree, TimeStep, Array], tuple[Tree, Tree, Tree]]
@@ -39,21 +40,6 @@ def collect(
 
 def random_policy(envs: EnvBatch) -> Policy:
     return lambda carry, step, key: (carry, envs.actions.random(key, (envs.size,)), ())
-
-
-class RunState(struct.PyTreeNode):
-    """All of a run. Random keys are derived from the seed and the iteration."""
-
-    seed: Array
-    iteration: Array
-    envs: BatchState
-    agent: Tree
-    agent_carry: Tree
-    bonus: Tree
-    bonus_carry: Tree
-    bonus_scale: ReturnScale
-    tally: Tally
-    sums: Metrics  # since the last point of the curve
 
 
 class Experiment:

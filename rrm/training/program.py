@@ -1,7 +1,6 @@
 """The functions that a run compiles. Its seed, its length and its traced options are arguments."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,42 +11,29 @@ import numpy as np
 from rrm.config.run import Effort, RunConfig
 from rrm.core.types import Array, Metrics, Tree
 from rrm.envs.batch import EnvBatch
-from rrm.training.compiler import compiler_options
-from rrm.training.experiment import Experiment, RunState, collect, seed_key
+from rrm.training.experiment import Experiment, collect, seed_key
 from rrm.training.footprint import largest_array, tree_bytes
 from rrm.training.parts import Knobs, build, build_task
+from rrm.training.stage import Stage
+from rrm.training.state import RunState
 from rrm.training.tally import Tally
 
 SEED, COUNT = np.uint32(0), np.int32(1)  # stand for any, when tracing
 
 
-@dataclass(frozen=True)
-class Stage:
-    """A function whose first argument is the knobs, with arguments of the right shapes."""
-
-    function: Callable[..., Tree]
-    arguments: tuple[Tree, ...]
-    effort: Effort
-    donated: tuple[int, ...] = ()
-
-    @cached_property
-    def traced(self) -> Any:
-        return jax.jit(self.function, donate_argnums=self.donated).trace(*self.arguments)
-
-    @cached_property
-    def compiled(self) -> Any:
-        return self.traced.lower().compile(compiler_options(self.effort))
-
-
 class Program:
     def __init__(self, config: RunConfig) -> None:
         self.config, self.parts = config, build(config)
+        self.experiment = Experiment(self.parts)
         self.knobs = knobs = [np.float32(value) for value in self.parts.knobs.values()]
         self.init = Stage(self.begin, (knobs, SEED), "none")
         self.state_shapes: RunState = self.init.traced.out_info
         arguments = (knobs, self.state_shapes, COUNT, COUNT)
         self.chunk = Stage(self.iterate, arguments, config.optimise, donated=(1,))
+        self.saving = Stage(self.save, (knobs, self.state_shapes), "none")
         self._chunks = {1: self.chunk}
+        options = self.parts.agent.options
+        self.steps_per_iteration = options.num_envs * options.rollout
 
     @property
     def state_bytes(self) -> int:
@@ -78,8 +64,11 @@ class Program:
         variants = self.config.evaluate["envs"]
         return [Stage(partial(self.play, changes), arguments, effort) for changes in variants]
 
-    def weights(self, state: RunState, knobs: Knobs | None = None) -> dict[str, Tree]:
-        return Experiment(self.parts if knobs is None else self.parts.tuned(knobs)).weights(state)
+    def weights(self, state: RunState) -> dict[str, Tree]:
+        return self.experiment.weights(state)
+
+    def save(self, knobs: Knobs, state: RunState) -> dict[str, Tree]:
+        return Experiment(self.parts.tuned(knobs)).weights(state)
 
     def begin(self, knobs: Knobs, seed: Array) -> RunState:
         state = Experiment(self.parts.tuned(knobs)).init(seed)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from rrm.records.run import FIRST_REWARD, SCORES, Curve
-from rrm.training.tally import BEGUN, CARRIED, PER_EPISODE, means
+from rrm.training.sums import BEGUN, CARRIED, PER_EPISODE, means
 
 Sums = dict[str, float]
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import jax
 from rich.console import Console
@@ -19,12 +20,11 @@ from rrm.records import files
 from rrm.records.provenance import provenance
 from rrm.records.run import write_run
 from rrm.records.work import Job
-from rrm.training import storage
+from rrm.training import exported, storage
 from rrm.training.capacity import check_fits, most_side_by_side, readable
 from rrm.training.footprint import compiled_bytes
 from rrm.training.lockstep import Lockstep
-from rrm.training.program import Program
-from rrm.training.trainer import Engine, Trainer
+from rrm.training.trainer import Engine, Trainer, traced_program
 
 CHUNK_SECONDS = 1.0  # the longest that a signal waits
 REPORT_SECONDS = 2.0
@@ -63,7 +63,7 @@ def _deferred_signals() -> Iterator[list[int]]:
 class Runner:
     """Keeps one run's checkpoint, live progress and record."""
 
-    def __init__(self, job: Job, program: Program) -> None:
+    def __init__(self, job: Job, program: Any) -> None:
         self.job, self.work = job, job.work
         self.notes = Notes(job.hash)
         self.trainer = Trainer(job.config, program)
@@ -151,7 +151,7 @@ def _drive(runners: list[Runner], engine: Engine) -> None:
         raise KeyboardInterrupt if signals[0] == signal.SIGINT else SystemExit(128 + signals[0])
 
 
-def _width(program: Program, seeds: int, gpu: int | None) -> int:
+def _width(program: Any, seeds: int, gpu: int | None) -> int:
     """Seeds that don't all fit at once take turns, in batches as equal as can be."""
     most = most_side_by_side(program.state_bytes, program.least_bytes, gpu)
     return math.ceil(seeds / math.ceil(seeds / most))
@@ -161,7 +161,9 @@ def train_seeds(jobs: list[Job], root: Path, device: jax.Device, vmap: bool) -> 
     """Train seeds of one config, in turn or side by side, and yield each once it is written."""
     config, started = jobs[0].config, time.perf_counter()
     with jax.default_device(device):
-        program = Program(config)
+        alone = device.platform == "cpu" and not vmap
+        kept = exported.load(jobs[0].fingerprint, jobs[0].knobs) if alone else None
+        program: Any = kept or traced_program(config)
         gpu = (device.memory_stats() or {}).get("bytes_limit")
         check_fits(config, program.least_bytes, gpu)
         say(
@@ -169,7 +171,7 @@ def train_seeds(jobs: list[Job], root: Path, device: jax.Device, vmap: bool) -> 
             f"Its state, with any replay, takes {readable(program.state_bytes)}. Compiling."
         )
         width = _width(program, len(jobs), gpu) if vmap else 1
-        for stage in (program.init, program.side_by_side(width)):
+        for stage in (program.init, program.side_by_side(width) if vmap else program.chunk):
             check_fits(config, compiled_bytes(stage.compiled), gpu, width)
         for first in range(0, len(jobs), width):
             # Checkpoints from different moments can't share a loop.

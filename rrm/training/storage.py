@@ -12,30 +12,26 @@ from rrm.core.types import Tree
 from rrm.records import files
 from rrm.records.run import Run, curve_bytes
 from rrm.training.progress import Progress
+from rrm.training.state import by_name, name_of
 from rrm.training.trainer import Trainer
 
 _HOST = "host"  # the entry of a checkpoint that holds JSON
 
 
 def to_arrays(tree: Tree) -> dict[str, np.ndarray]:
-    leaves = jax.tree.leaves_with_path(tree)
-    return {_name(path): np.asarray(leaf) for path, leaf in leaves}
+    return {name: np.asarray(leaf) for name, leaf in sorted(by_name(tree).items())}
 
 
 def from_arrays(like: Tree, arrays: dict[str, np.ndarray], source: Path) -> Tree:
     """Fill the structure of `like` from `arrays`."""
 
     def restore(path: Any, leaf: Any) -> jax.Array:
-        stored = arrays.get(_name(path))
+        stored = arrays.get(name_of(path))
         if stored is None or stored.shape != leaf.shape or stored.dtype != leaf.dtype:
-            raise files.DamagedError(f"{source} has no fitting entry {_name(path)}")
+            raise files.DamagedError(f"{source} has no fitting entry {name_of(path)}")
         return jax.numpy.array(stored)
 
     return jax.tree.map_with_path(restore, like)
-
-
-def _name(path: Any) -> str:
-    return jax.tree_util.keystr(path, simple=True, separator="/")
 
 
 def outcome(trainer: Trainer) -> tuple[dict[str, Any], bytes, dict[str, np.ndarray]]:

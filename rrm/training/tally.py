@@ -8,10 +8,9 @@ from rrm.core.first_visits import first_visits, no_visits
 from rrm.core.hashing import fingerprint
 from rrm.core.types import Array, Metrics, TimeStep, Tree, where
 from rrm.envs.batch import Facts
+from rrm.training.sums import BEGUN, CARRIED
 
 STACK_MARKS = 2**20
-PER_EPISODE = ("return", "discounted_return", "episode_length", "episode_coverage")
-BEGUN, CARRIED = "begun", "carried/"  # sums that are kept for each environment
 
 
 class Episodes(struct.PyTreeNode):
@@ -102,21 +101,3 @@ class Tally(struct.PyTreeNode):
             name: jnp.sum(x, 0 if name in apart else None, float)
             for name, x in (sums | apart).items()
         }
-
-
-def means(sums: dict[str, float]) -> dict[str, float]:
-    """Turn sums from `Tally.add` into curve columns. A mean over nothing is NaN."""
-
-    def per(name: str, count: str) -> float:
-        return sums[name] / sums[count] if sums[count] else float("nan")
-
-    row = {
-        "episodes": int(sums["episodes"]),
-        "reward_per_step": per("reward_per_step", "transitions"),
-    }
-    row |= {name: per(name, "episodes") for name in PER_EPISODE if name in sums}
-    for name in sorted(sums):
-        kind, _, column = name.partition("/")
-        if column:
-            row[column] = per(name, "decisions" if kind == "diagnostic" else "updates")
-    return row

@@ -1,6 +1,6 @@
 """Drives a run's program in chunks, and turns what it counted into a curve."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax
 import numpy as np
@@ -8,12 +8,23 @@ import numpy as np
 from rrm.config.run import RunConfig
 from rrm.core.types import Tree
 from rrm.records.run import Curve
-from rrm.training.experiment import Experiment, RunState
-from rrm.training.program import Program
 from rrm.training.progress import Progress
-from rrm.training.tally import means
+from rrm.training.state import RunState
+from rrm.training.sums import means
+
+if TYPE_CHECKING:  # an exported program trains without these modules, which take seconds to import
+    from rrm.training.experiment import Experiment
+    from rrm.training.exported import Exported
+    from rrm.training.parts import Parts
+    from rrm.training.program import Program
 
 CURVE_POINTS = 100
+
+
+def traced_program(config: RunConfig) -> "Program":
+    from rrm.training.program import Program
+
+    return Program(config)
 
 
 class Engine:
@@ -55,13 +66,10 @@ class Engine:
 class Trainer(Engine):
     """One seed. Seeds of one config may share a `program`."""
 
-    def __init__(self, config: RunConfig, program: Program | None = None) -> None:
+    def __init__(self, config: RunConfig, program: "Program | Exported | None" = None) -> None:
         self.config = config
-        self.program = program or Program(config)
-        self.parts, self.chunk = self.program.parts, self.program.chunk
-        self.experiment = Experiment(self.parts)
-        options = self.parts.agent.options
-        self.steps_per_iteration = options.num_envs * options.rollout
+        self.program: Any = program or traced_program(config)
+        self.chunk, self.steps_per_iteration = self.program.chunk, self.program.steps_per_iteration
         self.iterations = -(-config.steps // self.steps_per_iteration)
         points = min(CURVE_POINTS, self.iterations)
         self.marks = [self.iterations * point // points for point in range(1, points + 1)]
@@ -70,6 +78,14 @@ class Trainer(Engine):
     @property
     def trainers(self) -> list["Trainer"]:
         return [self]
+
+    @property
+    def parts(self) -> "Parts":
+        return self.program.parts
+
+    @property
+    def experiment(self) -> "Experiment":
+        return self.program.experiment
 
     def start(self) -> None:
         self.state = self.program.init.compiled(self.program.knobs, np.uint32(self.config.seed))

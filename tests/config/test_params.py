@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from rrm.config import params, yaml_file
 from rrm.config.errors import UserError
+from rrm.pipeline.goals import goal_of
 from rrm.planning.grid import Planner
 from rrm.planning.scale import make_plan
 from tests.studies_on_disk import CHECKOUT
@@ -247,7 +248,7 @@ def test_selections_narrow_every_study():
     assert cells(groups="memories") == set()
 
 
-def test_a_scale_borrows_a_panel_by_the_lender_s_name(plan):
+def test_a_scale_borrows_a_panel_by_the_lender_s_name(plan, tmp_path):
     lender = CLEAN.replace("[exploration]", SWEEP % "vary: {env.modulus: [3, 5]}")
     borrower = "  large: {extends: small, panels: {ablations: {P: %s}}}\n"
     runs = plan(lender + borrower % "Small", scale="large").runs
@@ -255,3 +256,5 @@ def test_a_scale_borrows_a_panel_by_the_lender_s_name(plan):
     with pytest.raises(UserError, match=r"params.yaml:22: .*earlier scale.*Did you mean 'small'"):
         plan(lender + borrower % "smal", scale="large")
     assert len(plan(lender + borrower % "smal").runs) == 4
+    with pytest.raises(UserError, match="should be a panel"):
+        goal_of("tune", params.load(tmp_path / "params.yaml"), {"scale": "large"})

@@ -1,6 +1,7 @@
 """Work that earlier results call for: further seeds, and the survivors of a sweep."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,12 +9,14 @@ import pytest
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import judge
 from rrm.config.choices import load_choices
+from rrm.config.errors import UserError
 from rrm.pipeline.choose import choose
 from rrm.pipeline.goals import goal_of, more_to_train
 from rrm.pipeline.publishing import store
+from rrm.planning.tuning import outdated
 from rrm.records import published
 from rrm.records.computation import write_computation
-from tests.records_on_disk import write_score
+from tests.records_on_disk import write_flat, write_score
 from tests.studies_on_disk import untraced
 
 CLAIM = """
@@ -85,6 +88,62 @@ def test_scarce_seeds_go_to_the_verdict_that_is_nearest(ladder, extra_runs, rais
     ladder.set("scales/ladder/extra_runs", extra_runs)
     last = plans(ladder, lambda run: by_method(run) + 0.12 * (run.config.method == "rnd-fc"))[-1]
     assert [method for method, seeds in seeds_of(last).items() if seeds > 5] == raised
+
+
+def test_a_group_with_its_own_allowance_neither_shares_it_nor_waits_for_the_others(ladder):
+    claims = (ladder.root / "claims.yaml").read_text()
+    twin = CLAIM.format("rnd-gru", "ppo").replace("figure-4", "twin").replace("rnd-gru:", "twin:")
+    (ladder.root / "claims.yaml").write_text(claims + twin)
+    panel = {"envs": "clock", "methods": "ppo,rnd-gru", "rungs": [0, 1, 2], "set": {"steps": 1000}}
+    ladder.set("scales/ladder/panels/second/twin", panel)
+
+    def seeds(allowance, finished):
+        ladder.set("scales/ladder/extra_runs", allowance)
+        plan = ladder.plan()
+        finish(ladder, replace(plan, runs=[x for x in plan.runs if x.group in finished]), by_method)
+        grown = goal_of("all", ladder.params(), {}).plan
+        return {x[0].group: len(x) for x in grown.cells if x[0].config.method == "ppo"}
+
+    assert seeds(60, ["second"]) == {"exploration": 5, "second": 5}
+    assert seeds({"second": 30}, ["second"]) == {"exploration": 5, "second": 10}
+    both = ["exploration", "second"]
+    assert sorted(seeds(30, both).values()) == [5, 10]
+    assert seeds({"Exploration": 29, "all": 30}, both) == {"exploration": 5, "second": 10}
+    with pytest.raises(UserError, match=r"extra_runs\.secnod: unknown group.*mean 'second'"):
+        seeds({"secnod": 30}, both)
+
+
+def test_a_panel_is_tuned_with_its_own_settings_and_keeps_the_choice_to_itself(ladder):
+    turns = [{"env.horizon": 40}, {"env.horizon": 30}]
+    short = {"envs": "clock", "methods": "rnd-tru", "vary": {"env.horizon": [30, 35, 40]}}
+    short |= {"set": {"bonus": {"scale": 0.5}, "steps": 1000}, "tune_on": turns}
+    plain = {"envs": "pointmaze", "methods": "ppo", "tune_on": [{"rung": 2}]}
+    ladder.set("scales/ladder/panels/second", {"short": short, "plain": plain, "again": plain})
+    selection = {"groups": "second"}
+    while True:
+        goal = goal_of("tune", ladder.params(), selection)
+        for run in (x for x in goal.plan.runs if not (ladder.root / x.directory).exists()):
+            write_flat(ladder.root, run, run.point["agent.entropy"])
+        if goal.products:
+            break
+    assert [sweep.name for sweep in goal.sweeps] == ["clock/rnd-tru/short", "pointmaze/ppo"]
+    runs = [run.config for run in goal.sweeps[0].trials[0]]
+    assert [run.env["horizon"] for run in runs] == [40, 30] * 3
+    assert {(run.steps, run.bonus["scale"]) for run in runs} == {(500, 0.5)}
+    assert len(goal.plan.runs) == 2 * 24
+    (ladder.root / ".rrm").mkdir(exist_ok=True)
+    for sweep in goal.sweeps:
+        choose(ladder.root, "ladder", sweep)
+    entropies = {
+        (cell.panel, cell.config.agent["entropy"]) for cell in ladder.cells(methods="ppo,rnd-tru")
+    }
+    assert entropies == {("figure-4", 0.03), ("short", 0.088), ("plain", 0.088), ("again", 0.088)}
+    assert goal_of("tune", ladder.params(), selection).plan.runs == []
+    choices = load_choices(ladder.root, ["ladder"])
+    for choice in choices.cells.values():
+        choice.fingerprint = "made up"
+    ladder.set("scales/ladder/panels/second/short/set/steps", 2000)
+    assert outdated(ladder.params(), choices) == {"clock/rnd-tru/short"}
 
 
 def test_published_records_alone_give_the_same_seeds_and_none_is_dropped(ladder):

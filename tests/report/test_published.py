@@ -8,6 +8,7 @@ import pytest
 
 from rrm.analysis.published import Published
 from rrm.analysis.verdicts import judge
+from rrm.config.claims import load_claims
 from rrm.pipeline.verify import find
 from tests.studies_on_disk import CHECKOUT, Study
 
@@ -15,7 +16,8 @@ REPORT = CHECKOUT / "report/published"
 
 
 def test_the_published_verdicts_follow_from_the_published_records():
-    tables = (REPORT / f"tables/verdicts-{source}.csv" for source in ("paper", "TRAIL", "poster"))
+    sources = {claim.source for claim in load_claims(CHECKOUT).claims.values()}
+    tables = (REPORT / f"tables/verdicts-{source}.csv" for source in sources)
     shown = pd.concat(map(pd.read_csv, tables)).fillna({"task": ""}).set_index(["name", "task"])
     verdicts = judge(Published(CHECKOUT))
     assert len(verdicts) == len(shown), "run `rrm report`"

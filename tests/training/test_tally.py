@@ -8,7 +8,8 @@ from rrm.core.types import at_time
 from rrm.envs.batch import Facts
 from rrm.training.program import Program
 from rrm.training.progress import Progress
-from rrm.training.tally import BEGUN, Tally, means
+from rrm.training.sums import BEGUN, means
+from rrm.training.tally import Tally
 from tests.builders import TINY_AGENTS, make_config, sequence_of
 
 
