@@ -116,7 +116,7 @@ methods:
 # Here and below, `ppo:`, `sac:` and `q:` hold settings for that agent alone.
 envs:
   clock:
-    ladder: [{horizon: 40, modulus: 81}, {horizon: 60, modulus: 121}]
+    ladder: [{horizon: 40, modulus: 81}, {horizon: 48, modulus: 97}]
     # The agent must add up everything that it has seen, so its GRU starts with long memories.
     ppo: {agent: {layer_norm: true, recall: 100, gae_lambda: 1, entropy: 0.03, learning_rate: 1.5e-3}}
     sac: {agent: {layer_norm: true, recall: 100, entropy_share: 0.3, pay_entropy: false, pessimistic: false}}

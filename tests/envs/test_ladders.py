@@ -52,7 +52,7 @@ def test_a_rung_wins_over_the_scale_and_loses_to_the_command_line(study):
 
     assert clock() == clock(rung=0) == (0, 6, 3)
     assert clock(rung=1) == clock(set=["rung=1"]) == (1, 40, 81)
-    assert clock(rung=2, set=["env.modulus=7"]) == (2, 60, 7)
+    assert clock(rung=2, set=["env.modulus=7"]) == (2, 48, 7)
 
 
 def test_a_panel_varies_the_rung_like_any_option(study):
