@@ -151,10 +151,13 @@ def outdated(params: Params, choices: Choices) -> set[str]:
     planners, identities, configs = [], Identities(params.root), []
     for name, choice in traced.items():
         cell = dict(zip(("envs", "methods"), name.split("/")[:2], strict=True), scale=choice.scale)
-        with suppress(UserError):  # the scale, task or method is gone
-            planner = Planner(params, cell | {"groups": params.groups_of(choice.scale)}, identities)
-            configs += [trial.config for trial in trial_cells(planner)]
-            planners.append(planner)
+        # Named like this, any task joins Figure 4, whose sweep would hide a panel's of that name.
+        for left_out in (None, EXPLORATION):
+            with suppress(UserError):  # the scale, task or method is gone
+                groups = [group for group in params.groups_of(choice.scale) if group != left_out]
+                planner = Planner(params, cell | {"groups": groups}, identities)
+                configs += [trial.config for trial in trial_cells(planner)]
+                planners.append(planner)
     identities.prepare(configs)
     current = set()
     for planner in planners:

@@ -14,7 +14,7 @@ from tests.studies_on_disk import CHECKOUT, Study
     [
         "methods.q-frame.evaluate.steps",
         "methods.sac-tru.bonus.passes",
-        "scales.standard.stacking.q-passive.seeds",
+        "scales.standard.ablations.reward-off.seeds",
     ],
 )
 def test_setting_a_shipped_value_changes_it_and_no_other(study, key):

@@ -20,12 +20,15 @@ ONE_RUN = ("--config", "groups=exploration", "methods=ppo")
 BREAKS = """
 import sys
 
+import jax
+
 from rrm.bonuses.placebo import Placebo
 from rrm.computations.base import Computation
 
 
 class BreaksInTraining(Placebo):
     def init(self, key, sample):
+        jax.debug.print("starting")  # this can't be exported, so the job traces it again
         if "train" in sys.argv:
             raise RuntimeError("out of luck")
         return ()

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from rrm.planning import identity, probe
+from rrm.planning import hashing, probe
 
 ALL, DEEP = "ppo rnd-tru sac q", "ppo rnd-tru sac"
 
@@ -31,7 +31,7 @@ def test_harmless_edits_retrain_nothing_and_recompute_nothing(code):
         ("agents/ppo.py", "class PPO(Agent):", 'class PPO(Agent):  # a note\n    """New."""\n'),
         # Unused imports and helpers.
         ("training/tally.py", "import jax\n", "import fractions\nimport jax\n"),
-        ("training/tally.py", "def means(", "def unused():\n    return 1\n\n\ndef means("),
+        ("training/sums.py", "def means(", "def unused():\n    return 1\n\n\ndef means("),
         ("core/returns.py", "def gae(", "def unused(x):\n    return 2 * x\n\n\ndef gae("),
         # New options that no run uses, one of them traced.
         ("envs/clock.py", "    slip: Fr", "    chime: bool = False\n    slip: Fr"),
@@ -91,8 +91,8 @@ def test_harmless_edits_retrain_nothing_and_recompute_nothing(code):
         ("training/trainer.py", "2**22", "2**23", ALL),
         ("training/trainer.py", "diverged = True", "diverged = bool(progress.points)", ALL),
         ("training/trainer.py", "knobs, weights, seed)", "knobs, weights, seed + 1)", "q"),
-        ("training/tally.py", '"decisions" if kind', '"transitions" if kind', "q"),
-        ("training/tally.py", 'else float("nan")', "else 0.0", ALL),
+        ("training/sums.py", '"decisions" if kind', '"transitions" if kind', "q"),
+        ("training/sums.py", 'else float("nan")', "else 0.0", ALL),
         ("records/run.py", ".7g", ".6g", ALL),
     ],
 )
@@ -154,7 +154,7 @@ def test_flags_count_unless_they_only_say_where_it_runs(code, monkeypatch, name,
 
 def test_a_new_jax_retrains_everything(code, monkeypatch):
     before = code.hashes()
-    monkeypatch.setattr(identity, "package_versions", lambda: {"jax": "99"})
+    monkeypatch.setattr(hashing, "package_versions", lambda: {"jax": "99"})
     assert retrained(before, code.hashes()) == ALL
 
 
