@@ -12,7 +12,6 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
@@ -20,7 +19,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import gmean
 
-from benchmarks.timing import CHECKOUT, Row, print_table, race
+from benchmarks.timing import CHECKOUT, Row, at_once, print_table, race
 from rrm.records.run import read_run
 
 TASKS = ("clock", "rocksample", "pointmaze", "my-way-home")
@@ -36,11 +35,10 @@ def tree_of(commit: str) -> Iterator[Path]:
         yield Path(name)
 
 
-def _python(code: Path, cache: str, *arguments: str) -> float:
-    """Wall seconds of a command that imports rrm from `code`."""
-    env, started = os.environ | {"PYTHONPATH": str(code), "RRM_CACHE": cache}, time.perf_counter()
-    subprocess.run([sys.executable, "-P", *arguments], env=env, check=True, capture_output=True)
-    return time.perf_counter() - started
+def _python(code: Path, cache: str, *arguments: str) -> tuple[float, float]:
+    """Wall seconds and peak MB of a command that imports rrm from `code`."""
+    env = os.environ | {"PYTHONPATH": str(code), "RRM_CACHE": cache}
+    return at_once([[sys.executable, "-P", *arguments]], env=env)
 
 
 def training(old: Path) -> Iterator[Row]:
@@ -56,19 +54,24 @@ def training(old: Path) -> Iterator[Row]:
 
 
 def jobs(old: Path) -> Iterator[Row]:
-    """Seconds that a job with a warm cache spends outside training"""
+    """`rrm train`: seconds outside training and peak memory, with a cold cache and a warm one"""
 
-    def outside(code: Path, cache: str, method: str) -> float:
+    def outside(code: Path, cache: str, method: str) -> tuple[float, float]:
         with tempfile.TemporaryDirectory() as out:
             run = ["--env", "rocksample", "--method", method, "--steps", "2e4", "--out", out]
-            wall = _python(code, cache, "-m", "rrm.cli", "train", "--scale", "standard", *run)
-            return wall - read_run(Path(out)).record["train_seconds"]
+            wall, peak = _python(code, cache, "-m", "rrm.cli", "train", "--scale", "standard", *run)
+            return wall - read_run(Path(out)).record["train_seconds"], peak
 
     for method in ("ppo", "sac-tru"):
         with tempfile.TemporaryDirectory() as cache:
-            turns = [[outside(code, cache, method) for code in (old, CHECKOUT)] for _ in range(3)]
-        then, now = np.min(turns[1:], 0)
-        yield {"method": method, "the commit": then, "today": now}
+            turns = [[outside(code, cache, method) for code in (old, CHECKOUT)] for _ in range(4)]
+        for state, (then, now) in {
+            "cold": np.array(turns[0]),
+            "warm": np.min(turns[1:], 0),
+        }.items():
+            today = dict(zip(("seconds", "peak MB"), now, strict=True))
+            ratios = dict(zip(("time ratio", "memory ratio"), now / then, strict=True))
+            yield {"method": method, "cache": state} | today | ratios
 
 
 def quick(old: Path) -> Iterator[Row]:
@@ -76,7 +79,7 @@ def quick(old: Path) -> Iterator[Row]:
     with tree_of("HEAD") as new:
         for side, code in {"the commit": old, "HEAD": new}.items():
             with chdir(code), tempfile.TemporaryDirectory() as cache:
-                seconds = _python(code, cache, "-m", "snakemake", "--cores", "all")
+                seconds, _ = _python(code, cache, "-m", "snakemake", "--cores", "all")
             runs = len([*code.glob("results/runs/*/*/*/run.json")])
             yield {"code": side, "runs": runs, "minutes": seconds / 60}
 

@@ -1,60 +1,33 @@
-"""Measures whole commands: a job's overhead, two jobs at once, memory, and planning."""
+"""Measures whole commands: two jobs at once, memory, and planning."""
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.timing import Row
+from benchmarks.timing import Row, at_once
 from rrm.pipeline.scaffold import create_study
-from rrm.records.run import read_run
 
 BIN = Path(sys.executable).parent
 
 
-def _train(folder: Path, method: str, steps: float, *seeds: int) -> tuple[float, float, float]:
-    """Start a job for each seed at once: wall seconds, their mean training seconds, peak MB."""
-    started, outs = time.perf_counter(), [Path(tempfile.mkdtemp(dir=folder)) for _ in seeds]
-    command = [
-        str(BIN / "rrm"),
-        "train",
-        "--env",
-        "rocksample",
-        "--method",
-        method,
-        "--steps",
-        f"{steps:g}",
-    ]
-    jobs = [
-        subprocess.Popen(
-            [*command, "--seed", str(seed), "--out", str(out)],
-            cwd=folder,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        for seed, out in zip(seeds, outs, strict=True)
-    ]
-    peak = max(os.wait4(job.pid, 0)[2].ru_maxrss for job in jobs) / 1024
-    wall = time.perf_counter() - started
-    return wall, sum(read_run(out).record["train_seconds"] for out in outs) / len(outs), peak
+def _train(folder: Path, steps: float, *seeds: int) -> tuple[float, float]:
+    """Start a job for each seed at once: wall seconds and peak MB."""
+    outs = {seed: Path(tempfile.mkdtemp(dir=folder)) for seed in seeds}
+    command = [str(BIN / "rrm"), "train", "--env", "rocksample", "--method", "ppo"]
+    runs = [["--steps", f"{steps:g}", "--seed", str(x), "--out", str(outs[x])] for x in seeds]
+    return at_once([command + run for run in runs], cwd=folder)
 
 
 def measure() -> list[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder, found = Path(name), {}
         create_study(folder)
-        for method in ("ppo", "sac-tru"):
-            _train(folder, method, 1e4, 0)  # warms the cache
-            wall, training, _ = _train(folder, method, 1e5, 1)
-            found[f"Seconds outside training, with a warm cache: {method}"] = wall - training
-        short, alone = _train(folder, "ppo", 1e5, 1), _train(folder, "ppo", 1e6, 1)
-        found["Peak MB over 100,000 steps"], found["Peak MB over 1,000,000 steps"] = (
-            short[2],
-            alone[2],
-        )
-        together = _train(folder, "ppo", 1e6, 1, 2)
+        _train(folder, 1e4, 0)  # warms the cache
+        short, alone = _train(folder, 1e5, 1), _train(folder, 1e6, 1)
+        found["Peak MB over 100,000 steps"] = short[1]
+        found["Peak MB over 1,000,000 steps"] = alone[1]
+        together = _train(folder, 1e6, 1, 2)
         found["Throughput of two jobs on two cores, over one's"] = 2 * alone[0] / together[0]
         plan = [str(BIN / "snakemake"), "-n"]
         many = ["--config", "groups=exploration", "seeds=42"]
@@ -62,9 +35,8 @@ def measure() -> list[Row]:
         for label, command in (
             ("`quick`, tracing every program", plan),
             ("`quick`, unchanged", plan),
-            ("2,016 runs, unchanged", plan + many),
+            ("`quick` with 42 seeds, unchanged", plan + many),
         ):
-            started = time.perf_counter()
-            subprocess.run(command, cwd=folder, env=env, capture_output=True, check=True)
-            found[f"Seconds for `snakemake -n` on {label}"] = time.perf_counter() - started
+            seconds, _ = at_once([command], cwd=folder, env=env)
+            found[f"Seconds for `snakemake -n` on {label}"] = seconds
     return [{"measure": name, "value": value} for name, value in found.items()]

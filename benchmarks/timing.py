@@ -6,6 +6,7 @@ A shared machine's speed drifts, so whatever is compared takes turns, a window a
 import multiprocessing
 import os
 import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -93,6 +94,19 @@ def race(calls: list[Call], windows: int, trees: list[Path] | None = None) -> li
         facts = [w.submit(_hold, *call).result() for w, call in zip(workers, calls, strict=True)]
         rounds = [[worker.submit(_window).result() for worker in workers] for _ in range(windows)]
     return [{"rates": np.array(rates)} | row for row, *rates in zip(facts, *rounds, strict=True)]
+
+
+def at_once(commands: list[list[str]], **options: Any) -> tuple[float, float]:
+    """Wall seconds until all have ended, and the peak MB of the largest process waited for."""
+    started, peaks = time.perf_counter(), []
+    with tempfile.TemporaryFile("w+") as log:
+        for job in [subprocess.Popen(x, stdout=log, stderr=log, **options) for x in commands]:
+            _, job.returncode, usage = os.wait4(job.pid, 0)
+            if job.returncode:
+                log.seek(0)
+                sys.exit(f"{job.args!r} failed:\n{log.read()}")
+            peaks.append(usage.ru_maxrss / 1024)
+    return time.perf_counter() - started, max(peaks)
 
 
 def print_table(title: str, rows: list[Row]) -> None:
