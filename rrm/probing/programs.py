@@ -97,13 +97,14 @@ def fingerprint(given: dict[str, Any]) -> dict[str, Any]:
     opaque = any(map(_OPAQUE.search, texts))
     parts = [*map(_without_names, texts), efforts, _flags(), rehearse(program)]
     digest = _hash(repr([parts, opaque and _source(config, program)]))
+    least_bytes = max(program.state_bytes, largest)
     if not opaque:
         with jax.default_device(None), mock.patch("jax.default_backend", return_value="cpu"):
-            export(program, sorted(used), with_packages(digest))
+            export(program, sorted(used), least_bytes, with_packages(digest))
     return {
         "digest": digest,
         "opaque": opaque,
         "knobs": [key for index, key in enumerate(program.parts.knobs) if index in used],
         "state_bytes": program.state_bytes,
-        "least_bytes": max(program.state_bytes, largest),
+        "least_bytes": least_bytes,
     }

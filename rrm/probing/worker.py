@@ -16,10 +16,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+# Every library that rrm traces with. One that arrives later ends the process: see `_forget`.
 import flax.linen  # noqa: F401
 import gymnax  # noqa: F401
 import jax
 import optax  # noqa: F401
+import psutil  # noqa: F401
 from pydantic import BaseModel, Field  # noqa: F401
 
 for optional in ("flatbuffers", "xminigrid"):

@@ -53,11 +53,12 @@ def _serialised(stage: Stage, used: list[int]) -> np.ndarray:
     return np.frombuffer(exporter([knobs[i] for i in used], *_plain(like)).serialize(), np.uint8)
 
 
-def export(program: "Program", used: list[int], fingerprint: str) -> None:
+def export(program: "Program", used: list[int], least_bytes: int, fingerprint: str) -> None:
     if _path(fingerprint).exists():
         return
     stages = [program.init, program.chunk, program.saving, *program.evaluations]
-    about = {name: getattr(program, name) for name in FACTS}
+    facts = (program.steps_per_iteration, program.state_bytes, least_bytes)
+    about: dict[str, Any] = dict(zip(FACTS, facts, strict=True))
     about["stages"] = [(stage.effort, stage.donated) for stage in stages]
     # JAX refuses some programs, and the disk may be full. A job then traces its own.
     with suppress(Exception):

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from unittest import mock
 
 import pytest
 
@@ -178,3 +179,11 @@ def test_only_what_an_edit_can_reach_is_traced_again(code, monkeypatch, capsys):
     capsys.readouterr()
     code.hashes()
     assert "Tracing 2 programs" in capsys.readouterr().err
+
+
+def test_one_process_traces_one_program_after_another(code):
+    code.append(f"\n# {code.root} {os.times()}\n", "rrm/training/program.py")
+    probe.dismiss_workers()
+    with mock.patch.object(subprocess, "Popen", wraps=subprocess.Popen) as started:
+        assert code.hash_of("rnd-tru") != code.hash_of("sac")
+    assert sum("worker.py" in str(call) for call in started.call_args_list) == 1
