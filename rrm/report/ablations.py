@@ -1,13 +1,17 @@
 """The ablations, and any group that params.yaml adds: one block for each panel."""
 
-from rrm.analysis.results import Results
+from rrm.analysis.results import Cell, Results
 from rrm.planning.grouping import grouped
 from rrm.report import plots, sweeps
 from rrm.report.document import Chapter
-from rrm.report.exploration import able_to_differ, curves_figure, final_table
+from rrm.report.exploration import curves_figure, final_table
 
-REWARDED = {"discounted_return": "discounted return"}
-UNREWARDED = {"coverage": "states ever visited", "episode_coverage": "states per episode"}
+# Each metric's label, and the question that its curves answer.
+REWARDED = {"discounted_return": ("discounted return", "Which learns fastest?")}
+UNREWARDED = {
+    "coverage": ("states ever visited", "Which reaches the most hidden states?"),
+    "episode_coverage": ("states per episode", "Which covers the most in one episode?"),
+}
 QUESTIONS = {
     "reward-off": "What does each bonus explore by itself? The task's reward is switched off, so "
     "an agent without a bonus acts about at random.",
@@ -22,6 +26,11 @@ QUESTIONS = {
 }
 
 
+def _able_to_differ(cells: list[Cell], metric: str) -> list[Cell]:
+    """Time is part of Clock's state, so no episode there meets a state twice."""
+    return [c for c in cells if (c.config.env["name"], metric) != ("clock", "episode_coverage")]
+
+
 def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
     cells = [cell for cell in results.of_group(group) if cell.runs]
     prefix, asked = ("ablation", QUESTIONS) if group == "ablations" else (f"group-{group}", {})
@@ -29,13 +38,13 @@ def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
         unrewarded = all(cell.config.agent.get("reward_scale") == 0 for cell in here)
         stem = f"{prefix}-{panel}"
         chapter.heading(panel)
-        if question := results.plan.questions.get(f"{group}/{panel}") or asked.get(panel):
-            chapter.text(question)
-        for metric, label in (UNREWARDED if unrewarded else REWARDED).items():
-            if not (shown := able_to_differ(here, metric)):
+        if purpose := results.plan.questions.get(f"{group}/{panel}") or asked.get(panel):
+            chapter.text(purpose)
+        for metric, (label, question) in (UNREWARDED if unrewarded else REWARDED).items():
+            if not (shown := _able_to_differ(here, metric)):
                 continue
             name = f"{stem}-{metric.replace('_', '-')}"
-            caption = f"{label.capitalize()}. {plots.BANDS}"
+            caption = f"{question} {plots.BANDS}"
             sweeps.write(chapter, results, shown, metric, name)
             chapter.figure(curves_figure(results, shown, metric, label), name, caption, shown)
             final_table(chapter, results, shown, metric, name, f"{label.capitalize()} at the end.")

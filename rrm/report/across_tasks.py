@@ -67,7 +67,7 @@ def write(chapter: Chapter, results: Results) -> None:
     chapter.figure(
         figure,
         "across-tasks",
-        "Interquartile means (IQM), probabilities of improvement and "
+        "Which bonus is best over all tasks? Interquartile means (IQM), chances of improvement and "
         "performance profiles, with 95% stratified bootstrap intervals (Agarwal et al., 2021). "
         "A seed's score on a task is its mean over the rungs.",
         [

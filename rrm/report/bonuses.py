@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
@@ -14,6 +15,7 @@ from rrm.report.exploration import curves_figure, last_rungs, titled
 
 Folders = dict[str, dict[str, Path]]  # by task, then by method
 LEAST_VISITS = 8
+GROUPS_PER_DOUBLING = 2
 
 
 def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
@@ -23,6 +25,7 @@ def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
     for column, (task, here) in zip(axes.T, folders.items(), strict=True):
         for method, folder in here.items():
             steps = pd.read_csv(folder / "steps.csv").query(f"visits >= {LEAST_VISITS}")
+            steps = steps.groupby(np.floor(GROUPS_PER_DOUBLING * np.log2(steps["step"]))).mean()
             panel = column[rows.index(agents[method])]
             relative = steps["bonus"] / steps["bonus"].mean()
             panel.plot(steps["step"], relative, color=colours[method], label=method, lw=1)
@@ -98,8 +101,8 @@ def _trained(chapter: Chapter, results: Results) -> None:
     chapter.figure(
         _within_episodes(folders, agents),
         "bonus-by-step",
-        "The raw bonus along the trained agent's episodes. One that only grows with the length "
-        "of the history measures time, not novelty.",
+        "Does a bonus only grow along the trained agent's episodes? Then it measures time, not "
+        "novelty. Later steps are averaged in wider groups.",
         [folder for here in folders.values() for folder in here.values()],
     )
     table = pd.DataFrame(
@@ -122,15 +125,8 @@ def write(chapter: Chapter, results: Results) -> None:
         chapter.figure(
             curves_figure(results, shown, "bonus", "raw bonus", log=True),
             "bonus",
-            "The bonus over training, before it is centred and normalised. Means are geometric.",
-            shown,
-        )
-    if shown := [cell for cell in cells if "learning_rate" in cell.config.bonus]:
-        chapter.figure(
-            curves_figure(results, shown, "bonus_loss", "loss", log=True),
-            "bonus-loss",
-            "The predictor's error. CFN's can't fall far below 1, which is its coins' variance. "
-            "Means are geometric.",
+            "Does each bonus fade as training goes on? These are geometric means, before it is "
+            "centred and normalised.",
             shown,
         )
     _trained(chapter, results)

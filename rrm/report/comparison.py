@@ -79,7 +79,8 @@ def ranking(chapter: Chapter, results: Compared) -> None:
     across_tasks.dots(axes, means, plots.colours(cell.method for cell in results.cells), "")
     axes.set_xlabel("mean normalised area")
     drawn = [x for x in results.cells if x.method in means and x.task in common.tasks]
-    chapter.figure(figure, "ranking", "Means over the tasks, with 95% intervals.", drawn)
+    caption = "Which method is best? These are means over the tasks, with 95% intervals."
+    chapter.figure(figure, "ranking", caption, drawn)
     data = pd.DataFrame(
         {"rank": rank, "method": method, "mean": band.value, "low": band.low, "high": band.high}
         | {"seeds": min(map(len, common.scores[method]))}
@@ -100,7 +101,7 @@ def curves(chapter: Chapter, results: Compared) -> None:
     chapter.figure(
         exploration.curves_figure(results, cells, metric, "discounted return"),
         "curves",
-        plots.BANDS,
+        f"Which learns fastest? {plots.BANDS}",
         cells,
     )
     about = "Discounted return in the last tenth of training."

@@ -57,13 +57,13 @@ def write(chapter: Chapter, results: Results) -> None:
     chapter.figure(
         _figure(curves, "coverage", "share of states visited"),
         "counts-coverage",
-        "The share of reachable hidden states visited, by what is counted, at each bonus scale.",
+        "Which kind of count reaches the most hidden states, at each scale of the bonus?",
         [folder],
     )
     chapter.figure(
         _figure(curves, "success", "success rate"),
         "counts-success",
-        "Success while learning, with exploratory moves included.",
+        "Which kind of count learns the task first? Exploratory moves are included.",
         [folder],
     )
     groups = last.groupby(["clock", "counts", "scale"], sort=False)[["coverage", "success"]]

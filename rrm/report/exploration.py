@@ -28,11 +28,6 @@ TITLES = {
 }
 
 
-def able_to_differ(cells: list[Cell], metric: str) -> list[Cell]:
-    """Time is part of Clock's state, so no episode there meets a state twice."""
-    return [c for c in cells if (c.config.env["name"], metric) != ("clock", "episode_coverage")]
-
-
 def last_rungs(cells: list[Cell]) -> list[Cell]:
     """A cell for each task and method."""
     return list({(cell.task, cell.method): cell for cell in cells}.values())
@@ -211,14 +206,6 @@ def write(chapter: Chapter, results: Results) -> None:
         chapter.figure(
             curves_figure(results, covered, "coverage", "states ever visited"),
             "coverage",
-            "Distinct hidden states visited since training began. In the mazes a state is a place.",
-            covered,
-        )
-    if covered := able_to_differ(covered, "episode_coverage"):
-        chapter.figure(
-            curves_figure(results, covered, "episode_coverage", "states per episode"),
-            "episode-coverage",
-            "Distinct hidden states within one episode. Clock is left out, since all its episodes "
-            "have the same number.",
+            "Which bonus reaches the most hidden states? In the mazes a state is a place.",
             covered,
         )

@@ -71,14 +71,15 @@ def write(chapter: Chapter, results: Results) -> None:
     chapter.figure(
         _pull_figure(pulls, inputs),
         "memories-conditions",
-        "Where the paper's two statements about the TRU hold. Lines are the worst case over draws.",
+        "Where do the paper's two statements about the TRU hold? Lines are the worst of all draws.",
         [folder],
     )
     chapter.figure(
         _dynamics_figure(curves),
         "memories-dynamics",
-        "Medians over draws. Left: how a state settles. Right: how long one input is remembered "
-        "among independent random ones. Inputs that resemble each other erase a TRU faster.",
+        "How fast does each memory forget? Medians over draws show how a state settles (left), and "
+        "how long one input is remembered among independent random ones (right). "
+        "Inputs that resemble each other erase a TRU faster.",
         [folder],
     )
     names = {

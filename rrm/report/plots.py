@@ -20,7 +20,7 @@ BLUE, RED, PINK, GREY = "#0072B2", "#D55E00", "#CC79A7", "#999999"
 PURPLE = "#8E2FBF"
 LEAST_FOR_A_BAND = 5  # seeds
 BANDS = (
-    "Lines are means over seeds, and bands their 95% intervals. With fewer than "
+    "Lines are means over seeds, and bands or bars their 95% intervals. With fewer than "
     f"{LEAST_FOR_A_BAND} seeds, thin lines show each seed instead."
 )
 _COLOURS = {
@@ -89,6 +89,9 @@ def plot_seeds(
     axes.plot(x, mean, color=colour, label=label, lw=1.6, marker=dot, markersize=size, zorder=3)
     if len(seeds) < LEAST_FOR_A_BAND:
         axes.plot(x, seeds.T, color=colour, lw=0.4, alpha=0.35, marker=marker, markersize=1.5)
+        return
+    if dot:  # between a few points, bands would fill the panel
+        axes.errorbar(x, mean, (mean - low, high - mean), ls="", color=colour, lw=0.8, capsize=2.5)
         return
     limits = axes.dataLim.frozen()  # an interval can be huge, so it doesn't get to set them
     axes.fill_between(x, low, high, color=colour, alpha=0.11, linewidth=0)

@@ -41,7 +41,8 @@ def _contents(chapter: Chapter, results: Results) -> None:
     chapter.figure(
         figure,
         "stacking-contents",
-        f"The stack at each step of the first seed's greedy policy, from {chosen.panel} at length "
+        "Does the agent keep the cue? This is its stack at each step of the first seed's greedy "
+        f"policy, from {chosen.panel} at length "
         f"{chosen.config.env['length']}. It turns at each junction.",
         [folder for _, folder in found],
     )
@@ -64,7 +65,8 @@ def _cost(chapter: Chapter, folder: Path) -> None:
     chapter.figure(
         figure,
         "stacking-cost",
-        "For one stack. FLOPs are those of matmuls, with the LSTM counted over all its slots. "
+        "What does a longer stack cost? "
+        "FLOPs are those of matmuls, with the LSTM counted over all its slots. "
         "Bytes are the compiled program's weights, activations and outputs. Learning adds the "
         "gradient.",
         [folder],

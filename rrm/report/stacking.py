@@ -124,14 +124,14 @@ def _panel(chapter: Chapter, results: Results, name: str, cells: list[Cell]) -> 
     chapter.figure(
         _facets(cells, partial(_draw_training, colours)),
         stem,
-        f"While training, exploratory actions included. {plots.BANDS}",
+        f"Which learns fastest? Exploratory actions are included. {plots.BANDS}",
         cells,
     )
     if len({cell.point.get(LENGTH) for cell in cells}) > 1:
         chapter.figure(
             _against_length(colours, cells),
             f"{stem}-by-length",
-            "Against the maze's length.",
+            f"Which holds up in a longer maze? {plots.BANDS}",
             cells,
         )
     sweeps.write(chapter, results, cells, main_metric(cells[0].config.env), stem, drawn=LENGTH)
@@ -139,7 +139,7 @@ def _panel(chapter: Chapter, results: Results, name: str, cells: list[Cell]) -> 
         chapter.figure(
             _facets(cells, partial(_draw_longer, colours)),
             f"{stem}-longer",
-            "Greedy policies on other lengths than they trained on, with the same stack size.",
+            "Does a greedy policy work on longer mazes than it trained on, with the same stack?",
             cells,
         )
     table = pd.DataFrame(

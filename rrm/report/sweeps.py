@@ -152,7 +152,7 @@ def write(
         chapter.figure(
             _figure(results, cells, option, metric),
             f"{stem}-by-{option}",
-            f"The mean over training against {option}, with 95% intervals over seeds. Any lower "
-            "row has each method's difference from its agent's first, at the same value.",
+            f"How much does {option} matter? These are means over training, with 95% intervals. "
+            "Any lower row has each method's difference from its agent's first, at the same value.",
             cells,
         )

@@ -101,13 +101,13 @@ def write(chapter: Chapter, results: Results) -> None:
             listed = "every cell" if which == list(names) and which[1:] else ", ".join(which)
             chapter.text(f"{problem}: {listed}.")
     drawn = [(cell, choice) for cell, choice in tuned if cell.group == EXPLORATION]
-    for stem, plain, about in (("bonuses", False, "Bonuses"), ("agents", True, "Plain agents")):
+    for stem, plain, about in (("bonuses", False, "a bonus"), ("agents", True, "a plain agent")):
         if shown := [pair for pair in drawn if (pair[1].bonus == "none") == plain]:
             chapter.figure(
                 _sensitivity(shown),
                 f"tuning-{stem}",
-                f"{about}: each trial's mean over the runs that all trials had, against each of "
-                "its values. A star marks the choice.",
+                f"How much do the settings of {about} matter? Each dot is a trial's mean over the "
+                "runs that all trials had. A star marks the choice.",
                 [results.tuning_record(choice) for _, choice in shown],
             )
     table = pd.DataFrame(

@@ -173,8 +173,8 @@ def write_comparisons(chapter: Chapter, results: Results) -> None:
         chapter.figure(
             _forest(table, results.claims.margin),
             name,
-            "Differences with their corrected intervals, cut off at the axes. Each claim is "
-            "named on the right, as in claims.yaml.",
+            "How large is each effect? Intervals are corrected, and cut off at the axes. "
+            "Each claim is named on the right, as in claims.yaml.",
             [x for verdict in verdicts for cells in verdict.cells.values() for x in cells]
             + [folder for _, folder in results.all_computed("counts") if counted],
         )
