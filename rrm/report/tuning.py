@@ -61,8 +61,9 @@ def write(chapter: Chapter, results: Results) -> None:
     if not (names := main | {key: cell for key, cell in others.items() if key not in main}):
         return
     tuned = [(cell, choices.cells[key]) for key, cell in names.items() if key in choices.cells]
-    shown_choices = Choices(cells={name(cell): choice for cell, choice in tuned})
-    old = outdated(params_file.load(results.root / "params.yaml"), shown_choices)
+    # To check the choices of a scale that this one extends would trace all of its programs.
+    own = {name(cell): choice for cell, choice in tuned if choice.scale == results.plan.scale}
+    old = outdated(params_file.load(results.root / "params.yaml"), Choices(cells=own))
     untuned = [key for key in names if key not in choices.cells]
     if not tuned:
         chapter.text("No method is tuned: each has its settings from params.yaml.")
