@@ -1,4 +1,6 @@
 import os
+from collections import defaultdict
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -13,13 +15,30 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["RRM_SYNC"] = "0"  # a sync takes seconds, so only the tests of it turn it on
 # Nearly all of a test's time is compilation.
 os.environ.setdefault(
-    "XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_cpu_parallel_codegen_split_count=1"
+    "XLA_FLAGS",
+    "--xla_backend_optimization_level=0 --xla_cpu_parallel_codegen_split_count=1 "
+    "--xla_cpu_use_fusion_emitters=false",
 )
 runtime.collect_less_garbage()
 runtime.prepare()
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-case", action="store_true", help="run all cases of sampled tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--every-case"):
+        return
+    cases = defaultdict(count)
+    for item in items:
+        if (mark := item.get_closest_marker("one_in")) and next(cases[item.function]) % mark.args[
+            0
+        ]:
+            item.add_marker(pytest.mark.skip(reason="runs with --every-case"))
 
 
 @pytest.fixture

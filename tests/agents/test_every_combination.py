@@ -9,6 +9,7 @@ import pytest
 from tests.builders import TINY_AGENTS, compiled, finish, make_config, same
 from tests.probes import probe
 
+pytestmark = pytest.mark.one_in(3)
 SMALL = {"width": 8, "minibatches": 1}
 BONUSES = {
     "none": (None, None),

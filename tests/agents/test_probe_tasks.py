@@ -31,6 +31,7 @@ def first_value(trainer):
 
 
 @pytest.mark.parametrize(("kind", "value"), [("terminated", 1 + 0.8 + 0.64), ("truncated", 5)])
+@pytest.mark.one_in(3)
 def test_a_constant_reward_has_its_known_value(agent, continuous, kind, value):
     env = probe(kind=kind, gamma=0.8, continuous=bool(continuous))
     options = AGENTS[agent] | (
@@ -47,6 +48,7 @@ def test_a_constant_reward_has_its_known_value(agent, continuous, kind, value):
     assert sum(values) / len(values) == pytest.approx(value, rel=0.1)
 
 
+@pytest.mark.one_in(3)
 def test_a_cue_is_remembered(agent, continuous):
     env = probe(kind="recall", continuous=bool(continuous), max_steps=5)
     config = make_config(

@@ -36,6 +36,7 @@ def test_q_learning_on_the_continual_maze(stack, expected, margin):
         ("frame", "mlp", 0),
     ],
 )
+@pytest.mark.one_in(3)
 def test_ppo_on_the_episodic_maze(stack, reader, expected):
     agent = ("ppo", {"width": 32, "rollout": 32, "learning_rate": 2e-3})
     env, stack = ("tmaze", {"length": 6}), (stack, {"reader": reader})

@@ -38,6 +38,7 @@ def test_rewards_are_scores_over_the_deviation_of_their_discounted_sum():
         ("sum", False, {"of": {"a": "placebo", "b": {"name": "rnd", "memory": "trace"}}}),
     ],
 )
+@pytest.mark.one_in(2)
 def test_seeds_under_vmap_and_scan_earn_what_each_does_in_a_loop(name, continuous, options):
     bonus = rrm.bonuses.make(name, 2, continuous=continuous, **options)
     data, keys = rollouts(3, continuous), jax.random.split(KEY)

@@ -124,6 +124,7 @@ print(json.dumps(behaviour(trainer, weights, 3).tolist()))
 
 
 @pytest.mark.parametrize("method", ["rnd-tru", "sac-tru"])
+@pytest.mark.one_in(2)
 def test_reloaded_weights_act_the_same_in_a_new_process_with_fewer_environments(study, method):
     from tests.acting import behaviour
     from tests.builders import trained

@@ -13,7 +13,7 @@ from rrm.pipeline.goals import goal_of
 from rrm.records.work import Work
 from tests.studies_on_disk import Study, wait_for
 
-STEPS = {"ppo": 150_000, "sac-tru": 30_000, "q-adaptive": 2_000_000}
+STEPS = {"ppo": 150_000, "q-adaptive": 2_000_000, "sac-tru": 30_000}
 OFTEN = {"RRM_CHECKPOINT_SECONDS": "0"}
 ONE_RUN = ("--config", "groups=exploration", "methods=ppo")
 
@@ -99,6 +99,7 @@ def slow(study):
 
 
 @pytest.mark.parametrize("method", STEPS)
+@pytest.mark.one_in(2)
 def test_a_killed_trainer_resumes_bit_for_bit(study, unbroken, method):
     kill(once_checkpointed(study, *train(method)))
     assert "Resuming at step" in study.run(*train(method))

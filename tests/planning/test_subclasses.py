@@ -43,6 +43,7 @@ def test_the_runs_below_have_every_built_in():
 
 
 @pytest.mark.parametrize(("parts", "settings"), RUNS)
+@pytest.mark.one_in(7)
 def test_they_pass_their_checks_and_have_their_parents_program(code, subclass, parts, settings):
     """Planning checks a user's file, and the parents' programs are trained by other tests."""
     own, planner = {kind: subclass(kind, name) for kind, name in parts.items()}, code.planner()

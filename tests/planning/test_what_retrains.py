@@ -97,6 +97,7 @@ def test_harmless_edits_retrain_nothing_and_recompute_nothing(code):
         ("records/run.py", ".7g", ".6g", ALL),
     ],
 )
+@pytest.mark.one_in(3)
 def test_a_changed_constant_or_formula_retrains_the_runs_that_it_reaches(
     code, file, old, new, reached
 ):
