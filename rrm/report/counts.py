@@ -18,7 +18,7 @@ COLOURS = {
 
 def _figure(curves: pd.DataFrame, metric: str, label: str) -> Figure:
     clocks, scales = curves["clock"].unique(), curves["scale"][curves["scale"] > 0].unique()
-    figure, axes = plots.grid(len(clocks), len(scales), sharey="row")
+    figure, axes = plots.grid(len(clocks), len(scales), sharey=True)
     for row, clock in zip(axes, clocks, strict=True):
         for panel, scale in zip(row, scales, strict=True):
             here = curves[(curves["clock"] == clock) & curves["scale"].isin([0, scale])]
