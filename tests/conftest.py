@@ -35,9 +35,8 @@ def pytest_collection_modifyitems(config, items):
         return
     cases = defaultdict(count)
     for item in items:
-        if (mark := item.get_closest_marker("one_in")) and next(cases[item.function]) % mark.args[
-            0
-        ]:
+        mark = item.get_closest_marker("one_in")
+        if mark and next(cases[item.function]) % mark.args[0]:
             item.add_marker(pytest.mark.skip(reason="runs with --every-case"))
 
 
