@@ -1,12 +1,9 @@
 """Reads results/published/ as if it were a plan's run directories."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from rrm.analysis.results import Results
 from rrm.config.choices import Choice
-from rrm.config.errors import UserError
-from rrm.planning.identity import Identities
 from rrm.planning.plan import PlannedComputation, PlannedRun
 from rrm.records import published
 from rrm.records.computation import COMPUTATION_MANIFEST, read_computation
@@ -40,12 +37,9 @@ class Published(Results):
         return folder
 
     def outdated_runs(self) -> list[Run]:
-        """Those whose hash today's code and packages would not give."""
-        identities, runs = Identities(self.root), self.runs.values()
-        traced = [cell.config for cell in self.cells if cell.runs and cell.runs[0].fingerprint]
-        with suppress(UserError):  # a component is gone, which the next line finds too
-            identities.prepare(traced)
-        return [x for x in runs if not (x.fingerprint and identities.still_gives(x.config, x.hash))]
+        """Those that stand in for newer ones, or have no fingerprint to tell by."""
+        planned = {run.hash for run in self.plan.runs}
+        return [x for x in self.runs.values() if not (x.fingerprint and x.hash in planned)]
 
 
 def published_sets(root: Path, folder: Path | None = None) -> list[Published]:

@@ -20,6 +20,7 @@ from rrm.pipeline.failures import exit_on_errors
 from rrm.pipeline.goals import TUNED, more_to_train, whole_scale
 from rrm.pipeline.graph import CLI, Graph
 from rrm.pipeline.status import progress_line, survey
+from rrm.planning.audit import audited
 from rrm.planning.identity import Identities
 from rrm.planning.plan import RUNS, Plan
 from rrm.planning.probe import dismiss_workers
@@ -123,7 +124,8 @@ def start(graph: Graph) -> None:
         if goal.plan.verdicts and not goal.plan.challenge:
             _announce_unjudgeable(graph)
         if goal.target == "publish":
-            write_index(graph.root, whole_scale(graph.params, goal.selection))
+            whole = whole_scale(graph.params, goal.selection)
+            write_index(graph.root, audited(graph.params, whole))
         if goal is not graph.all:
             goal.save(graph.root)
     dismiss_workers()

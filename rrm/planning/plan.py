@@ -92,6 +92,15 @@ class Challenge:
 
 
 @dataclass(frozen=True)
+class Audit:
+    """What a published plan's hashes came from, and what else its tracing found."""
+
+    files: dict[str, str | None]  # checksums, by path in the package or the study
+    packages: dict[str, str]
+    old_choices: list[str]  # tuned on other code or settings
+
+
+@dataclass(frozen=True)
 class Plan:
     scale: str
     runs: list[PlannedRun]  # a run that two panels or two rows share appears twice
@@ -103,10 +112,16 @@ class Plan:
     looks: dict[str, list[int]] = field(default_factory=dict)  # likewise, where there are several
     extra_runs: dict[str, int] = field(default_factory=dict)  # the most that later looks may add
     challenge: Challenge | None = None
+    audit: Audit | None = None
 
     @property
     def report_name(self) -> str:
         return COMPARE if self.challenge else self.scale
+
+    @property
+    def own_choices(self) -> Choices:
+        """Without those of a scale that it extends, which only that scale's programs can check."""
+        return Choices(cells={k: x for k, x in self.choices.cells.items() if x.scale == self.scale})
 
     @property
     def cells(self) -> list[list[PlannedRun]]:

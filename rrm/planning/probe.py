@@ -61,7 +61,7 @@ class Probe:
         flags = {k: x for k, x in os.environ.items() if k.startswith(("JAX_", "XLA_FLAGS"))}
         self._flags = dict(sorted((flags | {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1"}).items()))
         self._replies: dict[str, dict[str, Any]] = {}
-        self._checksum = cache(self._read_checksum)
+        self.checksum = cache(self._read_checksum)
 
     def ask(self, question: Question) -> Any:
         """The answer, or an OptionError."""
@@ -74,6 +74,16 @@ class Probe:
     def data_digest(self, question: Question) -> str:
         """Of the data files that were read for an answer that is already in."""
         return self._replies[self._key(question)]["data"]
+
+    def own_files(self) -> dict[str, str | None]:
+        """The checksums of rrm's and the study's files that the answers so far came from."""
+        names = {name for reply in self._replies.values() for name in reply["files"]}
+        folders = {x: PACKAGE_PARENT if x.startswith("rrm/") else self.root for x in sorted(names)}
+        return {
+            name: self.checksum(name)
+            for name, folder in folders.items()
+            if not Path(name).is_absolute() and (folder / name).is_file()
+        }
 
     def prepare(self, questions: list[Question], progress: str = "") -> None:
         """Has the new ones answered on all cores, so that `ask` need not wait."""
@@ -120,7 +130,7 @@ class Probe:
         for path in () if key in self._replies else _versions(key):
             with suppress(OSError, ValueError, KeyError, TypeError):
                 reply = json.loads(path.read_bytes())
-                if all(self._checksum(name) == x for name, x in reply["files"].items()):
+                if all(self.checksum(name) == x for name, x in reply["files"].items()):
                     self._replies[key] = reply
                     break
         return self._replies.get(key)

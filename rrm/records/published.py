@@ -15,7 +15,7 @@ from rrm.config.errors import UserError
 from rrm.config.params import template_dir
 from rrm.config.run import RunConfig
 from rrm.planning.hashing import HASH_LENGTH
-from rrm.planning.plan import Plan, PlannedComputation, PlannedRun, digest_of, run_directory
+from rrm.planning.plan import Audit, Plan, PlannedComputation, PlannedRun, digest_of, run_directory
 from rrm.records import files
 from rrm.records.run import Curve, Run, read_curve
 from rrm.records.work import set_aside
@@ -87,6 +87,7 @@ def write_index(root: Path, plan: Plan) -> None:
         "cells": cells,
         "questions": plan.questions,
         "looks": plan.looks,
+        "audit": plan.audit and asdict(plan.audit),
     }
     files.write_json(root / INDEX, index, compact=True)
 
@@ -121,6 +122,7 @@ def read_index(root: Path, folder: Path = PUBLISHED) -> Plan:
         ]
         choices = Choices.model_validate(index["choices"])
         newer = {key: index[key] for key in ("questions", "looks") if key in index}
+        newer["audit"] = Audit(**index["audit"]) if index.get("audit") else None
         return Plan(index["scale"], runs, computations, 1, index["verdicts"], choices, **newer)
     except UserError:
         raise

@@ -9,10 +9,13 @@ from rrm.analysis.published import Published
 from rrm.analysis.results import Results
 from rrm.config import registry
 from rrm.config.run import Section
+from rrm.planning.audit import changed_since
 from rrm.planning.computations import TASK
 from rrm.planning.probe import Probe
 from rrm.planning.resolve import validate
 from rrm.report.document import Chapter
+
+MOST_NAMED = 5
 
 
 def notes(results: Results) -> list[str]:
@@ -35,22 +38,33 @@ def notes(results: Results) -> list[str]:
             )
     lines += mixed_origins(list(results.runs.values()))
     if isinstance(results, Published) and results.runs:
-        outdated = results.outdated_runs()
-        changed = sum(run.fingerprint is not None for run in outdated)
-        if released := len(outdated) - changed:
-            lines.append(
-                f"{released:,} of the runs were made by release 0.1, whose records have no "
-                "fingerprint of their program to compare with today's."
-            )
-        if changed:
-            lines.append(f"The code has changed since {changed:,} of the runs were made.")
-        lines.append(
-            "The verify command retrains a run at its commit, or with today's code to see if a "
-            "change alters it."
-            if outdated
-            else "Today's code gives every run the same hash."
-        )
+        lines += _currency(results)
     return lines
+
+
+def _currency(results: Published) -> list[str]:
+    lines, outdated, audit = [], results.outdated_runs(), results.plan.audit
+    older = sum(run.fingerprint is not None for run in outdated)
+    if released := len(outdated) - older:
+        lines.append(
+            f"{released:,} of the runs were made by release 0.1, whose records have no "
+            "fingerprint of their program to compare with today's."
+        )
+    if older:
+        lines.append(f"The code or the settings have changed since {older:,} of the runs.")
+    if changed := audit and changed_since(results.root, audit):
+        more = f" and {len(changed) - MOST_NAMED} more" * (len(changed) > MOST_NAMED)
+        lines.append(
+            f"Changed since publishing: {', '.join(changed[:MOST_NAMED])}{more}. A dry run of "
+            "the publish target lists any runs that this alters."
+        )
+    if not lines:
+        return ["Today's code gives every run the same hash."]
+    return [
+        *lines,
+        "The verify command retrains a run at its commit, or with today's code to see if a change "
+        "alters it.",
+    ]
 
 
 def tasks(chapter: Chapter, results: Results) -> None:

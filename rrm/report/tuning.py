@@ -1,5 +1,7 @@
 """What tuning tried and chose, and how much the choice matters."""
 
+from collections.abc import Container
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -50,6 +52,13 @@ def _chance(choice: Choice) -> float:
     return chance_of_spread([[x for x in t.scores if x is not None] for t in choice.trials])
 
 
+def _tuned_on_older_code(results: Results, names: Container[str]) -> Container[str]:
+    if results.plan.audit:
+        return results.plan.audit.old_choices
+    shown = {name: x for name, x in results.plan.own_choices.cells.items() if name in names}
+    return outdated(params_file.load(results.root / "params.yaml"), Choices(cells=shown))
+
+
 def write(chapter: Chapter, results: Results) -> None:
     choices = results.plan.choices
 
@@ -61,9 +70,7 @@ def write(chapter: Chapter, results: Results) -> None:
     if not (names := main | {key: cell for key, cell in others.items() if key not in main}):
         return
     tuned = [(cell, choices.cells[key]) for key, cell in names.items() if key in choices.cells]
-    # To check the choices of a scale that this one extends would trace all of its programs.
-    own = {name(cell): choice for cell, choice in tuned if choice.scale == results.plan.scale}
-    old = outdated(params_file.load(results.root / "params.yaml"), Choices(cells=own))
+    old = _tuned_on_older_code(results, names)
     untuned = [key for key in names if key not in choices.cells]
     if not tuned:
         chapter.text("No method is tuned: each has its settings from params.yaml.")

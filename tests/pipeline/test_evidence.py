@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from rrm.config.choices import Trial
 from rrm.config.errors import UserError
 from rrm.pipeline.choose import best
 from rrm.pipeline.goals import goal_of
+from rrm.planning.audit import changed_since
 from rrm.planning.tuning import outdated
 from rrm.records.run import read_run
 from tests.studies_on_disk import Study
@@ -139,9 +141,29 @@ def test_the_report_rebuilds_without_runs_and_notices_new_code(published, tmp_pa
     selection = {"methods": "rnd-tru", "groups": "exploration"}
     assert goal_of("publish", copy.params(), selection).products == {}
     copy.replace(*NEW_CODE)
-    copy.run("rrm", "report")
-    assert "The code has changed since 2 of the runs" in page.read_text()
+    assert "Tracing" not in copy.run("rrm", "report")
+    assert f"Changed since publishing: {NEW_CODE[-1]}." in page.read_text()
+    assert "the same hash" not in page.read_text()
+    copy.run("snakemake", "publish", "--cores", "2", "--config", "groups=memories")
+    assert "Changed since publishing" not in page.read_text()
+    assert "have changed since 2 of the runs" in page.read_text()
     assert "Tuned on older code or settings: clock/rnd-tru" in page.read_text()
+
+
+def test_the_index_names_only_files_that_another_machine_has(published):
+    audit = Published(published.root).plan.audit
+    assert "rrm/agents/ppo.py" in audit.files
+    assert all((published.root / name).is_file() for name in audit.files)
+    assert not any(name.startswith(("/", "gymnax")) for name in audit.files)
+    assert changed_since(published.root, audit) == []
+    other = replace(audit, packages=audit.packages | {"jax": "0.0"})
+    assert changed_since(published.root, other) == ["jax"]
+
+
+def test_a_scale_checks_only_its_own_choices(tuned):
+    plan = tuned.plan(groups="exploration", methods="rnd-tru")
+    assert "clock/rnd-tru" in plan.own_choices.cells
+    assert replace(plan, scale="extends-smoke").own_choices.cells == {}
 
 
 def test_verify_retrains_at_the_runs_commit_or_with_todays_code(published, tmp_path):
