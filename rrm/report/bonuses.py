@@ -16,6 +16,7 @@ from rrm.report.exploration import curves_figure, last_rungs, titled
 Folders = dict[str, dict[str, Path]]  # by task, then by method
 LEAST_VISITS = 8
 GROUPS_PER_DOUBLING = 2
+RELATIVE, WIDEST_RATIO = "bonus / its mean", 4
 
 
 def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
@@ -38,31 +39,31 @@ def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
         else:
             plots.mark_empty(panel)
     for row in axes:
-        row[0].set_ylabel("bonus / its mean")
+        row[0].set_ylabel(RELATIVE)
         plots.legend_beside(row)
     return figure
 
 
-def _maps(places: dict[str, pd.DataFrame], name: str, colours: str) -> Figure:
-    """Five methods to a row. Visits share one scale, and each bonus has its own."""
+def relative_bonus(places: pd.DataFrame) -> pd.Series:
+    """Within the colour scale, so that a place that pays nothing doesn't look unvisited."""
+    typical = places["bonus"].abs().mean() or 1.0
+    return (places["bonus"] / typical).clip(1 / WIDEST_RATIO, WIDEST_RATIO)
+
+
+def _maps(places: dict[str, pd.DataFrame], name: str, colours: str, scale: LogNorm) -> Figure:
+    """Five methods to a row, on one colour scale."""
     columns = min(len(places), 5)
     figure, axes = plots.grid(-(-len(places) // columns), columns, legend_inches=0)
     figure.set_figheight(0.85 * figure.get_figheight())
-    most = max(table[name].max() for table in places.values())
-    shared = LogNorm(1, most) if name == "visits" else None
     for panel in axes.flat:
         panel.set_axis_off()
     for panel, (method, table) in zip(axes.flat, places.items(), strict=False):
         walls = table.assign(free=1.0).pivot_table("free", "y", "x")
         values = table.pivot_table(name, "y", "x").reindex_like(walls)
         panel.imshow(walls, cmap="Greys", vmin=0, vmax=5)
-        own = "log" if table[name].max() > 0 else "linear"
-        image = panel.imshow(values, cmap=colours, norm=shared or own)
+        image = panel.imshow(values, cmap=colours, norm=scale)
         panel.set_title(method)
-        if not shared:
-            plots.log_axis(figure.colorbar(image, shrink=0.8).ax, "y")
-    if shared:
-        figure.colorbar(image, ax=axes, shrink=0.6, label=name)
+    plots.log_axis(figure.colorbar(image, ax=axes, shrink=0.6, label=name).ax, "y")
     return figure
 
 
@@ -70,15 +71,21 @@ def _mazes(chapter: Chapter, folders: Folders) -> None:
     for task, here in folders.items():
         files = {method: folder / "places.csv" for method, folder in here.items()}
         places = {method: pd.read_csv(file) for method, file in files.items() if file.exists()}
-        paid = {method: table for method, table in places.items() if table["bonus"].notna().any()}
-        for shown, name, colours, stem, question in (
-            (places, "visits", "viridis", "visits", "where does each trained agent go?"),
-            (paid, "bonus", "magma", "bonus-map", "where is its raw bonus high?"),
+        paid = {
+            method: table.assign(**{RELATIVE: relative_bonus(table)})
+            for method, table in places.items()
+            if table["bonus"].notna().any()
+        }
+        visits = LogNorm(1, max((table["visits"].max() for table in places.values()), default=1))
+        ratios = LogNorm(1 / WIDEST_RATIO, WIDEST_RATIO)
+        for shown, look, stem, question in (
+            (places, ("visits", "viridis", visits), "visits", "where does each trained agent go?"),
+            (paid, (RELATIVE, "magma", ratios), "bonus-map", "where is its raw bonus high?"),
         ):
             if shown:
                 caption = f"{titled(task)}: {question} It never went to the grey places."
                 sources = [here[method] for method in shown]
-                chapter.figure(_maps(shown, name, colours), f"{stem}-{task}", caption, sources)
+                chapter.figure(_maps(shown, *look), f"{stem}-{task}", caption, sources)
 
 
 def _has_a_bonus(folder: Path) -> bool:

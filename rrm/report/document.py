@@ -1,5 +1,6 @@
 """The parts of a report. Adding a figure or a table also writes its files."""
 
+import io
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import Any
 import pandas as pd
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from PIL import Image
 
 from rrm.analysis.results import Cell
 from rrm.config.params import template_dir
@@ -17,6 +19,7 @@ from rrm.report.latex import latex_table
 
 Source = Cell | Path  # runs, or a computation's folder or another record
 SOURCE_COLUMNS = ["task", "rung", "method", "varied", "seed", "hash", "record"]
+DPI = 150
 MOST_BYTES = 200  # of a file's name
 
 
@@ -46,6 +49,13 @@ def _traced(source: Source, root: Path) -> list[dict[str, object]]:
         | {"record": record(run.directory)}
         for run in source.runs
     ]
+
+
+def _save_png(figure: Figure, path: str) -> None:
+    """With a palette, which takes a third of the space in git and in the page."""
+    figure.savefig(whole := io.BytesIO(), format="png", dpi=DPI, pil_kwargs={"compress_level": 0})
+    picture = Image.open(whole).convert("RGB")
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(path, dpi=(DPI, DPI))
 
 
 @dataclass
@@ -80,7 +90,7 @@ class Chapter:
         rows = {tuple(row.values()): row for x in sources for row in _traced(x, self.root)}
         listed = pd.DataFrame(rows.values(), columns=SOURCE_COLUMNS, dtype=object)
         listed.map(_spreadsheet_safe).to_csv(f"{stem}.sources.csv", index=False)
-        figure.savefig(f"{stem}.png", dpi=150)
+        _save_png(figure, f"{stem}.png")
         figure.set_layout_engine("none")  # the layout is done, and costs half the time
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
         inches = figure.get_figwidth()

@@ -70,6 +70,7 @@ COMPARISON: list[Entry] = [
     ("settings", "What was compared", comparison.settings),
     ("provenance", "Cost and provenance of the runs trained here", about.provenance),
 ]
+_held: list[Results] = []  # by a worker, since sending thousands of runs takes seconds
 
 
 def _escape_markdown(text: str) -> str:
@@ -94,13 +95,20 @@ def _chapter(results: Results, folder: Path, entry: Entry) -> Chapter:
     return chapter
 
 
+def _chapter_of_held(folder: Path, entry: Entry) -> Chapter:
+    return _chapter(_held[0], folder, entry)
+
+
+def _hold(results: Results) -> None:
+    _held[:] = [results]
+
+
 def _chapters(results: Results, folder: Path, processes: int) -> list[Chapter]:
-    write = partial(_chapter, results, folder)
     entries = COMPARISON if isinstance(results, Compared) else FINDINGS + _own(results) + APPENDICES
     if processes == 1:
-        return list(map(write, entries))
-    with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
-        return list(pool.map(write, entries))
+        return [_chapter(results, folder, entry) for entry in entries]
+    with ProcessPoolExecutor(processes, get_context("spawn"), _hold, (results,)) as pool:
+        return list(pool.map(partial(_chapter_of_held, folder), entries))
 
 
 def write_report(results: Results, folder: Path, processes: int = 1) -> None:
