@@ -31,8 +31,8 @@ def _where(cell: Cell, leave_out: str = "") -> str:
 def _facets(cells: list[Cell], draw: Callable[[Axes, list[Cell]], str]) -> Figure:
     """A plot for each task and varied value. `draw` returns the label of its y axis."""
     groups = grouped(cells, _where)
-    lengths = len({cell.point.get(LENGTH) for cell in cells})
-    columns = lengths if 1 < lengths <= MOST_COLUMNS + 1 else min(len(groups), MOST_COLUMNS)
+    values = len({cell.point.get(LENGTH, cell.varied) for cell in cells})
+    columns = values if 1 < values <= MOST_COLUMNS + 1 else min(len(groups), MOST_COLUMNS)
     figure, axes = plots.grid(math.ceil(len(groups) / columns), columns, legend_inches=1.7)
     for place, (panel, (title, here)) in enumerate(zip(axes.flat, groups.items(), strict=False)):
         label = draw(panel, here)
