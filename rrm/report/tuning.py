@@ -25,7 +25,7 @@ def _sensitivity(tuned: list[tuple[Cell, Choice]]) -> Figure:
     for panel in axes.flat:
         panel.set_axis_off()
     for cell, choice in tuned:
-        scores = pd.DataFrame([trial.scores for trial in choice.trials], dtype=float)
+        scores = pd.DataFrame([pd.Series(trial.scores, dtype=float) for trial in choice.trials])
         means = scores.dropna(axis=1).mean(axis=1)  # over the runs that every trial had
         best = [trial.values for trial in choice.trials].index(choice.chosen)
         for key in choice.chosen:

@@ -28,6 +28,7 @@ SCORES = {"ppo": 0.3, "rnd-tru": 0.8, "rnd-gru": 0.4, "rnd-fc": 0.23, "sac": 0, 
 
 @pytest.fixture
 def ladder(study):
+    (study.root / "tuning/standard.json").unlink()  # these tests make their own choices
     pairs = [("rnd-tru", "ppo"), ("rnd-gru", "ppo"), ("sac-tru", "sac"), ("rnd-fc", "ppo")]
     (study.root / "claims.yaml").write_text("claims:" + "".join(CLAIM.format(*x) for x in pairs))
     scale = {"extends": "standard", "groups": "exploration", "only_envs": "clock"}
