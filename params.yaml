@@ -194,6 +194,7 @@ scales:
     tuning: # 24 runs for each method and ladder
       joint: true
       length: 0.5
+      lengths: {rocksample/sac: 1} # in half the steps it only learns to walk to the exit
       rungs: [1, 2, 0]
       trials: 10
       seeds: 1

@@ -1,6 +1,7 @@
 """The shape of params.yaml. Component options are checked later, by their own schemas."""
 
 import itertools
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -174,12 +175,16 @@ class Round(Block):
     seeds: Seeds
 
 
+Length = Annotated[float, Field(gt=0, le=1)]  # as a share of the scale's steps
+
+
 class Budget(Block):
     """What tuning spends on each method and task."""
 
     trials: Annotated[int, Field(ge=2, le=1000)] = 6
     seeds: Seeds = 3
-    length: Annotated[float, Field(gt=0, le=1)] = 0.5  # as a share of the scale's steps
+    length: Length = 0.5
+    lengths: dict[str, Length] = Field(default_factory=dict)  # by `<task>/<agent>` or `<task>`
     joint: bool = False  # sample the agent's and the bonus's options together
     rungs: Rungs | None = None  # that a trial's seeds take in turn
     halving: list[Round] = Field(default_factory=list)
@@ -192,6 +197,11 @@ class Budget(Block):
     def runs(self) -> int:
         later = (y.trials * (y.seeds - x.seeds) for x, y in itertools.pairwise(self.rounds))
         return self.trials * self.seeds + sum(later)
+
+    def steps(self, task: str, agent: str, full: int) -> int:
+        """Of one trial."""
+        length = self.lengths.get(f"{task}/{agent}", self.lengths.get(task, self.length))
+        return math.ceil(full * length)
 
     @model_validator(mode="after")
     def _narrowing(self) -> Self:

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import Any
 
@@ -16,7 +16,7 @@ from rrm.planning.grid import Planner
 from rrm.planning.grouping import grouped
 from rrm.planning.plan import Plan, PlannedRun
 from rrm.planning.probe import dismiss_workers
-from rrm.planning.tuning import budget_of
+from rrm.planning.tuning import as_trial, budget_of
 from rrm.records.published import PUBLISHED
 from rrm.records.run import MANIFEST, Run
 
@@ -44,12 +44,11 @@ class Pricing:
         paces = (x.record["train_seconds"] / x.record["steps"] for x in alike[max(alike)])
         return run.config.steps * median(paces)
 
-    def of(self, runs: list[PlannedRun], per_job: int, share: float = 1.0) -> str:
-        """`share` is of each run's steps."""
+    def of(self, runs: list[PlannedRun], per_job: int) -> str:
         cells = grouped(runs, lambda run: run.cell).values()
-        training = share * sum(len(cell) * self._seconds(cell[0]) for cell in cells)
+        training = sum(len(cell) * self._seconds(cell[0]) for cell in cells)
         minutes = (training + START_UP_SECONDS * len(runs) / per_job) / 60
-        steps = round(share * sum(run.config.steps for run in runs))
+        steps = sum(run.config.steps for run in runs)
         cores = min(self.cores, len(runs))
         return (
             f"{len(runs):,} runs, {steps:,} steps, about {max(minutes, 1):,.0f} core-minutes "
@@ -76,7 +75,8 @@ def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterato
     pricing = Pricing([run for source in sets for run in source.runs.values()], cores)
     if untuned := [x for x in _pairs(plan) if not plan.choices.of(x.config.task, x.config.method)]:
         budget = budget_of(Planner(params, {"scale": plan.scale}))
-        cost = pricing.of(untuned * budget.runs, 1, budget.length)
+        trials = [replace(x, config=as_trial(x.config, budget)) for x in untuned]
+        cost = pricing.of(trials * budget.runs, 1)
         names = ", ".join(dict.fromkeys(run.config.method for run in untuned))
         offer = f"Not tuned: {names}. --tune first spends the baselines' tuning budget"
         yield f"{'Tuning first' if tune else offer}: {cost}."

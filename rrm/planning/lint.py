@@ -67,6 +67,17 @@ def _check_labels(params: Params) -> None:
             raise params.file.error(f"tuning.{name}", problem)
 
 
+def _check_lengths(params: Params) -> None:
+    scales, agents = params.values.scales, registry.BUILT_IN["agent"]
+    tasks = [*params.values.envs, *registry.BUILT_IN["env"]]
+    for name, scale in scales.items():
+        for key in scale.tuning.lengths if scale.tuning else ():
+            parts = zip(("task", "agent"), key.split("/", 1), (tasks, agents), strict=False)
+            for kind, part, known in (x for x in parts if x[1] not in x[2] and ":" not in x[1]):
+                problem = f"unknown {kind} '{part}'. {suggestion(part, known)}"
+                raise params.file.error(f"scales.{name}.tuning.lengths.{key}", problem)
+
+
 def _questions(params: Params, probe: Probe, kind: str) -> Iterator[tuple[str, Question]]:
     """Checks names and keys, and yields by key what only a built-in's schema can judge."""
     sections = _sections(params.values, kind)
@@ -91,6 +102,7 @@ def _questions(params: Params, probe: Probe, kind: str) -> Iterator[tuple[str, Q
 
 def lint(params: Params, probe: Probe) -> None:
     _check_labels(params)
+    _check_lengths(params)
     probe.prepare([describe(kind, name) for kind in KINDS for name in registry.BUILT_IN[kind]])
     questions = dict(pair for kind in KINDS for pair in _questions(params, probe, kind))
     probe.prepare(list(questions.values()))

@@ -1,7 +1,6 @@
 """The runs of the `tune` target: the same number for each method, task and tuned panel."""
 
 import itertools
-import math
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -45,6 +44,11 @@ class Sweep:
 
 def budget_of(planner: Planner) -> Budget:
     return planner.inherited("tuning")[0] or Budget()
+
+
+def as_trial(config: RunConfig, budget: Budget) -> RunConfig:
+    steps = budget.steps(config.task, config.agent["name"], config.steps)
+    return config.model_copy(update={"seed": FIRST_SEED, "steps": steps})
 
 
 def _entry(params: Params, config: RunConfig, parts: list[str]) -> str:
@@ -111,8 +115,7 @@ def _cells(planner: Planner, grid: Grid, task: str, method: str, budget: Budget)
     for trial in trials_of(planner, base, budget, fixed):
         for turn, place in enumerate(grid.tune_on[:most]):
             config = planner.config(task, method, place + trial, grid.layers, tuned=False)
-            steps = math.ceil(config.steps * budget.length)
-            config = config.model_copy(update={"seed": FIRST_SEED, "steps": steps})
+            config = as_trial(config, budget)
             seeds, point = (
                 len(range(turn, most, len(grid.tune_on))),
                 {x.key: x.value for x in trial},

@@ -124,6 +124,9 @@ def test_other_spellings_give_the_same_runs(plan, content):
             "19: scales.small.set.rung: the rungs are",
         ),
         ("seeds: 2", "tuning: {halving: [{trials: 9, seeds: 9}]}", "needs fewer trials, and more"),
+        ("seeds: 2", "tuning: {lengths: {clok: 1}}", "unknown task 'clok'. Did you mean 'clock'"),
+        ("seeds: 2", "tuning: {lengths: {clock/sak: 1}}", "unknown agent 'sak'. Did you mean"),
+        ("seeds: 2", "tuning: {lengths: {clock: 2}}", "tuning.lengths.clock: "),
         ("seeds: 2", "seeds: [2", "is not valid YAML"),
         (
             "scales:",

@@ -185,6 +185,20 @@ def test_every_method_tunes_its_entropy_in_24_runs_and_a_lucky_start_doesnt_win(
     assert {c.config.agent["entropy"] for c in ladder.cells(**selection)} == {0.088}
 
 
+@pytest.mark.parametrize(
+    ("lengths", "ppo", "sac"),
+    [
+        ({"rocksample/sac": 1}, 1_500_000, 750_000),
+        ({"clock/sac": 1}, 1_500_000, 1_500_000),
+        ({"clock": 0.1, "clock/sac": 1}, 300_000, 1_500_000),
+    ],
+)
+def test_a_task_or_one_agent_on_it_is_tuned_at_a_length_of_its_own(ladder, lengths, ppo, sac):
+    ladder.set("scales/ladder/tuning", {"lengths": lengths})
+    runs = goal_of("tune", ladder.params(), {"methods": "ppo,sac-tru"}).plan.runs
+    assert {(x.config.method, x.config.steps) for x in runs} == {("ppo", ppo), ("sac-tru", sac)}
+
+
 def test_an_invocation_goes_on_for_as_long_as_its_results_call_for_seeds(ladder):
     called_for = []
     for _ in range(2):
