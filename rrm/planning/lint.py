@@ -44,6 +44,12 @@ def _sections(values: ParamsSchema, kind: str) -> dict[str, Section]:
     return found
 
 
+def _check_name(params: Params, at: str, kind: str, name: str, known: list[str]) -> None:
+    """A name with a colon is from outside rrm, so no list has it."""
+    if name not in known and ":" not in name:
+        raise params.file.error(at, f"unknown {kind} '{name}'. {suggestion(name, known)}")
+
+
 def _check_labels(params: Params) -> None:
     methods = params.values.methods
     for method, row in methods.items():
@@ -62,20 +68,18 @@ def _check_labels(params: Params) -> None:
             raise params.file.error(f"scales.{name}.extra_runs.{group}", problem)
     parts = [*registry.BUILT_IN["agent"], *registry.BUILT_IN["bonus"], "bonus"]
     for name in params.values.tuning:
-        if (part := name.rpartition("/")[2]) not in parts and ":" not in part:
-            problem = f"unknown agent or bonus '{part}'. {suggestion(part, parts)}"
-            raise params.file.error(f"tuning.{name}", problem)
+        _check_name(params, f"tuning.{name}", "agent or bonus", name.rpartition("/")[2], parts)
 
 
 def _check_lengths(params: Params) -> None:
-    scales, agents = params.values.scales, registry.BUILT_IN["agent"]
     tasks = [*params.values.envs, *registry.BUILT_IN["env"]]
-    for name, scale in scales.items():
+    for name, scale in params.values.scales.items():
         for key in scale.tuning.lengths if scale.tuning else ():
-            parts = zip(("task", "agent"), key.split("/", 1), (tasks, agents), strict=False)
-            for kind, part, known in (x for x in parts if x[1] not in x[2] and ":" not in x[1]):
-                problem = f"unknown {kind} '{part}'. {suggestion(part, known)}"
-                raise params.file.error(f"scales.{name}.tuning.lengths.{key}", problem)
+            at = f"scales.{name}.tuning.lengths.{key}"
+            task, slash, agent = key.partition("/")
+            _check_name(params, at, "task", task, tasks)
+            if slash:
+                _check_name(params, at, "agent", agent, [*registry.BUILT_IN["agent"]])
 
 
 def _questions(params: Params, probe: Probe, kind: str) -> Iterator[tuple[str, Question]]:
