@@ -78,9 +78,10 @@ def _mazes(chapter: Chapter, folders: Folders) -> None:
         }
         visits = LogNorm(1, max((table["visits"].max() for table in places.values()), default=1))
         ratios = LogNorm(1 / WIDEST_RATIO, WIDEST_RATIO)
+        high = f"where is its raw bonus high? Ratios are capped at a factor of {WIDEST_RATIO}."
         for shown, look, stem, question in (
             (places, ("visits", "viridis", visits), "visits", "where does each trained agent go?"),
-            (paid, (RELATIVE, "magma", ratios), "bonus-map", "where is its raw bonus high?"),
+            (paid, (RELATIVE, "magma", ratios), "bonus-map", high),
         ):
             if shown:
                 caption = f"{titled(task)}: {question} It never went to the grey places."
