@@ -27,7 +27,7 @@ settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--every-case", action="store_true", help="run all cases of sampled tests")
+    parser.addoption("--every-case", action="store_true", help="also run the slowest cases")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -36,7 +36,8 @@ def pytest_collection_modifyitems(config, items):
     cases = defaultdict(count)
     for item in items:
         mark = item.get_closest_marker("one_in")
-        if mark and next(cases[item.function]) % mark.args[0]:
+        passed_over = mark and next(cases[item.function]) % mark.args[0]
+        if passed_over or item.get_closest_marker("thorough"):
             item.add_marker(pytest.mark.skip(reason="runs with --every-case"))
 
 

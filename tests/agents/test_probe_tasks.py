@@ -31,7 +31,7 @@ def first_value(trainer):
 
 
 @pytest.mark.parametrize(("kind", "value"), [("terminated", 1 + 0.8 + 0.64), ("truncated", 5)])
-@pytest.mark.one_in(3)
+@pytest.mark.one_in(6)
 def test_a_constant_reward_has_its_known_value(agent, continuous, kind, value):
     env = probe(kind=kind, gamma=0.8, continuous=bool(continuous))
     options = AGENTS[agent] | (

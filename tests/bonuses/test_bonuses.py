@@ -23,6 +23,7 @@ from tests.builders import assert_close, same, sequence_of
         ("counts", {"over": "trajectories"}),
     ],
 )
+@pytest.mark.one_in(2)
 def test_replayed_parts_earn_what_they_earned_in_the_whole(name, options):
     check_bonus(*registry.load_section("bonus", {"name": name} | options))
 
@@ -80,6 +81,7 @@ def test_the_predictor_does_not_start_as_the_frozen_gru():
         ("gru", {"capacity": 170, "batch": 170, "learning_rate": 1e-3}),
     ],
 )
+@pytest.mark.one_in(2)
 def test_cfns_squared_bonus_averages_one_over_the_count(memory, options):
     counts = np.array([1, 4, 16, 64])
     visited = np.repeat(np.arange(4), counts)

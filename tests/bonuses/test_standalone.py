@@ -96,6 +96,7 @@ def test_rejax_trains_on_trails_rewards():
     assert -200 <= example["final_return"](learner, 4096) < 0
 
 
+@pytest.mark.thorough
 def test_rejax_learns_to_leave_rocksample():
     before, after = runpy.run_path("examples/rejax_on_rocksample.py")["returns"]()
     assert before < 6 < 9 < after

@@ -53,7 +53,7 @@ def test_bad_input_gets_one_message_and_trains_nothing(study, arguments, message
 )
 def test_the_workflow_stops_at_bad_input_without_a_traceback(study, old, new, message):
     study.replace(old, new)
-    output = study.snakemake(status=2)
+    output = study.snakemake("groups=exploration", "methods=sac-tru", status=2)
     assert message in output
     assert "Traceback" not in output
     assert not (study.root / "results").exists()
@@ -124,7 +124,7 @@ print(json.dumps(behaviour(trainer, weights, 3).tolist()))
 
 
 @pytest.mark.parametrize("method", ["rnd-tru", "sac-tru"])
-@pytest.mark.one_in(2)
+@pytest.mark.thorough
 def test_reloaded_weights_act_the_same_in_a_new_process_with_fewer_environments(study, method):
     from tests.acting import behaviour
     from tests.builders import trained

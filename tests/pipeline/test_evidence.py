@@ -115,6 +115,7 @@ def test_only_the_whole_published_scale_is_accepted(published):
             goal_of("publish", published.params(), selection)
 
 
+@pytest.mark.thorough
 def test_a_panel_takes_the_runs_that_another_has_published(published, tmp_path):
     copy = copy_of(published, tmp_path, ["runs"])
     copy.set("scales/smoke/ablations", {"again": {"envs": "clock", "methods": "rnd-tru"}})
@@ -133,6 +134,7 @@ def test_a_renamed_method_is_published_without_training(published, tmp_path):
     assert (len(goal.products), goal.plan.runs) == (1, [])
 
 
+@pytest.mark.thorough
 def test_the_report_rebuilds_without_runs_and_notices_new_code(published, tmp_path):
     copy = copy_of(published, tmp_path, ["runs"])
     page = copy.root / "report/published/README.md"

@@ -108,6 +108,7 @@ def test_a_killed_trainer_resumes_bit_for_bit(study, unbroken, method):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "time-out"])
+@pytest.mark.one_in(2)
 def test_a_signal_checkpoints_at_once(study, unbroken, number):
     process = study.start(*train("ppo"))
     wait_for(lambda: any(work.progress() for work in Work.all(study.root)))
@@ -177,6 +178,7 @@ def test_a_killed_snakemake_its_orphan_and_a_rival(slow, unbroken):
     assert (outputs(slow), record(slow)["resumed"]) == (unbroken("ppo"), 0)
 
 
+@pytest.mark.thorough
 def test_a_killed_trainer_under_a_live_snakemake_is_failed_with_its_signal(slow):
     workflow = once_checkpointed(slow, "snakemake", "--cores", "1", *ONE_RUN)
     for child in psutil.Process(workflow.pid).children(recursive=True):
@@ -187,6 +189,7 @@ def test_a_killed_trainer_under_a_live_snakemake_is_failed_with_its_signal(slow)
     assert "all 0 0 0 1 0" in status and "ran out of memory" in status
 
 
+@pytest.mark.thorough
 def test_ctrl_c_of_snakemake_and_a_dead_mlflow_server_cost_no_result(slow, unbroken):
     kill(once_checkpointed(slow, "snakemake", "--cores", "1", *ONE_RUN), signal.SIGINT)
     with socket.create_server(("127.0.0.1", 0)) as silent:  # accepts, and never answers
@@ -214,6 +217,7 @@ def test_a_failed_and_a_diverged_run_stop_no_other_and_are_reported(study):
     assert "all 1 1 0 1 0" in " ".join(study.run("rrm", "status").split())
 
 
+@pytest.mark.thorough
 def test_a_queued_job_refuses_new_behaviour_and_goes_on_after_a_harmless_edit(study):
     goal = goal_of("all", study.params(), {"groups": "exploration", "methods": "ppo"})
     goal.save(study.root)

@@ -64,6 +64,7 @@ def test_seeds_under_vmap_match_single_runs(study, single):
         pd.testing.assert_frame_equal(curve, single[run], rtol=1e-2, atol=1e-4)
 
 
+@pytest.mark.thorough
 def test_seeds_under_vmap_resume_together(study):
     study.replace("ppo: {steps: 4096,", "ppo: {steps: 60000,")
     run = command(study, 2, 2, "ppo")

@@ -75,6 +75,7 @@ def test_a_second_run_does_nothing_even_with_new_file_times(done):
     assert "The report is up to date" in output
 
 
+@pytest.mark.thorough
 def test_a_damaged_report_is_rebuilt_without_training(done):
     before, page = times(done), done.root / "report/smoke/index.html"
     whole = page.read_bytes()
@@ -105,6 +106,7 @@ def test_mlflow_has_each_run_once_with_its_curve_config_and_files(done):
     assert (done.root / "mlartifacts" / run_id / "artifacts/weights.npz").exists()
 
 
+@pytest.mark.thorough
 def test_the_store_follows_a_moved_study_and_can_be_rebuilt(done, tmp_path):
     moved = Study(tmp_path / "moved? 100%")
     shutil.copytree(done.root, moved.root)

@@ -61,6 +61,7 @@ def test_a_new_file_in_a_folder_that_it_lists_counts(code):
     assert hash_with(code, *arguments) != before
 
 
+@pytest.mark.thorough
 def test_an_outside_package_counts_even_when_loaded_by_a_computed_name(
     code, tmp_path_factory, monkeypatch
 ):
@@ -91,6 +92,7 @@ def test_a_callback_counts_by_the_source_that_it_reaches(code):
     assert hash_with(code, top.format(33, "", ""), CALLBACK) != before
 
 
+@pytest.mark.thorough
 def test_a_file_that_sets_a_flag_changes_no_other_run(code):
     before = code.hash_of("ppo", agent__width=5)
     hash_with(code, "jax.config.update('jax_default_matmul_precision', 'highest')", "seen")

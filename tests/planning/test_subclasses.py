@@ -54,6 +54,7 @@ def test_they_pass_their_checks_and_have_their_parents_program(code, subclass, p
     assert planner.identities.hashes(theirs, [0]) == planner.identities.hashes(ours, [0])
 
 
+@pytest.mark.thorough
 def test_a_run_made_of_subclasses_trains(code, subclass):
     kinds = {"env": "tmaze", "agent": "ppo", "bonus": "rnd", "memory": "tru", "stack": "adaptive"}
     changes = {kind: subclass(kind, name) for kind, name in kinds.items()}

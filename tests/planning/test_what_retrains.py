@@ -97,7 +97,7 @@ def test_harmless_edits_retrain_nothing_and_recompute_nothing(code):
         ("records/run.py", ".7g", ".6g", ALL),
     ],
 )
-@pytest.mark.one_in(3)
+@pytest.mark.one_in(6)
 def test_a_changed_constant_or_formula_retrains_the_runs_that_it_reaches(
     code, file, old, new, reached
 ):
@@ -142,11 +142,12 @@ def test_another_seed_or_row_trains_only_what_is_new(code):
     ("name", "value", "matters"),
     [
         ("XLA_FLAGS", "--xla_cpu_enable_fast_math=true", True),
-        ("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false", False),
         ("JAX_DISABLE_MOST_OPTIMIZATIONS", "1", True),
+        ("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false", False),
         ("JAX_DEFAULT_MATMUL_PRECISION", "highest", True),
     ],
 )
+@pytest.mark.one_in(2)
 def test_flags_count_unless_they_only_say_where_it_runs(code, monkeypatch, name, value, matters):
     before = code.hash_of("ppo")
     monkeypatch.setenv(name, f"{os.environ.get(name, '')} {value}".strip())
@@ -160,6 +161,7 @@ def test_a_new_jax_retrains_everything(code, monkeypatch):
     assert retrained(before, code.hashes()) == ALL
 
 
+@pytest.mark.thorough
 def test_the_branch_for_gpus_counts(code):
     large = {"env": "my-way-home", "env__width": 36, "env__height": 36}
     before = code.hash_of("ppo", **large), code.hash_of("ppo")
