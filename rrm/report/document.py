@@ -55,7 +55,12 @@ def _save_png(figure: Figure, path: str) -> None:
     """With a palette, which takes a third of the space in git and in the page."""
     figure.savefig(whole := io.BytesIO(), format="png", dpi=DPI, pil_kwargs={"compress_level": 0})
     picture = Image.open(whole).convert("RGB")
-    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(path, dpi=(DPI, DPI))
+    # Median cut spends colours where the pixels are, so pale bands keep their hues. A threshold
+    # that any pass meets has k-means refine them once.
+    reduced = picture.quantize(
+        method=Image.Quantize.MEDIANCUT, kmeans=picture.width * picture.height
+    )
+    reduced.save(path, dpi=(DPI, DPI))
 
 
 @dataclass
@@ -69,7 +74,7 @@ class Chapter:
 
     def _stem(self, kind: str, name: str) -> Path:
         """Names that would share a file, even where capitals count for nothing, get one each."""
-        safe = folder_name(name).encode()[:MOST_BYTES].decode(errors="ignore")
+        safe = folder_name(name.replace(", ", "-")).encode()[:MOST_BYTES].decode(errors="ignore")
         if self._stems.setdefault((kind, safe.lower()), name) != name:
             safe = f"{safe}-{digest(name)[:6]}"
         (self.folder / kind).mkdir(parents=True, exist_ok=True)

@@ -19,6 +19,7 @@ from rrm.report.document import Chapter
 from rrm.report.exploration import by_method, titled
 
 ABOUT = {"paper": "the paper's claims", "poster": "the poster's claims"}
+PLAIN, PLACEBO, ORACLE = "no bonus", "the placebo's", "the oracle's"
 PHRASES = {
     SUPPORTED: "supported",
     CONTRADICTED: "contradicted",
@@ -42,18 +43,42 @@ def _figure(results: Results, cells: list[Cell]) -> Figure:
     return figure
 
 
+def _controls_among(cells: list[Cell]) -> dict[str, str]:
+    """The first method of each kind of control."""
+    kinds = {
+        PLAIN: [cell for cell in cells if cell.config.bonus["name"] == "none"],
+        PLACEBO: [cell for cell in cells if cell.config.bonus["name"] == "placebo"],
+        ORACLE: [cell for cell in cells if is_oracle(cell)],
+    }
+    return {kind: found[0].method for kind, found in kinds.items() if found}
+
+
+def _placebo_leads(results: Results, cells: list[Cell]) -> Iterator[str]:
+    """Where noise beats no bonus, so may a bonus that explores no better."""
+    leads = []
+    for (task, agent), here in grouped(cells, lambda cell: (cell.task, cell.agent)).items():
+        scores, named = on_common_tasks(results, here, "area").scores, _controls_among(here)
+        pair = [scores[name] for x in (PLACEBO, PLAIN) if (name := named.get(x, "")) in scores]
+        means = [float(mean_over_tasks(x).value) for x in pair]
+        if len(means) == 2 and (lead := means[0] - means[1]) >= results.claims.margin:
+            leads.append(f"by {lead:.2f} on {titled(task)} under {agent.upper()}")
+    if leads:
+        yield (
+            f"A placebo that pays noise leads no bonus {', and '.join(leads)}. There, a lead over "
+            "no bonus may come from luck in tuning or in seeds, and not from exploring."
+        )
+
+
 def _rankings(results: Results, cells: list[Cell]) -> Iterator[str]:
     for agent, here in grouped(cells, lambda cell: cell.agent).items():
         common = on_common_tasks(results, here, "area")
         means = {method: float(mean_over_tasks(x).value) for method, x in common.scores.items()}
         rows = {cell.method: cell for cell in here if cell.method in means}
-        plain = [name for name, cell in rows.items() if cell.config.bonus["name"] == "none"][:1]
-        oracle = [name for name, cell in rows.items() if is_oracle(cell)][:1]
-        bonuses = [name for name in rows if name not in plain + oracle]
+        named = _controls_among(list(rows.values()))
+        bonuses = [name for name in rows if name not in named.values()]
         if best := sorted(bonuses, key=lambda name: -means[name])[:3]:
             leaders = ", ".join(f"{name} {means[name]:.2f}" for name in best)
-            others = [f" With no bonus it is {means[name]:.2f}." for name in plain]
-            others += [f" With the oracle's it is {means[name]:.2f}." for name in oracle]
+            others = [f" With {kind} it is {means[name]:.2f}." for kind, name in named.items()]
             tasks = ", ".join(map(titled, common.tasks))
             start = f"Under {agent.upper()}, the best bonuses by mean score over {tasks} are"
             yield f"{start}: {leaders}.{''.join(others)}"
@@ -69,11 +94,12 @@ def _tallies(results: Results) -> Iterator[str]:
 
 def write(chapter: Chapter, results: Results) -> None:
     cells = [cell for cell in results.of_group("exploration") if cell.runs]
-    lines = [*_rankings(results, cells), *_tallies(results)]
+    lines = [*_rankings(results, cells), *_placebo_leads(results, cells), *_tallies(results)]
     if found := controls(results):
+        passed = sum(control.passed for control in found)
         lines.append(
-            f"{sum(control.passed for control in found)} of {len(found)} pairs of task and agent "
-            "can tell methods apart. In the weak ones, even the oracle doesn't clearly lead."
+            f"{passed} of {len(found)} pairs of task and agent can tell methods apart."
+            + " In the weak ones, even the oracle doesn't clearly lead." * (passed < len(found))
         )
     if cells:
         chapter.figure(

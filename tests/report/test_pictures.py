@@ -1,6 +1,8 @@
 """Figures show what their data says."""
 
+import numpy as np
 import pandas as pd
+from matplotlib.colors import to_rgb
 from PIL import Image
 
 from rrm.report import plots
@@ -23,3 +25,17 @@ def test_a_figure_has_a_palette_that_keeps_its_lines_colours(tmp_path):
         assert picture.mode == "P"
         colours = {colour for _, colour in picture.convert("RGB").getcolors()}
     assert {(255, 255, 255), (0xE6, 0x9F, 0x00)} <= colours
+
+
+def test_pale_bands_keep_their_hues_among_many_lines(tmp_path):
+    figure, ((axes,),) = plots.grid(1, 1)
+    hues, rng = ["#0072B2", "#8E2FBF", "#009E73", "#D55E00", "#E69F00"], np.random.default_rng(0)
+    for index, hue in enumerate(hues):
+        axes.fill_between([0, 39], index, index + 1, color=hue, alpha=0.11, linewidth=0)
+        axes.plot(rng.uniform(4, 8, 40), color=hue)
+    Chapter(tmp_path, "a", "A").figure(figure, "bands", "", [])
+    with Image.open(tmp_path / "figures/bands.png") as picture:
+        shown = np.array([x for count, x in picture.convert("RGB").getcolors() if count > 500])
+    for hue in hues[:4]:  # the last band lies under the lines
+        blended = 255 * (0.89 + 0.11 * np.array(to_rgb(hue)))
+        assert abs(shown - blended).max(axis=1).min() <= 2
