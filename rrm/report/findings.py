@@ -54,7 +54,7 @@ def _controls_among(cells: list[Cell]) -> dict[str, str]:
 
 
 def _placebo_leads(results: Results, cells: list[Cell]) -> Iterator[str]:
-    """Where noise beats no bonus, so may a bonus that explores no better."""
+    """Where noise beats the plain agent, so may a bonus that explores no better."""
     leads = []
     for (task, agent), here in grouped(cells, lambda cell: (cell.task, cell.agent)).items():
         scores, named = on_common_tasks(results, here, "area").scores, _controls_among(here)
@@ -64,8 +64,8 @@ def _placebo_leads(results: Results, cells: list[Cell]) -> Iterator[str]:
             leads.append(f"by {lead:.2f} on {titled(task)} under {agent.upper()}")
     if leads:
         yield (
-            f"A placebo that pays noise leads no bonus {', and '.join(leads)}. There, a lead over "
-            "no bonus may come from luck in tuning or in seeds, and not from exploring."
+            f"A placebo that pays noise leads the plain agent {', and '.join(leads)}. There, a "
+            "bonus's lead may also come from luck in tuning or in seeds, and not from exploring."
         )
 
 

@@ -35,5 +35,5 @@ def test_a_placebo_is_no_bonus_and_its_lead_is_named(study, placebo, warned):
     assert lines[0].endswith(ending)
     warnings = [line.split(". ")[0] for line in lines if line.startswith("A placebo")]
     assert warnings == warned * [
-        "A placebo that pays noise leads no bonus by 0.30 on Clock under PPO"
+        "A placebo that pays noise leads the plain agent by 0.30 on Clock under PPO"
     ]
