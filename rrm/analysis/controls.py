@@ -9,6 +9,7 @@ from rrm.analysis.rules import SUPPORTED, Finding, compare
 from rrm.analysis.statistics import Interval, difference
 from rrm.planning.grouping import grouped
 
+PLAIN, PLACEBO, ORACLE = "none", "placebo", "oracle"
 ENTROPY_PANEL = "entropy"  # of release 0.1's ablations, where only the plain agents tuned it
 
 
@@ -30,21 +31,25 @@ def is_oracle(cell: Cell) -> bool:
     return any(bonus["name"] == "counts" and bonus["over"] == "states" for bonus in bonuses)
 
 
+def controls_among(cells: list[Cell]) -> dict[str, Cell]:
+    """The first cell of each kind of control."""
+    kinds = grouped(cells, lambda cell: ORACLE if is_oracle(cell) else cell.config.bonus["name"])
+    return {kind: kinds[kind][0] for kind in (PLAIN, PLACEBO, ORACLE) if kind in kinds}
+
+
 def _on_a_rung(results: Results, cells: list[Cell]) -> Control | None:
-    oracles = [cell for cell in cells if is_oracle(cell)][:1]
-    rivals = [
-        next((c for c in cells if c.config.bonus["name"] == x), None) for x in ("none", "placebo")
-    ]
-    if not oracles or rivals[0] is None or any(unlike(oracles, [x]) for x in rivals if x):
+    rivals = controls_among(cells)
+    oracle = rivals.pop(ORACLE, None)
+    if not oracle or PLAIN not in rivals or any(unlike([oracle], [x]) for x in rivals.values()):
         return None
-    guided = normalised(results, oracles, "final")
-    scores = {cell.method: normalised(results, [cell], "final") for cell in rivals if cell}
+    guided = normalised(results, [oracle], "final")
+    scores = {cell.method: normalised(results, [cell], "final") for cell in rivals.values()}
     if not (seeds := min(map(len, [guided, *scores.values()]))):
         return None
-    rival, cell = max(scores, key=lambda method: scores[method].mean()), oracles[0]
+    rival = max(scores, key=lambda method: scores[method].mean())
     lead = difference(guided, scores[rival], results.claims.alpha)
     methods, passed = frozenset(c.method for c in cells), lead.value >= results.claims.informative
-    return Control(cell.task, cell.agent, methods, cell.rung, rival, lead, seeds, passed)
+    return Control(oracle.task, oracle.agent, methods, oracle.rung, rival, lead, seeds, passed)
 
 
 def controls(results: Results, rung: int | None = None) -> list[Control]:

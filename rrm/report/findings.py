@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from rrm.analysis.aggregates import mean_over_tasks
 from rrm.analysis.common_tasks import on_common_tasks
-from rrm.analysis.controls import controls, is_oracle
+from rrm.analysis.controls import ORACLE, PLACEBO, PLAIN, controls, controls_among
 from rrm.analysis.measures import normalised
 from rrm.analysis.results import Cell, Results
 from rrm.analysis.rules import CONTRADICTED, INCONCLUSIVE, NO_EFFECT, NOT_JUDGED, SUPPORTED
@@ -19,7 +19,7 @@ from rrm.report.document import Chapter
 from rrm.report.exploration import by_method, titled
 
 ABOUT = {"paper": "the paper's claims", "poster": "the poster's claims"}
-PLAIN, PLACEBO, ORACLE = "no bonus", "the placebo's", "the oracle's"
+BONUSES = {PLAIN: "no bonus", PLACEBO: "the placebo's", ORACLE: "the oracle's"}
 PHRASES = {
     SUPPORTED: "supported",
     CONTRADICTED: "contradicted",
@@ -43,24 +43,15 @@ def _figure(results: Results, cells: list[Cell]) -> Figure:
     return figure
 
 
-def _controls_among(cells: list[Cell]) -> dict[str, str]:
-    """The first method of each kind of control."""
-    kinds = {
-        PLAIN: [cell for cell in cells if cell.config.bonus["name"] == "none"],
-        PLACEBO: [cell for cell in cells if cell.config.bonus["name"] == "placebo"],
-        ORACLE: [cell for cell in cells if is_oracle(cell)],
-    }
-    return {kind: found[0].method for kind, found in kinds.items() if found}
-
-
 def _placebo_leads(results: Results, cells: list[Cell]) -> Iterator[str]:
     """Where noise beats the plain agent, so may a bonus that explores no better."""
     leads = []
     for (task, agent), here in grouped(cells, lambda cell: (cell.task, cell.agent)).items():
-        scores, named = on_common_tasks(results, here, "area").scores, _controls_among(here)
-        pair = [scores[name] for x in (PLACEBO, PLAIN) if (name := named.get(x, "")) in scores]
-        means = [float(mean_over_tasks(x).value) for x in pair]
-        if len(means) == 2 and (lead := means[0] - means[1]) >= results.claims.margin:
+        names = [cell.method for kind, cell in controls_among(here).items() if kind != ORACLE]
+        pair = [cell for name in names for cell in here if cell.method == name]
+        scores = on_common_tasks(results, pair, "area").scores if len(names) == 2 else {}
+        means = [float(mean_over_tasks(x).value) for x in scores.values()]
+        if len(means) == 2 and (lead := means[1] - means[0]) >= results.claims.margin:
             leads.append(f"by {lead:.2f} on {titled(task)} under {agent.upper()}")
     if leads:
         yield (
@@ -74,7 +65,7 @@ def _rankings(results: Results, cells: list[Cell]) -> Iterator[str]:
         common = on_common_tasks(results, here, "area")
         means = {method: float(mean_over_tasks(x).value) for method, x in common.scores.items()}
         rows = {cell.method: cell for cell in here if cell.method in means}
-        named = _controls_among(list(rows.values()))
+        named = {BONUSES[x]: cell.method for x, cell in controls_among(list(rows.values())).items()}
         bonuses = [name for name in rows if name not in named.values()]
         if best := sorted(bonuses, key=lambda name: -means[name])[:3]:
             leaders = ", ".join(f"{name} {means[name]:.2f}" for name in best)
