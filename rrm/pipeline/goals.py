@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from rrm.config.errors import UserError
-from rrm.config.params import Params
+from rrm.config.params import GROUPS, Params
 from rrm.planning.grid import Planner
 from rrm.planning.plan import Plan, PlannedRun
 from rrm.planning.scale import make_plan
@@ -69,15 +69,24 @@ def _with_seeds_added(root: Path, plan: Plan, publishing: bool = False) -> Plan:
 
 
 def whole_scale(params: Params, selection: Mapping[str, Any]) -> Plan:
-    """What is published is always one whole scale. A selection only says what to train now."""
-    scale = Planner(params, selection).scale
-    exists = (params.root / published.INDEX).exists()
-    if exists and (held := published.read_index(params.root).scale) != scale:
-        raise UserError(
-            f"{published.PUBLISHED} holds the {held} scale, not {scale}. "
-            f"Add `--config scale={held}`, or move that folder away."
-        )
-    return _with_seeds_added(params.root, make_plan(params, {"scale": scale}), publishing=True)
+    """What is published is always one whole scale. A selection only says what to train now.
+
+    A group of the study's own that doesn't run by default joins once it has been named.
+    """
+    planner = Planner(params, selection)
+    scale, named = planner.scale, set(planner.groups)
+    if (params.root / published.INDEX).exists():
+        held = published.read_index(params.root)
+        if held.scale != scale:
+            raise UserError(
+                f"{published.PUBLISHED} holds the {held.scale} scale, not {scale}. "
+                f"Add `--config scale={held.scale}`, or move that folder away."
+            )
+        named |= {run.group for run in held.runs} | {item.label for item in held.computations}
+    wanted = named.difference(GROUPS).union(Planner(params, {"scale": scale}).groups)
+    groups = [group for group in dict.fromkeys(params.groups_of(scale)) if group in wanted]
+    plan = make_plan(params, {"scale": scale, "groups": groups})
+    return _with_seeds_added(params.root, plan, publishing=True)
 
 
 def _publish(params: Params, selection: dict[str, Any]) -> Goal:

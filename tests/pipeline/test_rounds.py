@@ -11,7 +11,7 @@ from rrm.analysis.verdicts import judge
 from rrm.config.choices import load_choices
 from rrm.config.errors import UserError
 from rrm.pipeline.choose import choose
-from rrm.pipeline.goals import goal_of, more_to_train
+from rrm.pipeline.goals import goal_of, more_to_train, whole_scale
 from rrm.pipeline.publishing import store
 from rrm.planning.tuning import outdated
 from rrm.records import published
@@ -112,6 +112,19 @@ def test_a_group_with_its_own_allowance_neither_shares_it_nor_waits_for_the_othe
     assert seeds({"Exploration": 29, "all": 30}, both) == {"exploration": 5, "second": 10}
     with pytest.raises(UserError, match=r"extra_runs\.secnod: unknown group.*mean 'second'"):
         seeds({"secnod": 30}, both)
+
+
+def test_a_group_that_runs_only_when_named_is_published_from_then_on(ladder):
+    ladder.set("scales/ladder/panels/held-out/held-out", {"envs": "pointmaze", "methods": "ppo"})
+
+    def groups(**selection):
+        return {run.group for run in whole_scale(ladder.params(), selection).runs}
+
+    assert groups() == {"exploration"}
+    named = {"groups": "held-out"}
+    assert {x.group for x in goal_of("publish", ladder.params(), named).plan.runs} == {"held-out"}
+    published.write_index(ladder.root, whole_scale(ladder.params(), named))
+    assert groups() == groups(envs="clock") == {"exploration", "held-out"}
 
 
 def test_a_panel_is_tuned_with_its_own_settings_and_keeps_the_choice_to_itself(ladder):
