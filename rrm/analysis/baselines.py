@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from rrm.analysis.published import Published, published_sets
+from rrm.analysis.published import Published
 from rrm.analysis.results import Cell
 from rrm.config.errors import UserError
 from rrm.config.params import EXPLORATION, template_dir
 from rrm.planning.grouping import grouped
-from rrm.records.published import PUBLISHED
+from rrm.records.published import INDEX, PUBLISHED
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,9 @@ class Field:
 
 def published_fields(root: Path, folder: str | None) -> dict[tuple[str, str], Field]:
     """By task and agent. Release 0.1's runs are none: their curves count episodes otherwise."""
-    if not (sets := published_sets(root, root / folder if folder else template_dir() / PUBLISHED)):
+    if folder and not (root / folder / INDEX.name).exists():
         raise UserError(f"--baselines: {folder} has no index.json. Name a published folder.")
-    fields = {}
-    for source in reversed(sets):
-        cells = (x for x in source.of_group(EXPLORATION) if x.runs and x.runs[0].credits_beginnings)
-        for key, here in grouped(cells, lambda cell: (cell.task, cell.agent)).items():
-            fields[key] = Field(source, here)
-    return fields
+    source = Published(root, root / folder if folder else template_dir() / PUBLISHED)
+    cells = (x for x in source.of_group(EXPLORATION) if x.runs and x.runs[0].credits_beginnings)
+    fields = grouped(cells, lambda cell: (cell.task, cell.agent))
+    return {key: Field(source, here) for key, here in fields.items()}

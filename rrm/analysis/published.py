@@ -40,8 +40,3 @@ class Published(Results):
         """Those that stand in for newer ones, or have no fingerprint to tell by."""
         planned = {run.hash for run in self.plan.runs}
         return [x for x in self.runs.values() if not (x.fingerprint and x.hash in planned)]
-
-
-def published_sets(root: Path, folder: Path | None = None) -> list[Published]:
-    """By default the study's, or else the package's."""
-    return [Published(root, x) for x in published.sets_in(folder or published.nearest(root))]

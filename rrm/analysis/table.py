@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from rrm.analysis.placements import placements
-from rrm.analysis.published import published_sets
+from rrm.analysis.published import Published
 from rrm.config import params as params_file
 from rrm.config.errors import UserError
 from rrm.config.run import RunConfig
@@ -68,11 +68,11 @@ def _of_study(folder: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
 
 def _of_published(folder: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
     study = next((x for x in folder.parents if (x / "params.yaml").exists()), folder)
-    for results in published_sets(study, folder):
-        for placed in placements(results):
-            labels = {key: x for key, x in placed.labels.items() if key != "scale"}
-            about = _about(placed.run, placed.run.config, results.plan.scale)
-            yield placed.run, about | {"set": results.folder.name} | labels | placed.measures
+    results = Published(study, folder)
+    for placed in placements(results):
+        labels = {key: x for key, x in placed.labels.items() if key != "scale"}
+        about = _about(placed.run, placed.run.config, results.plan.scale)
+        yield placed.run, about | labels | placed.measures
 
 
 def load_results(root: str | os.PathLike[str] = ".", curves: bool = False) -> pd.DataFrame:
@@ -83,12 +83,12 @@ def load_results(root: str | os.PathLike[str] = ".", curves: bool = False) -> pd
     labels that params.yaml gives it today, and appears once for each method that is the same.
 
     `root` may also be a published folder. "results/published" is the package's where the study has
-    none. Its rows add `set`, `group`, `panel`, `varied`, `area` and the normalised measures.
+    none. Its rows add `group`, `panel`, `varied`, `area` and the normalised measures.
     """
     folder = published.nearest(Path.cwd()) if Path(root) == PUBLISHED else Path(root).absolute()
     if (folder / "params.yaml").exists():
         found = _of_study(folder)
-    elif published.sets_in(folder):
+    elif (folder / published.INDEX.name).exists():
         found = _of_published(folder)
     else:
         raise UserError(f"{folder} is no study: it has no params.yaml, nor a published index.json.")

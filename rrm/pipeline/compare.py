@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 from typing import Any
 
-from rrm.analysis.published import published_sets
+from rrm.analysis.published import Published
 from rrm.config.params import Params, template_dir
 from rrm.pipeline.goals import goal_of
 from rrm.planning.grid import Planner
@@ -71,8 +71,8 @@ def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterato
         against = against or f"{', '.join(others)}, trained here"
         yield f"{method} on {task} (rungs {rungs}), against {against}."
     yield from plan.challenge.notes
-    sets = published_sets(params.root, template_dir() / PUBLISHED)
-    pricing = Pricing([run for source in sets for run in source.runs.values()], cores)
+    timed = Published(params.root, template_dir() / PUBLISHED).runs
+    pricing = Pricing(list(timed.values()), cores)
     if untuned := [x for x in _pairs(plan) if not plan.choices.of(x.config.task, x.config.method)]:
         budget = budget_of(Planner(params, {"scale": plan.scale}))
         trials = [replace(x, config=as_trial(x.config, budget)) for x in untuned]

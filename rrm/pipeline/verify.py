@@ -9,7 +9,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from rrm.analysis.published import published_sets
+from rrm.analysis.published import Published
 from rrm.config.errors import UserError
 from rrm.config.registry import normal_name
 from rrm.pipeline.exclusive import train_missing
@@ -17,7 +17,7 @@ from rrm.planning.identity import Identities
 from rrm.planning.plan import run_directory
 from rrm.planning.probe import dismiss_workers
 from rrm.records.provenance import processor
-from rrm.records.published import CELL_MANIFEST, read_cell
+from rrm.records.published import CELL_MANIFEST, nearest, read_cell
 from rrm.records.run import CURVE, Run, read_run
 from rrm.records.work import Job, Work
 
@@ -37,7 +37,7 @@ def find(root: Path, name: str) -> Run:
     comes before its ablations."""
     found: dict[str, tuple[Run, str]] = {}
     wanted = normal_name(name)
-    for cell in (cell for source in published_sets(root) for cell in source.cells):
+    for cell in Published(root, nearest(root)).cells:
         for run in cell.runs:
             names = (f"{x}/{cell.method}/{run.config.seed}" for x in (cell.task, run.config.place))
             if wanted in (*names, run.hash):

@@ -97,12 +97,6 @@ def nearest(root: Path) -> Path:
     return (root if (root / INDEX).exists() else template_dir()) / PUBLISHED
 
 
-def sets_in(folder: Path) -> list[Path]:
-    """The folder, and any within it that has an index of its own."""
-    nested = sorted(folder.glob(f"*/{INDEX.name}"))
-    return [index.parent for index in (folder / INDEX.name, *nested) if index.exists()]
-
-
 def read_index(root: Path, folder: Path = PUBLISHED) -> Plan:
     path = folder / INDEX.name
     if not (root / path).exists():

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from rrm.analysis.placements import Placement, placements
-from rrm.analysis.published import published_sets
+from rrm.analysis.published import Published
 from rrm.config.errors import UserError
 from rrm.planning.plan import RUNS
+from rrm.records.published import nearest
 from rrm.records.run import FIRST_REWARD, SCORES, Curve, Run, read_run, run_directories
 from rrm.records.work import Work
 
@@ -60,13 +61,12 @@ def of_study(is_current: Callable[[str, str], bool]) -> Iterator[Entry]:
 
 
 def of_published(is_current: Callable[[str, str], bool]) -> Iterator[Entry]:
-    """The newest set first, and in each Figure 4 first, so that those are soonest there to see."""
-    for source in reversed(published_sets(Path.cwd())):
-        if all(is_current(run_hash, PUBLISHED) for run_hash in source.runs):
-            continue
-        for placed in placements(source):
-            if not is_current((run := placed.run).hash, PUBLISHED):
-                shown = ("step", *PUBLISHED_CURVES)
-                curve = [{key: x for key, x in row.items() if key in shown} for row in run.curve()]
-                placed.labels["set"] = source.folder.name
-                yield Entry(run.record, curve, _status(run), PUBLISHED, run.directory, placed)
+    """Figure 4 first, so that it is soonest there to see."""
+    source = Published(Path.cwd(), nearest(Path.cwd()))
+    if all(is_current(run_hash, PUBLISHED) for run_hash in source.runs):
+        return
+    for placed in placements(source):
+        if not is_current((run := placed.run).hash, PUBLISHED):
+            shown = ("step", *PUBLISHED_CURVES)
+            curve = [{key: x for key, x in row.items() if key in shown} for row in run.curve()]
+            yield Entry(run.record, curve, _status(run), PUBLISHED, run.directory, placed)
