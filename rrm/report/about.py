@@ -1,6 +1,7 @@
 """The report's account of itself: the tasks, departures from the paper, cost and provenance."""
 
 from collections import Counter
+from pathlib import Path
 
 import pandas as pd
 
@@ -67,9 +68,13 @@ def _currency(results: Published) -> list[str]:
     ]
 
 
-def tasks(chapter: Chapter, results: Results) -> None:
+def task_pictures(results: Results) -> dict[str, Path]:
     folders = {cell.place: results.computed(TASK, cell.task, cell.rung) for cell in results.cells}
-    if pictures := {task: folder / "picture.png" for task, folder in folders.items() if folder}:
+    return {place: folder / "picture.png" for place, folder in folders.items() if folder}
+
+
+def tasks(chapter: Chapter, results: Results) -> None:
+    if pictures := task_pictures(results):
         chapter.text("Each task at the start of an episode, beside what the agent sees of it.")
         chapter.pictures(pictures)
 

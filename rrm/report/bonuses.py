@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from rrm.analysis.results import Results
 from rrm.planning.computations import BONUS_MAP
 from rrm.report import plots
+from rrm.report.about import task_pictures
 from rrm.report.document import Chapter
 from rrm.report.exploration import curves_figure, last_rungs, titled
 
@@ -67,10 +68,13 @@ def _maps(places: dict[str, pd.DataFrame], name: str, colours: str, scale: LogNo
     return figure
 
 
-def _mazes(chapter: Chapter, folders: Folders) -> None:
+def _mazes(chapter: Chapter, folders: Folders, pictures: dict[str, Path]) -> None:
     for task, here in folders.items():
         files = {method: folder / "places.csv" for method, folder in here.items()}
         places = {method: pd.read_csv(file) for method, file in files.items() if file.exists()}
+        if places and task in pictures:
+            chapter.text(f"{titled(task)}, with one episode's start and goal:")
+            chapter.pictures({task: pictures[task]})
         paid = {
             method: table.assign(**{RELATIVE: relative_bonus(table)})
             for method, table in places.items()
@@ -102,7 +106,7 @@ def _trained(chapter: Chapter, results: Results) -> None:
             kept.setdefault(place, {})[about["method"]] = folder
     if every:
         chapter.heading("After training, on each method's first seed")
-        _mazes(chapter, every)
+        _mazes(chapter, every, task_pictures(results))
     if not folders:
         return
     agents = {cell.method: cell.agent for cell in results.of_group("exploration")}

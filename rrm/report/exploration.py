@@ -71,7 +71,8 @@ def curves_figure(
             [*itertools.chain(*rows)]
             for rows in grouped(layout, lambda x: x[0] and x[0][0]).values()
         ]
-    shared = "row" if any(cell.point for cell in cells) or len(layout) == 1 else "col"
+    one_task_in_a_row = len(layout) == 1 == len({cell.task for cell in cells})
+    shared = "row" if one_task_in_a_row or any(cell.point for cell in cells) else "col"
     figure, axes = plots.grid(len(layout), len(layout[0]), sharey=False if log else shared)
     for row, places in zip(axes, layout, strict=True):
         for panel, place in zip(row, places, strict=True):

@@ -97,8 +97,9 @@ def write(chapter: Chapter, results: Results) -> None:
             _figure(results, cells),
             "findings",
             "Which bonus helps where? A score is the mean return over training and over a task's "
-            "rungs of hardness, from 0 for a random policy to 1 for the best. Bars are 95% "
-            f"intervals, given from {plots.LEAST_FOR_A_BAND} seeds.",
+            "rungs of hardness, from 0 for a random policy to 1 for the best, or else between "
+            "the task's bounds in claims.yaml. Bars are 95% intervals, given from "
+            f"{plots.LEAST_FOR_A_BAND} seeds.",
             cells,
         )
     if lines:

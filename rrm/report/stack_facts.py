@@ -43,7 +43,8 @@ def _contents(chapter: Chapter, results: Results) -> None:
         "stacking-contents",
         "Does the agent keep the cue? This is its stack at each step of the first seed's greedy "
         f"policy, from {chosen.panel} at length "
-        f"{chosen.config.env['length']}. It turns at each junction.",
+        f"{chosen.config.env['length']}. It turns at each junction. Keeping one of the two cues "
+        "is enough, since its absence tells of the other.",
         [folder for _, folder in found],
     )
 

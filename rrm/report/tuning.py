@@ -1,5 +1,6 @@
 """What tuning tried and chose, and how much the choice matters."""
 
+from collections import Counter
 from collections.abc import Container
 
 import pandas as pd
@@ -16,9 +17,21 @@ from rrm.report.document import Chapter
 from rrm.report.exploration import last_rungs, titled
 
 
+def _rows(tuned: list[tuple[Cell, Choice]]) -> dict[tuple[str, str, str], tuple[str, str | int]]:
+    """By task, agent and option. An agent's options differ by task, so they share rows by turn."""
+    options = dict.fromkeys((x.task, x.agent, key) for x, choice in tuned for key in choice.chosen)
+    rows: dict[tuple[str, str, str], tuple[str, str | int]] = {}
+    turns: Counter[tuple[str, str]] = Counter()
+    for task, agent, key in options:
+        turns[task, agent] += (own := key.startswith("agent."))
+        rows[task, agent, key] = agent, turns[task, agent] if own else key
+    return rows
+
+
 def _sensitivity(tuned: list[tuple[Cell, Choice]]) -> Figure:
     """A row for each agent and option, and a column for each task."""
-    rows = list(dict.fromkeys((cell.agent, key) for cell, choice in tuned for key in choice.chosen))
+    row_of = _rows(tuned)
+    rows = list(dict.fromkeys(row_of.values()))
     tasks = list(dict.fromkeys(cell.task for cell, _ in tuned))
     colours = plots.colours(cell.method for cell, _ in tuned)
     figure, axes = plots.grid(len(rows), len(tasks), sharey="col")
@@ -29,7 +42,7 @@ def _sensitivity(tuned: list[tuple[Cell, Choice]]) -> Figure:
         means = scores.dropna(axis=1).mean(axis=1)  # over the runs that every trial had
         best = [trial.values for trial in choice.trials].index(choice.chosen)
         for key in choice.chosen:
-            panel = axes[rows.index((cell.agent, key)), tasks.index(cell.task)]
+            panel = axes[rows.index(row_of[cell.task, cell.agent, key]), tasks.index(cell.task)]
             x, colour = [trial.values[key] for trial in choice.trials], colours[cell.method]
             numeric = all(isinstance(value, int | float) for value in x)
             x = x if numeric else list(map(str, x))
