@@ -335,12 +335,16 @@ scales:
     ablations:
       reward-off:
         seeds: 5
-        envs: &paper-tasks [clock, rocksample, pointmaze, my-way-home]
+        rungs: 2 # on rung 0 even the plain agent visits every state
+        envs: [pointmaze, my-way-home]
         methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-oracle,
                   sac, cfn-fc, sac-gru, sac-tru, sac-icm, sac-oracle]
         set: {steps: 7.5e5, agent: {reward_scale: 0}, bonus: {scale: 1}}
       memory:
-        {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]}
+        seeds: 5
+        rungs: 1
+        envs: &paper-tasks [clock, rocksample, pointmaze, my-way-home]
+        methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]
       cfn-reading: {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
       trail-in-mazes:
         seeds: 5
