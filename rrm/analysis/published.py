@@ -40,3 +40,7 @@ class Published(Results):
         """Those that stand in for newer ones, or have no fingerprint to tell by."""
         planned = {run.hash for run in self.plan.runs}
         return [x for x in self.runs.values() if not (x.fingerprint and x.hash in planned)]
+
+    def outdated_computations(self) -> list[PlannedComputation]:
+        """Those for which an older one stands in."""
+        return [item for item, folder in self.computations if not folder.name.endswith(item.hash)]

@@ -38,7 +38,7 @@ def notes(results: Results) -> list[str]:
                 f"{untuned} of Figure 4's {len(pairs)} pairs of task and method are untuned."
             )
     lines += mixed_origins(list(results.runs.values()))
-    if isinstance(results, Published) and results.runs:
+    if isinstance(results, Published) and (results.runs or results.computations):
         lines += _currency(results)
     return lines
 
@@ -53,6 +53,8 @@ def _currency(results: Published) -> list[str]:
         )
     if older:
         lines.append(f"The code or the settings have changed since {older:,} of the runs.")
+    if names := sorted({item.name for item in results.outdated_computations()}):
+        lines.append(f"Computed with older code or settings: {', '.join(names)}.")
     if changed := audit and changed_since(results.root, audit):
         more = f" and {len(changed) - MOST_NAMED} more" * (len(changed) > MOST_NAMED)
         lines.append(

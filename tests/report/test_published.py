@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -10,6 +11,8 @@ from rrm.analysis.published import Published
 from rrm.analysis.verdicts import judge
 from rrm.config.claims import load_claims
 from rrm.pipeline.verify import find
+from rrm.records.published import write_index
+from rrm.report.about import notes
 from tests.studies_on_disk import CHECKOUT, Study
 
 REPORT = CHECKOUT / "report/published"
@@ -25,6 +28,25 @@ def test_the_published_verdicts_follow_from_the_published_records():
         row, finding = shown.loc[verdict.name, verdict.task], verdict.finding
         assert (row["verdict"], row["n"]) == (finding.outcome, finding.seeds), "run `rrm report`"
         assert row["effect"] == pytest.approx(finding.interval.value, rel=1e-4, nan_ok=True)
+
+
+def test_no_older_record_stands_in_for_a_planned_one():
+    results = Published(CHECKOUT)
+    assert [run.hash for run in results.outdated_runs()] == []
+    assert [item.label for item in results.outdated_computations()] == []
+
+
+def test_a_computation_that_stands_in_is_named(tmp_path):
+    plan = Published(CHECKOUT).plan
+    older = next(item for item in plan.computations if item.name == "stack-cost")
+    (folder,) = CHECKOUT.glob("results/published/computations/stack-cost-*")
+    shutil.copytree(folder, tmp_path / folder.relative_to(CHECKOUT))
+    named = []
+    for planned in (folder.name.rpartition("-")[2], "0" * len(older.hash)):
+        computations = [replace(older, hash=planned)]
+        write_index(tmp_path, replace(plan, runs=[], computations=computations, audit=None))
+        named.append("older code or settings: stack-cost." in " ".join(notes(Published(tmp_path))))
+    assert named == [False, True]
 
 
 def test_a_clone_that_converts_line_endings_keeps_its_script_and_its_records(tmp_path):
