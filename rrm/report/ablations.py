@@ -1,8 +1,9 @@
 """The ablations, and any group that params.yaml adds: one block for each panel."""
 
+from rrm.analysis.measures import normalised
 from rrm.analysis.results import Cell, Results
 from rrm.planning.grouping import grouped
-from rrm.report import plots, sweeps
+from rrm.report import ladders, plots, rankings, sweeps
 from rrm.report.document import Chapter
 from rrm.report.exploration import curves_figure, final_table
 
@@ -31,15 +32,30 @@ def _able_to_differ(cells: list[Cell], metric: str) -> list[Cell]:
     return [c for c in cells if (c.config.env["name"], metric) != ("clock", "episode_coverage")]
 
 
+def _scores(chapter: Chapter, results: Results, cells: list[Cell], stem: str) -> None:
+    """A sweep has figures of its own, and a task without bounds has no score."""
+    cells = [x for x in cells if not x.point and len(normalised(results, [x], "area"))]
+    if len({cell.method for cell in cells}) < 2:
+        return
+    caption = f"Which method scores best? {rankings.SCORE}"
+    chapter.figure(rankings.figure(results, cells), f"{stem}-scores", caption, cells)
+    if lines := [*rankings.beside_figure_4(results, cells)] or [*rankings.leaders(results, cells)]:
+        chapter.bullets(lines)
+    ladders.score_table(chapter, results, cells, f"{stem}-scores")
+
+
 def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
     cells = [cell for cell in results.of_group(group) if cell.runs]
     prefix, asked = ("ablation", QUESTIONS) if group == "ablations" else (f"group-{group}", {})
     for panel, here in grouped(cells, lambda cell: cell.panel).items():
         unrewarded = all(cell.config.agent.get("reward_scale") == 0 for cell in here)
         stem = f"{prefix}-{panel}"
-        chapter.heading(panel)
+        if panel != group:
+            chapter.heading(panel)
         if purpose := results.plan.questions.get(f"{group}/{panel}") or asked.get(panel):
             chapter.text(purpose)
+        if not unrewarded:
+            _scores(chapter, results, here, stem)
         for metric, (label, question) in (UNREWARDED if unrewarded else REWARDED).items():
             if not (shown := _able_to_differ(here, metric)):
                 continue

@@ -49,6 +49,17 @@ def _score(results: Results, ladder: list[Cell]) -> dict[str, object]:
     return about | {"mean": mean, "ci95": half_width, "seeds": int(found.count), "text": text}
 
 
+def score_table(chapter: Chapter, results: Results, cells: list[Cell], name: str) -> None:
+    ladders = grouped(cells, lambda cell: (cell.task, cell.method)).values()
+    table = pd.DataFrame(_score(results, ladder) for ladder in ladders)
+    chapter.table(
+        scores.widen(table, ["method"], "task"),
+        name,
+        "The mean normalised area over a task's rungs, ± half the 95% interval over seeds.",
+        table.drop(columns="text"),
+    )
+
+
 def _solved(results: Results, cell: Cell) -> dict[str, object]:
     finals = normalised(results, [cell], "final")
     solved = int(np.sum(finals >= results.claims.solved))
@@ -92,13 +103,7 @@ def write(chapter: Chapter, results: Results) -> None:
         "Do a method's seeds agree? Each dot is one seed's final score, on the hardest rung.",
         hardest,
     )
-    table = pd.DataFrame(_score(results, ladder) for ladder in ladders)
-    chapter.table(
-        scores.widen(table, ["method"], "task"),
-        "scores",
-        "The mean normalised area over a task's rungs, ± half the 95% interval over seeds.",
-        table.drop(columns="text"),
-    )
+    score_table(chapter, results, cells, "scores")
     caption = f"Seeds whose final normalised score is {results.claims.solved:g} or more."
     _by_rung(chapter, cells, [_solved(results, cell) for cell in cells], "solved", caption)
     if timed := [cell for cell in cells if len(steps_to_first_reward(cell.runs))]:
