@@ -9,7 +9,7 @@ from rrm.analysis.results import Cell, Results
 from rrm.analysis.statistics import estimate
 from rrm.planning.grouping import grouped
 from rrm.report import plots, scores
-from rrm.report.document import Chapter, number
+from rrm.report.document import Chapter
 from rrm.report.exploration import by_method, last_rungs, titled
 
 
@@ -44,7 +44,8 @@ def _seeds(results: Results, cells: list[Cell]) -> Figure:
 def _score(results: Results, ladder: list[Cell]) -> dict[str, object]:
     found = estimate([*normalised(results, ladder, "area"), np.nan])
     mean, half_width = float(found.mean), float(found.half_width)
-    text = number(round(mean, 2) + 0) + f" ± {half_width:.2f}" * bool(found.count > 1)
+    text = f"{mean:z.2f}".replace("-", "−") if found.count else "–"
+    text += f" ± {half_width:.2f}" * bool(found.count > 1)
     about = {"task": ladder[0].task, "method": ladder[0].method, "rungs": len(ladder)}
     return about | {"mean": mean, "ci95": half_width, "seeds": int(found.count), "text": text}
 
