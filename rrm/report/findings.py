@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from rrm.analysis.aggregates import mean_over_tasks
-from rrm.analysis.common_tasks import on_common_tasks
 from rrm.analysis.controls import ORACLE, controls, controls_among
 from rrm.analysis.results import Cell, Results
 from rrm.analysis.rules import CONTRADICTED, INCONCLUSIVE, NO_EFFECT, NOT_JUDGED, SUPPORTED
@@ -29,9 +27,8 @@ def _placebo_leads(results: Results, cells: list[Cell]) -> Iterator[str]:
     for (task, agent), here in grouped(cells, lambda cell: (cell.task, cell.agent)).items():
         names = [cell.method for kind, cell in controls_among(here).items() if kind != ORACLE]
         pair = [cell for name in names for cell in here if cell.method == name]
-        scores = on_common_tasks(results, pair, "area").scores if len(names) == 2 else {}
-        means = [float(mean_over_tasks(x).value) for x in scores.values()]
-        if len(means) == 2 and (lead := means[1] - means[0]) >= results.claims.margin:
+        means = rankings.mean_scores(results, pair)[0] if len(names) == 2 else {}
+        if len(means) == 2 and (lead := means[names[1]] - means[names[0]]) >= results.claims.margin:
             leads.append(f"by {lead:.2f} on {titled(task)} under {agent.upper()}")
     if leads:
         yield (
