@@ -1,7 +1,9 @@
+import compileall
 import os
 from collections import defaultdict
 from itertools import count
 from pathlib import Path
+from py_compile import PycInvalidationMode
 
 import pytest
 from hypothesis import settings
@@ -28,6 +30,13 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--every-case", action="store_true", help="also run the slowest cases")
+
+
+def pytest_configure(config):
+    # Planning imports rrm anew for each question, which is slow under PYTHONDONTWRITEBYTECODE.
+    if not hasattr(config, "workerinput"):
+        package = config.rootpath / "rrm"
+        compileall.compile_dir(package, quiet=1, invalidation_mode=PycInvalidationMode.CHECKED_HASH)
 
 
 def pytest_collection_modifyitems(config, items):
