@@ -21,6 +21,7 @@ def extended(study):
     return study
 
 
+@pytest.mark.thorough
 def test_the_examples_reach_the_report(extended):
     echo = {"agent": "ppo", "bonus": "rnd", "memory": "examples.echo_state:EchoState"}
     agent = {

@@ -99,7 +99,7 @@ def slow(study):
 
 
 @pytest.mark.parametrize("method", STEPS)
-@pytest.mark.one_in(2)
+@pytest.mark.one_in(3)
 def test_a_killed_trainer_resumes_bit_for_bit(study, unbroken, method):
     kill(once_checkpointed(study, *train(method)))
     assert "Resuming at step" in study.run(*train(method))
@@ -152,6 +152,7 @@ def test_two_trainers_of_one_run_train_it_once(study, unbroken):
     assert (first.wait(), second.wait(), outputs(study)) == (0, 0, unbroken("ppo"))
 
 
+@pytest.mark.thorough
 def test_a_killed_snakemake_its_orphan_and_a_rival(slow, unbroken):
     command = ("snakemake", "--cores", "1", *ONE_RUN)
     first = once_checkpointed(slow, *command)

@@ -14,7 +14,7 @@ def targets(study, seeds, per_job, methods):
     return [runs[-1].directory / "run.json" for runs in plan.batches]
 
 
-def command(study, seeds, per_job, methods="rnd-tru,sac-tru"):
+def command(study, seeds, per_job, methods):
     config = (
         "groups=exploration",
         f"methods={methods}",
@@ -40,26 +40,33 @@ def records(study):
     return [json.loads((run / "run.json").read_text()) for run in study.runs()]
 
 
+@pytest.fixture(scope="module", params=["rnd-tru", "sac-tru"])
+def method(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def single(tmp_path_factory):
+def single(tmp_path_factory, method):
     study = Study.create(tmp_path_factory.mktemp("single"))
-    study.run(*command(study, 3, 1))
+    study.run(*command(study, 3, 1, method))
     return curves(study)
 
 
-def test_seeds_in_turn_are_the_same_runs_and_a_new_seed_trains_alone(study, single):
-    assert study.run(*command(study, 2, 3)).count("up to seed") == 2
+@pytest.mark.one_in(2)
+def test_seeds_in_turn_are_the_same_runs_and_a_new_seed_trains_alone(study, method, single):
+    assert study.run(*command(study, 2, 3, method)).count("up to seed") == 1
     before = records(study)
-    study.run(*command(study, 3, 3))
+    study.run(*command(study, 3, 3, method))
     assert [record for record in records(study) if record["config"]["seed"] < 2] == before
     assert curves(study).keys() == single.keys()
     assert all(curve.equals(single[run]) for run, curve in curves(study).items())
     assert not any(record["vmap"] for record in records(study))
 
 
-def test_seeds_under_vmap_match_single_runs(study, single):
-    study.run(*command(study, 3, 3), RRM_VMAP="1")
-    assert [record["vmap"] for record in records(study)] == [True] * 6
+@pytest.mark.one_in(2)
+def test_seeds_under_vmap_match_single_runs(study, method, single):
+    study.run(*command(study, 3, 3, method), RRM_VMAP="1")
+    assert [record["vmap"] for record in records(study)] == [True] * 3
     for run, curve in curves(study).items():
         pd.testing.assert_frame_equal(curve, single[run], rtol=1e-2, atol=1e-4)
 

@@ -168,7 +168,7 @@ def test_prune_lists_stale_runs_and_deletes_only_when_told(done, tmp_path):
     copy = Study(tmp_path / "copy")
     shutil.copytree(done.root, copy.root)
     assert "Nothing is stale" in copy.run("rrm", "prune")
-    copy.replace("memory: {size: 8}", "memory: {size: 9}")
+    copy.replace("bonus: {width: 8}", "bonus: {width: 8, scale: 0.123}")  # needs no new tracing
     assert copy.run("rrm", "prune").count("no scale has its settings") == 3
     assert len(copy.runs()) == SMOKE_RUNS
     copy.run("rrm", "prune", "--delete")

@@ -129,4 +129,5 @@ def test_its_workflow_runs_and_nothing_is_deleted_or_overwritten(old):
     assert sorted(zip(runs.seed, runs.scales, strict=True)) == [(0, ""), (0, "smoke"), (1, "smoke")]
     assert list(find_stale(old.params())) == []
     for target in ("tune", "publish"):
-        assert "Training ppo" in old.run("snakemake", target, "-n", "--config", "methods=ppo")
+        said = old.run("snakemake", target, "-n", "--config", "methods=ppo", "envs=clock")
+        assert "Training ppo" in said
