@@ -86,6 +86,7 @@ def test_swapped_axes_are_refused():
         bonus.update(bonus.init(KEY, obs[0]), obs[0], actions[0], dones[0].T)
 
 
+@pytest.mark.thorough
 def test_rejax_trains_on_trails_rewards():
     example = runpy.run_path("examples/trail_in_rejax.py")
     learner, env = example["ExploringPPO"], rrm.envs.SingleDone(gymnax.make("MountainCar-v0")[0])

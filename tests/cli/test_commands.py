@@ -51,6 +51,7 @@ def test_bad_input_gets_one_message_and_trains_nothing(study, arguments, message
         ("capacity: 2048", "capacity: 1e11", "lower agent.capacity"),
     ],
 )
+@pytest.mark.one_in(2)
 def test_the_workflow_stops_at_bad_input_without_a_traceback(study, old, new, message):
     study.replace(old, new)
     output = study.snakemake("groups=exploration", "methods=sac-tru", status=2)
@@ -59,6 +60,7 @@ def test_the_workflow_stops_at_bad_input_without_a_traceback(study, old, new, me
     assert not (study.root / "results").exists()
 
 
+@pytest.mark.thorough
 def test_the_gpu_profile_never_falls_back_to_the_cpu(study):
     command = ("snakemake", "--cores", "1", "--profile", "profiles/gpu", "--config", "methods=ppo")
     output = study.run(*command, "groups=exploration", status=1, CUDA_VISIBLE_DEVICES="")

@@ -153,6 +153,7 @@ def test_replay_makes_a_gif_with_the_bonus(done, tmp_path):
         assert (movie.n_frames, movie.width // 300) == (7, 4)  # world, view, return and bonus
 
 
+@pytest.mark.thorough
 def test_a_damaged_record_is_named_and_redone_alone(done):
     before, victim = times(done), done.runs()[0]
     curve = (victim / "curve.csv").read_bytes()
