@@ -47,7 +47,21 @@ def mean_over_tasks(scores: Scores) -> Band:
 
 
 def interquartile_mean(scores: Scores) -> Band:
-    return _bootstrap(lambda tasks: stats.trim_mean(np.concatenate(tasks, -1), 0.25, -1), scores)
+    """Return the mean of the middle half of the runs, with every task weighing the same.
+
+    A run weighs 1 / (tasks × its task's seeds). One that straddles a quartile counts in part.
+    """
+    weights = np.concatenate([np.full(len(task), 1 / len(task)) for task in scores]) / len(scores)
+
+    def statistic(tasks: Scores) -> np.ndarray:
+        runs = np.concatenate(tasks, -1)
+        order = np.argsort(runs, -1)
+        upper = weights[order].cumsum(-1)
+        lower = upper - weights[order]
+        shares = upper.clip(0.25, 0.75) - lower.clip(0.25, 0.75)
+        return 2 * np.sum(shares * np.take_along_axis(runs, order, -1), -1)
+
+    return _bootstrap(statistic, scores)
 
 
 def probability_of_improvement(first: Scores, second: Scores) -> Band:

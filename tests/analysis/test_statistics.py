@@ -33,6 +33,15 @@ def test_aggregates_by_hand():
     assert profile.value.tolist() == [1, 0.75, 0]
 
 
+def test_a_task_weighs_the_same_in_the_iqm_however_many_seeds_it_has():
+    # Runs weigh 1/4 and 1/6. Between the quartiles lie all of 1, all of 2 and half of 4.
+    scores = [np.array([0.0, 1.0]), np.array([2.0, 4.0, 9.0])]
+    by_hand = (1 / 4 + 2 / 6 + 4 / 12) * 2
+    assert aggregates.interquartile_mean(scores).value == pytest.approx(by_hand)
+    repeated = [np.tile(scores[0], 10), scores[1]]
+    assert aggregates.interquartile_mean(repeated).value == pytest.approx(by_hand)
+
+
 def test_the_bootstrap_keeps_tasks_apart_and_is_seeded():
     constant = aggregates.interquartile_mean([np.zeros(4), np.ones(4)])
     assert (constant.low, constant.high) == (0.5, 0.5)

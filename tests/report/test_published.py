@@ -60,10 +60,14 @@ def test_a_clone_that_converts_line_endings_keeps_its_script_and_its_records(tmp
         assert (tmp_path / "clone" / name).read_bytes() == (CHECKOUT / name).read_bytes()
 
 
-def test_the_readme_quotes_the_published_verdicts():
-    quoted = {x for x in (CHECKOUT / "README.md").read_text().splitlines() if "| Under " in x}
-    assert quoted
-    assert quoted <= set((REPORT / "README.md").read_text().splitlines())
+def test_the_readme_counts_the_published_verdicts():
+    verdicts = judge(Published(CHECKOUT))
+    undecided = [x.claim.source for x in verdicts if x.finding.outcome == "inconclusive"]
+    papers = sum(x.claim.source == "paper" for x in verdicts)
+    assert (
+        f"{len(undecided)} of the {len(verdicts)} verdicts are inconclusive, "
+        f"and {undecided.count('paper')} of the paper's {papers}."
+    ) in (CHECKOUT / "README.md").read_text()
 
 
 def test_the_readme_verifies_a_run_of_figure_4():
