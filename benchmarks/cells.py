@@ -58,7 +58,7 @@ def main(scale: str, tasks: list[str]) -> int:
         for run, outcome in zip(firsts, outcomes, strict=True):
             result = repr(outcome.exception()) if outcome.exception() else outcome.result()
             failed += result != PASSED
-            print(f"{run.cell}: {result}", flush=True)
+            print(f"{run.condition}: {result}", flush=True)
     print(f"{len(firsts) - failed} of {len(firsts)} distinct cells train.")
     return int(failed > 0)
 

@@ -18,7 +18,7 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.cells import iterations_to_learn
+from benchmarks.conditions import iterations_to_learn
 from benchmarks.timing import Row, print_table
 from rrm.config import params
 from rrm.config.run import RunConfig
@@ -152,9 +152,9 @@ def price(planner: Planner, benches: list[Bench], seeds: int) -> list[Row]:
         (x.config.agent["name"], x.config.task in IMAGES): x.steps_a_second(seeds) for x in benches
     }
     hours = dict.fromkeys(rates, 0.0)
-    for cell in planner.cells():
-        if (kind := (cell.config.agent["name"], cell.config.task in IMAGES)) in rates:
-            hours[kind] += cell.seeds * cell.config.steps / rates[kind] / 3600
+    for condition in planner.conditions():
+        if (kind := (condition.config.agent["name"], condition.config.task in IMAGES)) in rates:
+            hours[kind] += condition.seeds * condition.config.steps / rates[kind] / 3600
     rows: list[Row] = [
         {"agent": agent, "observations": "images" if images else "vectors"}
         | {"steps/s": rates[agent, images], "device-hours": spent}
@@ -172,7 +172,7 @@ def main(device: str, scale: str, priced: str, seeds: list[int], methods: list[s
     # A replay's size changes no step's work.
     less = {"rnd-tru": {}, "sac-tru": {"agent.capacity": 20_000}}
     dear = [_config(large, task, method, **less[method]) for task, method in PRICED]
-    job = large.cells()[0].seeds
+    job = large.conditions()[0].seeds
     dismiss_workers()
     chosen = runtime.prepare(device)
     import jax

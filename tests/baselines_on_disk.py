@@ -18,7 +18,7 @@ def publish_scores(study, levels, **selection):
     plan = study.untraced_plan(groups="exploration", envs="clock", methods=names, **selection)
     write_scores(study, plan, levels)
     published.write_index(study.root, plan)
-    for cell in plan.cells:
-        publishing.store(study.root, published.cell_folder(cell))
+    for condition in plan.conditions:
+        publishing.store(study.root, published.condition_folder(condition))
     (study.root / "results/runs").rename(study.root / "results/elsewhere")
     return study.root / published.PUBLISHED

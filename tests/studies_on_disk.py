@@ -70,8 +70,8 @@ class Study:
     def plan(self, **selection):
         return make_plan(self.params(), selection)
 
-    def cells(self, **selection):
-        return Planner(self.params(), selection).cells()
+    def conditions(self, **selection):
+        return Planner(self.params(), selection).conditions()
 
     def untraced_plan(self, **selection):
         """For tests that plant records, in which any distinct hashes will do."""

@@ -6,7 +6,7 @@ from flax import struct
 
 from rrm.agents.base import Agent, Rollout, Score
 from rrm.config.schemas.base import AgentOptions, Copies, Count, Share
-from rrm.core.hashing import fingerprint
+from rrm.core.hashing import hash_observation
 from rrm.core.types import Array, Metrics, Sequence, TimeStep, Tree
 
 PROBES = 16
@@ -28,32 +28,32 @@ class QLearningOptions(AgentOptions):
 class Table(struct.PyTreeNode):
     """A hash table with linear probing. Stacks that find no room share the extra last row."""
 
-    owners: Array  # [rows] fingerprints, 0 where free
+    owners: Array  # [rows] hashes, 0 where free
     values: Array  # [rows + 1, choices]
 
-    def _probe(self, prints: Array) -> Array:
-        return (prints[..., None] + jnp.arange(PROBES, dtype=jnp.uint32)) % len(self.owners)
+    def _probe(self, hashes: Array) -> Array:
+        return (hashes[..., None] + jnp.arange(PROBES, dtype=jnp.uint32)) % len(self.owners)
 
-    def _first(self, prints: Array, wanted: Array) -> Array:
-        places = self._probe(prints)
+    def _first(self, hashes: Array, wanted: Array) -> Array:
+        places = self._probe(hashes)
         rows = jnp.where(self.owners[places] == wanted[..., None], places, len(self.owners))
         return rows.min(-1).astype(jnp.int32)
 
-    def find(self, prints: Array) -> Array:
-        return self._first(prints, prints)
+    def find(self, hashes: Array) -> Array:
+        return self._first(hashes, hashes)
 
-    def admit(self, prints: Array) -> "Table":
-        """Give each new fingerprint a free row, where there is one."""
+    def admit(self, hashes: Array) -> "Table":
+        """Give each new hash a free row, where there is one."""
         full = len(self.owners)
 
         def claims(owners: Array) -> Array:
             table = self.replace(owners=owners)
-            free = table._first(prints, jnp.zeros_like(prints))
-            return jnp.where(table.find(prints) == full, free, full)
+            free = table._first(hashes, jnp.zeros_like(hashes))
+            return jnp.where(table.find(hashes) == full, free, full)
 
         def settle(pending: tuple[Array, Array]) -> tuple[Array, Array]:
             # Of rivals for a row the largest wins, and the others claim again.
-            owners = pending[0].at[pending[1]].max(prints, mode="drop")
+            owners = pending[0].at[pending[1]].max(hashes, mode="drop")
             return owners, claims(owners)
 
         start = (self.owners, claims(self.owners))
@@ -87,7 +87,7 @@ class QLearning(Agent):
     def act(
         self, weights: Table, carry: Tree, step: TimeStep, key: Array, greedy: bool = False
     ) -> tuple[Tree, Tree, Tree]:
-        values = weights.values[weights.find(fingerprint(step.obs, 1))]
+        values = weights.values[weights.find(hash_observation(step.obs, 1))]
         noise = jax.random.uniform(key, (len(values), values.shape[1] + 1))
         allowed = values == values.max(1, keepdims=True)
         if not greedy:
@@ -101,9 +101,9 @@ class QLearning(Agent):
     ) -> tuple[Table, Sequence, Metrics]:
         """Q(s, a) += α (r + d max Q(s') − Q(s, a))."""
         arrivals = rollout.sequence.steps
-        prints = fingerprint(jnp.concatenate([rollout.first.obs[None], arrivals.obs]), 2)
-        table = state.admit(prints.ravel())
-        rows = table.find(prints)
+        hashes = hash_observation(jnp.concatenate([rollout.first.obs[None], arrivals.obs]), 2)
+        table = state.admit(hashes.ravel())
+        rows = table.find(hashes)
         rates = jnp.where(arrivals.start, 0.0, self.options.learning_rate)
 
         def learn(values: Array, step: tuple[Array, ...]) -> tuple[Array, None]:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from toolz import groupby
+
 from rrm.analysis.aggregates import Scores
-from rrm.analysis.likeness import unlike
+from rrm.analysis.comparability import unlike
 from rrm.analysis.measures import normalised
-from rrm.analysis.results import Cell, Results
-from rrm.planning.grouping import grouped
+from rrm.analysis.results import Condition, Results
 
 
 @dataclass(frozen=True)
@@ -16,12 +17,12 @@ class CommonScores:
     left_out: dict[str, str]  # by method, the reason
 
 
-def on_common_tasks(results: Results, cells: list[Cell], measure: str) -> CommonScores:
+def on_common_tasks(results: Results, conditions: list[Condition], measure: str) -> CommonScores:
     """The first method alone sets the tasks, rungs and budgets. So adding another method, on
     whatever tasks, changes no figure of the rest."""
-    ladders = grouped(cells, lambda cell: (cell.method, cell.task))
+    ladders = groupby(lambda condition: (condition.method, condition.task), conditions)
     found = {key: normalised(results, ladder, measure) for key, ladder in ladders.items()}
-    first, scores, left_out = cells[0].method, {}, {}
+    first, scores, left_out = conditions[0].method, {}, {}
     tasks = [task for (method, task), seeds in found.items() if method == first and len(seeds)]
 
     def objection(method: str, task: str) -> str:
@@ -30,7 +31,7 @@ def on_common_tasks(results: Results, cells: list[Cell], measure: str) -> Common
         problem = unlike(ladders[method, task], ladders[first, task])
         return problem and f"on {task}, {problem}"
 
-    for method in dict.fromkeys(cell.method for cell in cells) if tasks else ():
+    for method in dict.fromkeys(condition.method for condition in conditions) if tasks else ():
         if problems := list(filter(None, (objection(method, task) for task in tasks))):
             left_out[method] = problems[0]
         else:

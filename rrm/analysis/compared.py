@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from toolz import groupby
+
 from rrm.analysis.measures import by_rung
 from rrm.analysis.published import Published
-from rrm.analysis.results import Cell, Results
+from rrm.analysis.results import Condition, Results
 from rrm.analysis.rules import Finding, compare
 from rrm.analysis.verdicts import if_alike
 from rrm.config.choices import Choice
-from rrm.planning.grouping import grouped
-from rrm.planning.plan import Plan
+from rrm.records.plan import Plan
 
 
 class Compared(Results):
@@ -20,44 +21,49 @@ class Compared(Results):
 
     def __init__(self, root: Path, plan: Plan) -> None:
         super().__init__(root, plan)
-        assert plan.challenge is not None
-        self.method, read = plan.challenge.method, cache(Published)
+        assert plan.comparison is not None
+        self.method, read = plan.comparison.method, cache(Published)
         self.tuned: dict[tuple[str, str], Choice | None] = {
-            (cell.task, cell.method): plan.choices.of(cell.task, cell.method) for cell in self.cells
+            (condition.task, condition.method): plan.choices.of(condition.task, condition.method)
+            for condition in self.conditions
         }
-        self.published: list[Cell] = []
-        for task, wanted in plan.challenge.published.items():
+        self.published: list[Condition] = []
+        for task, wanted in plan.comparison.published.items():
             source = read(root, Path(wanted.folder))
             self.computations = source.computations + self.computations
-            for cell in source.of_group("exploration"):
+            for condition in source.of_group("exploration"):
                 if (
-                    cell.task == task
-                    and cell.method in wanted.methods
-                    and cell.rung in wanted.rungs
+                    condition.task == task
+                    and condition.method in wanted.methods
+                    and condition.rung in wanted.rungs
                 ):
-                    self._adopt(cell, source.plan.choices.of(task, cell.method))
-        self.cells = sorted(self.published + self.cells, key=lambda x: x.method == self.method)
+                    self._adopt(condition, source.plan.choices.of(task, condition.method))
+        self.conditions = sorted(
+            self.published + self.conditions, key=lambda x: x.method == self.method
+        )
 
-    def _adopt(self, cell: Cell, choice: Choice | None) -> None:
-        name = cell.method + " (published)" * (cell.method == self.method)
-        self.published.append(replace(cell, config=cell.config.model_copy(update={"method": name})))
-        self.tuned[cell.task, name] = choice
+    def _adopt(self, condition: Condition, choice: Choice | None) -> None:
+        name = condition.method + " (published)" * (condition.method == self.method)
+        self.published.append(
+            replace(condition, config=condition.config.model_copy(update={"method": name}))
+        )
+        self.tuned[condition.task, name] = choice
 
 
 @dataclass(frozen=True)
-class Duel:
+class PairwiseVerdict:
     task: str
     baseline: str
     finding: Finding  # on the claim that the method beats it
 
 
-def duels(results: Compared) -> Iterator[Duel]:
+def pairwise_verdicts(results: Compared) -> Iterator[PairwiseVerdict]:
     """All of them share claims.yaml's `alpha`."""
-    ladders = grouped(results.cells, lambda cell: (cell.task, cell.method))
-    baselines = {key: cells for key, cells in ladders.items() if key[1] != results.method}
+    ladders = groupby(lambda condition: (condition.task, condition.method), results.conditions)
+    baselines = {key: conditions for key, conditions in ladders.items() if key[1] != results.method}
     for (task, baseline), theirs in baselines.items():
         ours = ladders[task, results.method]
-        first, second = (by_rung(results, cells, "area") for cells in (ours, theirs))
+        first, second = (by_rung(results, conditions, "area") for conditions in (ours, theirs))
         if len(first) and len(second):
             found = compare(first, second, "beats", len(baselines), results.claims)
-            yield Duel(task, baseline, if_alike(found, ours, theirs))
+            yield PairwiseVerdict(task, baseline, if_alike(found, ours, theirs))

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from rrm.analysis.likeness import unlike
+from toolz import groupby
+
+from rrm.analysis.comparability import unlike
 from rrm.analysis.measures import normalised
-from rrm.analysis.results import Cell, Results
+from rrm.analysis.results import Condition, Results
 from rrm.analysis.rules import SUPPORTED, Finding, compare
 from rrm.analysis.statistics import Interval, difference
-from rrm.planning.grouping import grouped
 
 PLAIN, PLACEBO, ORACLE = "none", "placebo", "oracle"
 ENTROPY_PANEL = "entropy"  # of release 0.1's ablations, where only the plain agents tuned it
@@ -25,30 +26,38 @@ class Control:
     passed: bool
 
 
-def is_oracle(cell: Cell) -> bool:
+def is_oracle(condition: Condition) -> bool:
     """Its bonus, or a part of it, counts hidden states."""
-    bonuses = (section for _, kind, section in cell.config.components() if kind == "bonus")
+    bonuses = (section for _, kind, section in condition.config.components() if kind == "bonus")
     return any(bonus["name"] == "counts" and bonus["over"] == "states" for bonus in bonuses)
 
 
-def controls_among(cells: list[Cell]) -> dict[str, Cell]:
+def controls_among(conditions: list[Condition]) -> dict[str, Condition]:
     """The first cell of each kind of control."""
-    kinds = grouped(cells, lambda cell: ORACLE if is_oracle(cell) else cell.config.bonus["name"])
+    kinds = groupby(
+        lambda condition: ORACLE if is_oracle(condition) else condition.config.bonus["name"],
+        conditions,
+    )
     return {kind: kinds[kind][0] for kind in (PLAIN, PLACEBO, ORACLE) if kind in kinds}
 
 
-def _on_a_rung(results: Results, cells: list[Cell]) -> Control | None:
-    rivals = controls_among(cells)
+def _on_a_rung(results: Results, conditions: list[Condition]) -> Control | None:
+    rivals = controls_among(conditions)
     oracle = rivals.pop(ORACLE, None)
     if not oracle or PLAIN not in rivals or any(unlike([oracle], [x]) for x in rivals.values()):
         return None
     guided = normalised(results, [oracle], "final")
-    scores = {cell.method: normalised(results, [cell], "final") for cell in rivals.values()}
+    scores = {
+        condition.method: normalised(results, [condition], "final") for condition in rivals.values()
+    }
     if not (seeds := min(map(len, [guided, *scores.values()]))):
         return None
     rival = max(scores, key=lambda method: scores[method].mean())
     lead = difference(guided, scores[rival], results.claims.alpha)
-    methods, passed = frozenset(c.method for c in cells), lead.value >= results.claims.informative
+    methods, passed = (
+        frozenset(c.method for c in conditions),
+        lead.value >= results.claims.informative,
+    )
     return Control(oracle.task, oracle.agent, methods, oracle.rung, rival, lead, seeds, passed)
 
 
@@ -56,19 +65,21 @@ def controls(results: Results, rung: int | None = None) -> list[Control]:
     """One for each task and agent that has runs of the plain agent and the oracle."""
     if not results.plan.verdicts:
         return []
-    cells = [c for c in results.of_group("exploration") if c.runs and rung in (None, c.rung)]
-    places = grouped(cells, lambda cell: (cell.task, cell.agent, cell.rung)).values()
+    conditions = [c for c in results.of_group("exploration") if c.runs and rung in (None, c.rung)]
+    places = groupby(
+        lambda condition: (condition.task, condition.agent, condition.rung), conditions
+    ).values()
     found = filter(None, (_on_a_rung(results, here) for here in places))
-    ladders = grouped(found, lambda control: (control.task, control.agent)).values()
+    ladders = groupby(lambda control: (control.task, control.agent), found).values()
     return [max(ladder, key=lambda control: control.lead.value) for ladder in ladders]
 
 
 def tuning_gains(results: Results) -> dict[tuple[str, str], Finding]:
     """By task and agent, the plain agent's area less its untuned one, where that is above 0."""
-    cells = [c for c in results.of_group("ablations") if c.panel == ENTROPY_PANEL and c.runs]
-    plain = [cell for cell in cells if cell.config.bonus["name"] == "none"]
+    conditions = [c for c in results.of_group("ablations") if c.panel == ENTROPY_PANEL and c.runs]
+    plain = [condition for condition in conditions if condition.config.bonus["name"] == "none"]
     gains = {}
-    for key, here in grouped(plain, lambda cell: (cell.task, cell.agent)).items():
+    for key, here in groupby(lambda condition: (condition.task, condition.agent), plain).items():
         tuned = [c for c in here if results.plan.choices.of(c.task, c.method)]
         untuned = [c for c in here if not results.plan.choices.of(c.task, c.method)]
         if tuned and untuned:

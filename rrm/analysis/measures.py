@@ -8,7 +8,7 @@ import pandas as pd
 
 from rrm.analysis.curves import binned, final_score
 from rrm.analysis.optima import ceiling, main_metric, optimum
-from rrm.analysis.results import Cell, Results
+from rrm.analysis.results import Condition, Results
 from rrm.config.claims import Bounds
 from rrm.config.run import RunConfig
 from rrm.records.run import FIRST_REWARD, Run
@@ -58,14 +58,14 @@ _RAW: dict[str, Callable[[Run], float]] = {
 }
 
 
-def bounds_of(results: Results, cell: Cell) -> Bounds | None:
+def bounds_of(results: Results, condition: Condition) -> Bounds | None:
     """From a random policy's score to the best possible, unless claims.yaml gives others. Those
     are for rung 0, and serve the other rungs only where no best score is known."""
-    metric, given = metric_of(cell.config), results.claims.bounds.get(cell.task)
-    high = ceiling(cell.config.env, metric)
-    if given and (cell.rung == 0 or math.isnan(high)):
+    metric, given = metric_of(condition.config), results.claims.bounds.get(condition.task)
+    high = ceiling(condition.config.env, metric)
+    if given and (condition.rung == 0 or math.isnan(high)):
         return given
-    low = 0.0 if cell.config.stack else results.random_score(cell, metric)
+    low = 0.0 if condition.config.stack else results.random_score(condition, metric)
     return Bounds(low=low, high=high) if low < high else None
 
 
@@ -78,29 +78,33 @@ def _normalised(run: Run, measure: str, bounds: Bounds) -> float:
     return 0.0 if run.diverged and math.isnan(score) else score
 
 
-def measures_of(results: Results, cell: Cell) -> dict[str, dict[str, float]]:
+def measures_of(results: Results, condition: Condition) -> dict[str, dict[str, float]]:
     """By hash: a run's area, and each normalised measure that a claim could ask for."""
-    bounds = bounds_of(results, cell)
-    names = ["area", "final", *(["greedy", "longest"] if cell.config.evaluate else [])]
+    bounds = bounds_of(results, condition)
+    names = ["area", "final", *(["greedy", "longest"] if condition.config.evaluate else [])]
     return {
         run.hash: {"area": area(run)}
         | ({f"normalised_{x}": _normalised(run, x, bounds) for x in names} if bounds else {})
-        for run in cell.runs
+        for run in condition.runs
     }
 
 
-def by_rung(results: Results, cells: list[Cell], measure: str) -> np.ndarray:
+def by_rung(results: Results, conditions: list[Condition], measure: str) -> np.ndarray:
     """Normalised scores [seeds, cells] of one method's rungs, for the seeds that have them all."""
     columns = [
-        {run.config.seed: _normalised(run, measure, bounds) for run in cell.runs} if bounds else {}
-        for cell, bounds in ((cell, bounds_of(results, cell)) for cell in cells)
+        {run.config.seed: _normalised(run, measure, bounds) for run in condition.runs}
+        if bounds
+        else {}
+        for condition, bounds in (
+            (condition, bounds_of(results, condition)) for condition in conditions
+        )
     ]
     return pd.DataFrame(columns, dtype=float).T.sort_index().dropna().to_numpy()
 
 
-def normalised(results: Results, cells: list[Cell], measure: str) -> np.ndarray:
+def normalised(results: Results, conditions: list[Condition], measure: str) -> np.ndarray:
     """Each seed's mean over the rungs."""
-    return by_rung(results, cells, measure).mean(1)
+    return by_rung(results, conditions, measure).mean(1)
 
 
 def steps_to_first_reward(runs: list[Run]) -> np.ndarray:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from toolz import groupby
+
 from rrm.analysis.measures import measures_of
-from rrm.analysis.results import Cell, Results
-from rrm.planning.grouping import grouped
+from rrm.analysis.results import Condition, Results
 from rrm.records.run import Run
 
 
@@ -15,22 +16,28 @@ class Placement:
     measures: dict[str, float]
 
 
-def _labels(scale: str, cells: list[Cell]) -> dict[str, str]:
+def _labels(scale: str, conditions: list[Condition]) -> dict[str, str]:
     return {"scale": scale} | {
-        name: ";".join(dict.fromkeys(filter(None, (getattr(cell, name) for cell in cells))))
+        name: ";".join(
+            dict.fromkeys(filter(None, (getattr(condition, name) for condition in conditions)))
+        )
         for name in ("group", "panel", "varied")
     }
 
 
 def placements(results: Results) -> list[Placement]:
     """One for each run and method. Several panels may share it."""
-    pairs = ((cell, run) for cell in results.cells for run in cell.runs)
-    measures = {id(cell): measures_of(results, cell) for cell in results.cells if cell.runs}
+    pairs = ((condition, run) for condition in results.conditions for run in condition.runs)
+    measures = {
+        id(condition): measures_of(results, condition)
+        for condition in results.conditions
+        if condition.runs
+    }
     return [
         Placement(
             same[0][1],
-            _labels(results.plan.scale, [cell for cell, _ in same]),
+            _labels(results.plan.scale, [condition for condition, _ in same]),
             measures[id(same[0][0])][same[0][1].hash],
         )
-        for same in grouped(pairs, lambda x: (x[1].hash, x[0].task, x[0].method)).values()
+        for same in groupby(lambda x: (x[1].hash, x[0].task, x[0].method), pairs).values()
     ]

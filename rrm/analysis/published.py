@@ -4,9 +4,9 @@ from pathlib import Path
 
 from rrm.analysis.results import Results
 from rrm.config.choices import Choice
-from rrm.planning.plan import PlannedComputation, PlannedRun
 from rrm.records import published
 from rrm.records.computation import COMPUTATION_MANIFEST, read_computation
+from rrm.records.plan import PlannedComputation, PlannedRun
 from rrm.records.run import Run
 
 
@@ -27,8 +27,8 @@ class Published(Results):
         return found
 
     def _seeds(self, planned: list[PlannedRun]) -> list[Run]:
-        folder = self._version(published.cell_folder(planned), published.CELL_MANIFEST)
-        return published.read_cell(folder) if folder else []
+        folder = self._version(published.condition_folder(planned), published.CONDITION_MANIFEST)
+        return published.read_condition(folder) if folder else []
 
     def _folder(self, computation: PlannedComputation) -> Path | None:
         folder = self._version(published.computation_folder(computation), COMPUTATION_MANIFEST)

@@ -12,15 +12,15 @@ from rrm.config.choices import Choice, choices_file
 from rrm.config.claims import Claims, load_claims
 from rrm.config.run import RunConfig
 from rrm.planning.computations import TASK
-from rrm.planning.plan import Plan, PlannedComputation, PlannedRun
 from rrm.records.computation import read_computation
 from rrm.records.files import DamagedError
+from rrm.records.plan import Plan, PlannedComputation, PlannedRun
 from rrm.records.run import MANIFEST, Run, read_run
 from rrm.records.work import Work
 
 
 @dataclass
-class Cell:
+class Condition:
     """The seeds of one method on one task, at one point of a panel."""
 
     group: str
@@ -77,7 +77,7 @@ class Results:
         self.root, self.plan = root, plan
         self.runs: dict[str, Run] = {}
         self.missing: dict[Path, str] = {}
-        self.cells = [self._cell(planned) for planned in plan.cells]
+        self.conditions = [self._condition(planned) for planned in plan.conditions]
         folders = ((item, self._folder(item)) for item in plan.computations)
         self.computations = [(item, folder) for item, folder in folders if folder]
 
@@ -85,11 +85,11 @@ class Results:
     def claims(self) -> Claims:
         return load_claims(self.root)
 
-    def _cell(self, planned: list[PlannedRun]) -> Cell:
+    def _condition(self, planned: list[PlannedRun]) -> Condition:
         first, runs = planned[0], self._seeds(planned)
         self.runs |= {run.hash: run for run in runs}
         config = runs[0].config if runs else first.config
-        return Cell(first.group, first.panel, config, first.point, runs, len(planned))
+        return Condition(first.group, first.panel, config, first.point, runs, len(planned))
 
     def _seeds(self, planned: list[PlannedRun]) -> list[Run]:
         runs = []
@@ -113,8 +113,8 @@ class Results:
             return None
         return self.root / computation.directory
 
-    def of_group(self, group: str) -> list[Cell]:
-        return [cell for cell in self.cells if cell.group == group]
+    def of_group(self, group: str) -> list[Condition]:
+        return [condition for condition in self.conditions if condition.group == group]
 
     def all_computed(self, name: str) -> list[tuple[dict[str, Any], Path]]:
         """The subject and the folder of each finished computation of this name."""
@@ -129,14 +129,14 @@ class Results:
     def tuning_record(self, choice: Choice) -> Path:
         return self.root / choices_file(choice.scale)
 
-    def looks(self, cell: Cell) -> list[int]:
+    def seed_schedule(self, condition: Condition) -> list[int]:
         """The numbers of seeds at which its panel is judged. Empty where seeds are fixed."""
-        return self.plan.looks.get(f"{cell.group}/{cell.panel}", [])
+        return self.plan.seed_schedules.get(f"{condition.group}/{condition.panel}", [])
 
-    def random_score(self, cell: Cell, metric: str) -> float:
-        if exact := exact_clock(cell.config.env, metric):
+    def random_score(self, condition: Condition, metric: str) -> float:
+        if exact := exact_clock(condition.config.env, metric):
             return exact[0]
         # A record may be older than some of its task's options.
         sheets = ((about["env"], folder) for about, folder in self.all_computed(TASK))
-        folder = next((y for env, y in sheets if cell.config.env.items() <= env.items()), None)
+        folder = next((y for env, y in sheets if condition.config.env.items() <= env.items()), None)
         return float(pd.read_csv(folder / "random.csv")[metric].iloc[0]) if folder else float("nan")

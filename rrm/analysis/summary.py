@@ -9,8 +9,8 @@ from rrm.analysis.curves import across_seeds, final_score
 from rrm.analysis.optima import main_metric
 from rrm.analysis.results import Results
 from rrm.analysis.statistics import estimate
-from rrm.planning.plan import RUNS
 from rrm.records import files
+from rrm.records.plan import RUNS
 
 CURVE_COLUMNS = ["task", "agent", "method", "step", "discounted_return"]
 
@@ -20,20 +20,20 @@ def write_summary(results: Results, folder: Path) -> None:
     metrics: dict[str, Any] = {"runs": len(results.runs)}
     metrics["diverged"] = sum(run.diverged for run in results.runs.values())
     points = []
-    for cell in results.cells:
-        task = cell.place.replace(", rung ", "-rung-")
+    for condition in results.conditions:
+        task = condition.place.replace(", rung ", "-rung-")
         metric, path = "discounted_return", [task]
-        if cell.group == "exploration":
-            means = across_seeds(cell.runs, metric).mean().dropna()
-            points += [(task, cell.agent, cell.method, *point) for point in means.items()]
+        if condition.group == "exploration":
+            means = across_seeds(condition.runs, metric).mean().dropna()
+            points += [(task, condition.agent, condition.method, *point) for point in means.items()]
         else:
-            metric = main_metric(cell.config.env)
-            path = [cell.panel, "-".join(map(str, [task, *cell.point.values()]))]
+            metric = main_metric(condition.config.env)
+            path = [condition.panel, "-".join(map(str, [task, *condition.point.values()]))]
         group = metrics
         for name in path:
             group = group.setdefault(name, {})
-        mean = estimate([final_score(run, metric) for run in cell.runs]).mean
-        group[cell.method] = {f"final_{metric}": float(f"{mean:.4g}")}
+        mean = estimate([final_score(run, metric) for run in condition.runs]).mean
+        group[condition.method] = {f"final_{metric}": float(f"{mean:.4g}")}
     files.write_json(folder / "metrics.json", metrics)
     table = pd.DataFrame(points, columns=CURVE_COLUMNS).to_csv(index=False, float_format="%.5g")
     files.write_bytes(folder / "curves.csv", table.encode())

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from toolz import groupby
 
 from rrm.analysis.placements import placements
 from rrm.analysis.published import Published
@@ -14,10 +15,9 @@ from rrm.config import params as params_file
 from rrm.config.errors import UserError
 from rrm.config.run import RunConfig
 from rrm.planning.currency import Currency, Place
-from rrm.planning.grouping import grouped
-from rrm.planning.plan import RUNS
 from rrm.records import published
 from rrm.records.files import DamagedError
+from rrm.records.plan import RUNS
 from rrm.records.published import PUBLISHED
 from rrm.records.run import Run, read_run, run_directories
 
@@ -60,7 +60,7 @@ def _of_study(folder: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
     runs = list({run.hash: run for run in _whole_runs(folder)}.values())
     places = _places(params_file.load(folder / "params.yaml"), runs)
     for run in runs:
-        by_labels = grouped(places[run.hash], lambda x: (x[1].config.task, x[1].config.method))
+        by_labels = groupby(lambda x: (x[1].config.task, x[1].config.method), places[run.hash])
         for here in by_labels.values() or [[]]:
             config = here[0][1].config.seeded(run.config.seed) if here else run.config
             yield run, _about(run, config, ",".join(dict.fromkeys(scale for scale, _ in here)))

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from rrm.analysis.measures import metric_of
 from rrm.analysis.optima import ceiling
 from rrm.config.claims import Claims
-from rrm.planning.plan import Plan
+from rrm.records.plan import Plan
 
 
 def unjudgeable(plan: Plan, claims: Claims) -> Iterator[str]:
-    firsts = [runs[0] for runs in plan.cells]
+    firsts = [runs[0] for runs in plan.conditions]
     for name, claim in claims.claims.items():
         if (rule := claim.compare) is None:
             continue

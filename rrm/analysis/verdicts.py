@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
+from toolz import groupby
 
+from rrm.analysis.comparability import unlike
 from rrm.analysis.controls import Control, controls
-from rrm.analysis.likeness import unlike
 from rrm.analysis.measures import by_rung
-from rrm.analysis.results import Cell, Results
+from rrm.analysis.results import Condition, Results
 from rrm.analysis.rules import (
     CONTRADICTED,
     INCONCLUSIVE,
@@ -24,8 +25,7 @@ from rrm.analysis.rules import (
 from rrm.analysis.statistics import Interval
 from rrm.config.claims import Claim, Comparison, Fact, wrong_kind
 from rrm.config.errors import UserError, suggestion
-from rrm.planning.grouping import grouped
-from rrm.planning.plan import FIGURE_4
+from rrm.records.plan import FIGURE_4
 
 NO_DATA = Finding(NOT_JUDGED, Interval(math.nan), 0, "no results")
 WEAK_CELL = "weak cell"
@@ -39,7 +39,7 @@ class Verdict:
     task: str  # empty for a fact
     finding: Finding  # of a fact: the mean and range of its rows, and their number
     comparisons: dict[str, Finding] = field(default_factory=dict)
-    cells: dict[str, list[Cell]] = field(default_factory=dict)  # behind each comparison
+    conditions: dict[str, list[Condition]] = field(default_factory=dict)  # behind each comparison
 
 
 def _coverage(results: Results, where: dict[str, object]) -> Samples:
@@ -57,35 +57,50 @@ def _coverage(results: Results, where: dict[str, object]) -> Samples:
     }
 
 
-def _cells_of(results: Results, rule: Comparison, task: str) -> dict[str, list[Cell]]:
+def _conditions_of(results: Results, rule: Comparison, task: str) -> dict[str, list[Condition]]:
     """By setting, all cells of its panels: every method's, on every rung."""
 
-    def setting(cell: Cell) -> str:
-        return ", ".join(filter(None, [cell.panel * (cell.panel != FIGURE_4), cell.varied]))
+    def setting(condition: Condition) -> str:
+        return ", ".join(
+            filter(None, [condition.panel * (condition.panel != FIGURE_4), condition.varied])
+        )
 
-    cells = (cell for cell in results.cells if cell.task == task and cell.panel in rule.panels)
-    return grouped((cell for cell in cells if rule.where.items() <= cell.point.items()), setting)
+    conditions = (
+        condition
+        for condition in results.conditions
+        if condition.task == task and condition.panel in rule.panels
+    )
+    return groupby(
+        setting,
+        (condition for condition in conditions if rule.where.items() <= condition.point.items()),
+    )
 
 
 def _samples(results: Results, rule: Comparison, task: str, rung: int | None) -> Samples:
     if rule.measure == "coverage":
         return _coverage(results, rule.where)
     found: Samples = {}
-    for setting, cells in _cells_of(results, rule, task).items():
-        named = (cell for cell in cells if cell.method in (*rule.methods, rule.other))
-        ladders = grouped((c for c in named if rung in (None, c.rung)), lambda cell: cell.method)
+    for setting, conditions in _conditions_of(results, rule, task).items():
+        named = (
+            condition for condition in conditions if condition.method in (*rule.methods, rule.other)
+        )
+        ladders = groupby(
+            lambda condition: condition.method, (c for c in named if rung in (None, c.rung))
+        )
         found[setting] = {m: by_rung(results, x, rule.measure) for m, x in ladders.items()}
     return found
 
 
-def if_alike(finding: Finding, first: list[Cell], second: list[Cell]) -> Finding:
+def if_alike(finding: Finding, first: list[Condition], second: list[Condition]) -> Finding:
     problem = first and second and unlike(first, second)
     return Finding(NOT_JUDGED, Interval(math.nan), finding.seeds, problem) if problem else finding
 
 
-def _if_distinct(finding: Finding, first: list[Cell], second: list[Cell]) -> Finding:
+def _if_distinct(finding: Finding, first: list[Condition], second: list[Condition]) -> Finding:
     """Two rows that behave alike share their runs, which say nothing about each other."""
-    ours, theirs = ({run.hash for cell in x for run in cell.runs} for x in (first, second))
+    ours, theirs = (
+        {run.hash for condition in x for run in condition.runs} for x in (first, second)
+    )
     same = Finding(NOT_JUDGED, Interval(math.nan), finding.seeds, "both sides are the same runs")
     return same if ours & theirs else finding
 
@@ -100,14 +115,21 @@ def _compared(
         findings, sources, empty = {}, {}, np.zeros(0)
         for setting, scores in settings.items():
             other = rule.other if isinstance(rule.other, float) else scores.get(rule.other, empty)
-            cells = _cells_of(results, rule, task).get(setting, [])
-            looks, unseen = results.looks(cells[0]) if cells else [], rule.measure != "coverage"
+            conditions = _conditions_of(results, rule, task).get(setting, [])
+            looks, unseen = (
+                results.seed_schedule(conditions[0]) if conditions else [],
+                rule.measure != "coverage",
+            )
             for method in rule.methods:
                 label = ", ".join(filter(None, [f"{method} − {rule.other}", setting]))
                 first = scores.get(method, empty)
                 found = compare(first, other, rule.relation, family, results.claims, looks, unseen)
                 sides = [
-                    [cell for cell in cells if cell.method == side and rung in (None, cell.rung)]
+                    [
+                        condition
+                        for condition in conditions
+                        if condition.method == side and rung in (None, condition.rung)
+                    ]
                     for side in (method, rule.other)
                 ]
                 findings[label] = _if_distinct(if_alike(found, *sides), *sides)

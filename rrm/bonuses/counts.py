@@ -7,7 +7,7 @@ import jax.numpy as jnp
 
 from rrm.bonuses.base import Bonus
 from rrm.config.schemas.base import BonusOptions, Count
-from rrm.core.hashing import fingerprint, mix
+from rrm.core.hashing import hash_observation, mix
 from rrm.core.types import Array, Sequence, Tree
 
 
@@ -46,7 +46,7 @@ class Counts(Bonus):
         if sequence.hidden is not None:
             return sequence.hidden.astype(jnp.uint32)
         steps = sequence.steps
-        seen = fingerprint(steps.obs, 2)
+        seen = hash_observation(steps.obs, 2)
         if self.options.over == "observations":
             return seen
 
@@ -54,7 +54,7 @@ class Counts(Bonus):
             code = mix(jnp.where(step[1], 0, code) + step[0])
             return code, code
 
-        pairs = mix(seen) ^ fingerprint(self.context.actions.encode_previous(steps), 2)
+        pairs = mix(seen) ^ hash_observation(self.context.actions.encode_previous(steps), 2)
         return jax.lax.scan(extend, sequence.bonus_carry, (pairs, steps.start))[1]
 
     def observe(self, state: Array, sequence: Sequence, key: Array) -> tuple[Tree, Tree]:

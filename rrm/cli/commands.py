@@ -151,7 +151,7 @@ def replay(
 ) -> None:
     """Make a GIF of a trained agent: the world, its view and its bonus."""
     from rrm.pipeline.verify import with_weights
-    from rrm.planning.hashing import folder_name
+    from rrm.records.hashing import folder_name
     from rrm.training import runtime
 
     run = with_weights(Path.cwd(), run_dir)

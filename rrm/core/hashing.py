@@ -15,7 +15,7 @@ def mix(x: Array) -> Array:
     return x ^ (x >> 16)
 
 
-def fingerprint(x: Array, batch_axes: int) -> Array:
+def hash_observation(x: Array, batch_axes: int) -> Array:
     """Hash all but the first `batch_axes` axes. Never 0, so that 0 can mean "empty"."""
     size = math.prod(x.shape[batch_axes:])
     flat = x.reshape(*x.shape[:batch_axes], size).astype(jnp.float32) + 0.0  # −0 becomes 0

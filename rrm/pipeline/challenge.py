@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from rrm.analysis.baselines import Field, published_fields
-from rrm.analysis.likeness import unlike_settings
+from rrm.analysis.baselines import BaselineSet, published_baselines
+from rrm.analysis.comparability import unlike_settings
 from rrm.config.errors import UserError, suggestion
 from rrm.config.params import EXPLORATION, MOST_RUNS, Params
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting
 from rrm.planning import computations
 from rrm.planning.grid import Planner
-from rrm.planning.plan import FIGURE_4, Baselines, Cell, Challenge, Plan
+from rrm.records.plan import FIGURE_4, Baselines, ComparisonPlan, Plan, PlannedCondition
 
 OFFER = "--retrain trains the baselines too, at your settings."
 STAND_IN = "ppo"  # whose baselines an agent meets if it has none of its own
@@ -50,19 +50,21 @@ class _Draft:
             raise UserError(f"--against: '{name}' is no baseline. {suggestion(name, methods)}")
         return [method for method in methods if method in (self.against or methods)]
 
-    def meet(self, task: str, found: Field, retrain: bool) -> bool:
+    def meet(self, task: str, found: BaselineSet, retrain: bool) -> bool:
         """Plan the method like the published runs. With `retrain`, only if it already is."""
         asked, own = self.planner.selection.rungs, self.own(task)
-        top = max(cell.rung for cell in found.ladder)
+        top = max(condition.rung for condition in found.ladder)
         ladder = [x for x in found.ladder if not asked or x.rung in (min(y, top) for y in asked)]
         changes = [
             change
-            for cell in ladder
-            if cell.rung in own
-            for change in unlike_settings(own[cell.rung], cell.config)
+            for condition in ladder
+            if condition.rung in own
+            for change in unlike_settings(own[condition.rung], condition.config)
         ]
         absent = set(self.against or []) - set(found.methods)
-        if retrain and (changes or absent or own.keys() != {cell.rung for cell in ladder}):
+        if retrain and (
+            changes or absent or own.keys() != {condition.rung for condition in ladder}
+        ):
             return False
         if not ladder:
             raise UserError(f"--rungs: none of these is published for {task}. {OFFER}")
@@ -71,14 +73,14 @@ class _Draft:
                 f"On {task}, params.yaml differs from the published runs "
                 f"({'; '.join(dict.fromkeys(changes))}). Theirs are used. {OFFER}"
             )
-        for cell in ladder:
-            pinned = _pinned(cell.config, f"the published runs on {cell.place}")
+        for condition in ladder:
+            pinned = _pinned(condition.config, f"the published runs on {condition.place}")
             try:
                 config = self.planner.config(task, self.method, pinned)
             except UserError as error:
                 raise UserError(f"{error} {OFFER}") from None
-            self.configs.append(config.model_copy(update={"rung": cell.rung}))
-        folder, rungs = str(found.source.folder), [cell.rung for cell in ladder]
+            self.configs.append(config.model_copy(update={"rung": condition.rung}))
+        folder, rungs = str(found.source.folder), [condition.rung for condition in ladder]
         self.published[task] = Baselines(folder, self.narrowed(found.methods), rungs)
         return True
 
@@ -97,7 +99,7 @@ def challenge_plan(params: Params, selection: Mapping[str, Any]) -> Plan:
     asked = Planner.selection_of(selection)
     if asked.groups or (asked.seeds or [])[1:]:
         raise UserError("A comparison takes one number of seeds, and no groups.")
-    fields = published_fields(params.root, asked.baselines)
+    fields = published_baselines(params.root, asked.baselines)
     scale = asked.scale or next((x.source.plan.scale for x in fields.values()), None)
     planner = Planner(params, {"scale": scale, "rungs": asked.rungs}, flag="--")
     (method,) = planner.method_labels([str(asked.compare)], "--method")
@@ -125,15 +127,19 @@ def challenge_plan(params: Params, selection: Mapping[str, Any]) -> Plan:
     seeds = (asked.seeds or grid.looks)[0]
     if (size := seeds * len(draft.configs)) > MOST_RUNS:
         raise UserError(f"--seeds: that makes {size:,} runs, past the limit of {MOST_RUNS:,}.")
-    cells = [Cell(EXPLORATION, FIGURE_4, config, seeds) for config in draft.configs]
-    retrained = [cell for cell in cells if cell.config.task not in draft.published]
+    conditions = [
+        PlannedCondition(EXPLORATION, FIGURE_4, config, seeds) for config in draft.configs
+    ]
+    retrained = [
+        condition for condition in conditions if condition.config.task not in draft.published
+    ]
     sheets = (x for x in computations.requests(planner, retrained) if x.name == computations.TASK)
     return Plan(
         planner.scale,
-        planner.runs(cells),
+        planner.runs(conditions),
         [request.identify(planner.identities) for request in sheets],
         asked.seeds_per_job or params.values.seeds_per_job,
         planner.inherited("verdicts")[0] is not False,
         planner.layers.choices,
-        challenge=Challenge(method, draft.published, draft.notes),
+        comparison=ComparisonPlan(method, draft.published, draft.notes),
     )

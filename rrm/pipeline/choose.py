@@ -7,9 +7,9 @@ from filelock import FileLock
 
 from rrm.analysis.measures import area
 from rrm.config.choices import Choice, Choices, Trial, choices_file, load_choices
-from rrm.planning.plan import PlannedRun
 from rrm.planning.tuning import Sweep
 from rrm.records import files
+from rrm.records.plan import PlannedRun
 from rrm.records.run import MANIFEST, read_run
 from rrm.records.work import STATE
 
@@ -66,7 +66,7 @@ def choose(root: Path, scale: str, sweep: Sweep) -> None:
         rungs=list(dict.fromkeys(run.config.rung for run in sweep.runs)),
     )
     with FileLock(root / STATE / "choices.lock"):
-        cells = load_choices(root, [scale]).cells | {sweep.name: choice}
+        conditions = load_choices(root, [scale]).cells | {sweep.name: choice}
         files.write_json(
-            root / choices_file(scale), Choices(cells=dict(sorted(cells.items()))).model_dump()
+            root / choices_file(scale), Choices(cells=dict(sorted(conditions.items()))).model_dump()
         )

@@ -9,14 +9,15 @@ from dataclasses import dataclass, replace
 from statistics import median
 from typing import Any
 
+from toolz import groupby
+
 from rrm.analysis.published import Published
 from rrm.config.params import Params, template_dir
 from rrm.pipeline.goals import goal_of
 from rrm.planning.grid import Planner
-from rrm.planning.grouping import grouped
-from rrm.planning.plan import Plan, PlannedRun
 from rrm.planning.probe import dismiss_workers
 from rrm.planning.tuning import as_trial, budget_of
+from rrm.records.plan import Plan, PlannedRun
 from rrm.records.published import PUBLISHED
 from rrm.records.run import MANIFEST, Run
 
@@ -40,13 +41,13 @@ class Pricing:
                 (theirs.bonus["name"] == "none") == (ours.bonus["name"] == "none"),
             )
 
-        alike = grouped(self.known, likeness)
+        alike = groupby(likeness, self.known)
         paces = (x.record["train_seconds"] / x.record["steps"] for x in alike[max(alike)])
         return run.config.steps * median(paces)
 
     def of(self, runs: list[PlannedRun], per_job: int) -> str:
-        cells = grouped(runs, lambda run: run.cell).values()
-        training = sum(len(cell) * self._seconds(cell[0]) for cell in cells)
+        conditions = groupby(lambda run: run.condition, runs).values()
+        training = sum(len(condition) * self._seconds(condition[0]) for condition in conditions)
         minutes = (training + START_UP_SECONDS * len(runs) / per_job) / 60
         steps = sum(run.config.steps for run in runs)
         cores = min(self.cores, len(runs))
@@ -62,15 +63,15 @@ def _pairs(plan: Plan) -> list[PlannedRun]:
 
 
 def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterator[str]:
-    assert plan.challenge is not None
-    method, published = plan.challenge.method, plan.challenge.published
-    for task, runs in grouped(plan.runs, lambda run: run.config.task).items():
+    assert plan.comparison is not None
+    method, published = plan.comparison.method, plan.comparison.published
+    for task, runs in groupby(lambda run: run.config.task, plan.runs).items():
         rungs = ", ".join(dict.fromkeys(str(run.config.rung) for run in runs))
         others = dict.fromkeys(run.config.method for run in runs if run.config.method != method)
         against = f"published {', '.join(published[task].methods)}" if task in published else ""
         against = against or f"{', '.join(others)}, trained here"
         yield f"{method} on {task} (rungs {rungs}), against {against}."
-    yield from plan.challenge.notes
+    yield from plan.comparison.notes
     timed = Published(params.root, template_dir() / PUBLISHED).runs
     pricing = Pricing(list(timed.values()), cores)
     if untuned := [x for x in _pairs(plan) if not plan.choices.of(x.config.task, x.config.method)]:
@@ -112,7 +113,7 @@ def compare(
     if dry_run:
         return 0
     arguments = ["--cores", str(cores), *arguments]
-    tasks = grouped(_pairs(plan), lambda run: run.config.task) if tune else {}
+    tasks = groupby(lambda run: run.config.task, _pairs(plan)) if tune else {}
     for task, runs in tasks.items():
         methods = ",".join(run.config.method for run in runs)
         config = {"scale": plan.scale, "envs": task, "methods": methods}

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from rrm.config.claims import load_claims
-from rrm.planning.hashing import digest
-from rrm.planning.plan import Challenge, Plan
 from rrm.records import files
+from rrm.records.hashing import digest
+from rrm.records.plan import ComparisonPlan, Plan
 from rrm.records.published import INDEX
 
 SUMMARY = Path("results/summary")
@@ -20,13 +20,13 @@ def _code(package: str) -> list[str]:
     return [files.checksum(path) for path in found if path.suffix in (".py", ".html", ".md")]
 
 
-def _baseline_indexes(challenge: Challenge) -> list[str]:
-    return [files.checksum(Path(x.folder, INDEX.name)) for x in challenge.published.values()]
+def _baseline_indexes(comparison: ComparisonPlan) -> list[str]:
+    return [files.checksum(Path(x.folder, INDEX.name)) for x in comparison.published.values()]
 
 
 def stamps(root: Path, plan: Plan) -> tuple[Path, Path]:
     """The summary's and the report's stamps, named by the digest of their inputs and code."""
-    records = [(run.cell, run.hash) for run in plan.runs]
+    records = [(run.condition, run.hash) for run in plan.runs]
     records += [(item.label, item.hash) for item in plan.computations]
     summary = digest([plan.scale, records, _code("analysis")])
     rules = [
@@ -34,8 +34,8 @@ def stamps(root: Path, plan: Plan) -> tuple[Path, Path]:
         plan.verdicts,
         plan.choices.model_dump(),
         plan.questions,
-        plan.looks,
-        plan.challenge and [plan.challenge, _baseline_indexes(plan.challenge)],
+        plan.seed_schedules,
+        plan.comparison and [plan.comparison, _baseline_indexes(plan.comparison)],
     ]
     report = digest([summary, _code("report"), rules])
     return SUMMARY / "stamp" / summary, report_page(plan).parent / ".stamp" / report
@@ -75,5 +75,5 @@ def write_report(root: Path, plan: Plan) -> None:
     from rrm.report import page
 
     page.write_report(
-        (Compared if plan.challenge else Results)(root, plan), root / report_page(plan).parent
+        (Compared if plan.comparison else Results)(root, plan), root / report_page(plan).parent
     )

@@ -10,11 +10,11 @@ from pydantic import TypeAdapter
 from rrm.config.errors import UserError
 from rrm.config.params import GROUPS, Params
 from rrm.planning.grid import Planner
-from rrm.planning.plan import Plan, PlannedRun
 from rrm.planning.scale import make_plan
 from rrm.planning.tuning import Sweep, sweeps
 from rrm.records import files, published
 from rrm.records.computation import COMPUTATION_MANIFEST
+from rrm.records.plan import Plan, PlannedRun
 from rrm.records.run import MANIFEST
 from rrm.records.work import STATE
 
@@ -61,7 +61,7 @@ def _tune(params: Params, selection: dict[str, Any]) -> Goal:
 
 
 def _with_seeds_added(root: Path, plan: Plan, publishing: bool = False) -> Plan:
-    if not (plan.looks and plan.verdicts):
+    if not (plan.seed_schedules and plan.verdicts):
         return plan
     from rrm.pipeline.sequential import grown  # late, for the same reason
 
@@ -92,20 +92,20 @@ def whole_scale(params: Params, selection: Mapping[str, Any]) -> Plan:
 def _publish(params: Params, selection: dict[str, Any]) -> Goal:
     whole, asked = whole_scale(params, selection), make_plan(params, selection)
     if Planner(params, selection).selection.seeds is None:  # then the whole scale's verdicts say
-        seeds = {runs[0].cell: runs for runs in whole.cells}
+        seeds = {runs[0].condition: runs for runs in whole.conditions}
         asked = replace(
-            asked, runs=[x for runs in asked.cells for x in seeds.get(runs[0].cell, runs)]
+            asked, runs=[x for runs in asked.conditions for x in seeds.get(runs[0].condition, runs)]
         )
-    cells = {published.cell_folder(runs): runs for runs in asked.cells}
-    if strays := cells.keys() - set(map(published.cell_folder, whole.cells)):
+    conditions = {published.condition_folder(runs): runs for runs in asked.conditions}
+    if strays := conditions.keys() - set(map(published.condition_folder, whole.conditions)):
         raise UserError(
-            f"--config: {cells[min(strays)][0].cell} with these seeds is no part of the "
+            f"--config: {conditions[min(strays)][0].condition} with these seeds is no part of the "
             f"{whole.scale} scale. To publish it, change the scale in params.yaml."
         )
     held, products = published.holders(params.root), {}
-    for folder, runs in cells.items():
+    for folder, runs in conditions.items():
         new = [run for run in runs if run.hash not in held]
-        products[str(folder / published.CELL_MANIFEST)] = manifests(new)
+        products[str(folder / published.CONDITION_MANIFEST)] = manifests(new)
     in_scale = set(map(published.computation_folder, whole.computations))
     for item in (x for x in asked.computations if published.computation_folder(x) in in_scale):
         sources = [] if item.hash in held else [str(item.directory / COMPUTATION_MANIFEST)]
@@ -123,7 +123,7 @@ def _publish(params: Params, selection: dict[str, Any]) -> Goal:
 def goal_of(target: str, params: Params, selection: dict[str, Any]) -> Goal:
     asked = Planner.selection_of(selection)
     if asked.compare and target == "all":
-        from rrm.pipeline.challenge import challenge_plan  # late, for the same reason
+        from rrm.pipeline.comparison import challenge_plan  # late, for the same reason
 
         return Goal(target, selection, challenge_plan(params, selection))
     if asked.compare or asked.retrain or asked.baselines:
@@ -135,7 +135,7 @@ def goal_of(target: str, params: Params, selection: dict[str, Any]) -> Goal:
 
 def more_to_train(reached: Goal, params: Params) -> int:
     """The runs that a goal's results call for: those of a sweep's survivors, or further seeds."""
-    if not (reached.sweeps or reached.plan.looks):
+    if not (reached.sweeps or reached.plan.seed_schedules):
         return 0
     following = goal_of(reached.target, params, reached.selection).plan
     return len({run.hash for run in following.runs} - {run.hash for run in reached.plan.runs})

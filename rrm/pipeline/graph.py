@@ -14,8 +14,8 @@ from rrm.pipeline.goals import Goal, goal_of, manifests
 from rrm.pipeline.resources import megabytes
 from rrm.planning.claim_names import check_claims
 from rrm.planning.identity import Identities
-from rrm.planning.plan import PlannedRun
 from rrm.records.computation import COMPUTATION_MANIFEST
+from rrm.records.plan import PlannedRun
 
 JOB = [sys.executable, "-P", "-m", "rrm.pipeline.jobs"]
 CLI = [sys.executable, "-P", "-m", "rrm.cli"]

@@ -22,11 +22,11 @@ from rrm.pipeline.graph import CLI, Graph
 from rrm.pipeline.status import progress_line, survey
 from rrm.planning.audit import audited
 from rrm.planning.identity import Identities
-from rrm.planning.plan import RUNS, Plan
 from rrm.planning.probe import dismiss_workers
 from rrm.planning.tuning import FIRST_SEED
 from rrm.records.computation import COMPUTATION_MANIFEST, read_computation
 from rrm.records.files import DamagedError
+from rrm.records.plan import RUNS, Plan
 from rrm.records.published import PUBLISHED_REPORT, write_index
 from rrm.records.run import MANIFEST, read_run, run_directories
 from rrm.records.work import STATE, Work, set_damaged_aside
@@ -118,10 +118,10 @@ def start(graph: Graph) -> None:
     goal, identities = graph.goal, Identities(graph.root)
     with exit_on_errors():
         # Where jobs run on this machine, refuse what can't fit before any job starts.
-        for runs in goal.plan.cells if graph.workflow.local_exec else ():
+        for runs in goal.plan.conditions if graph.workflow.local_exec else ():
             if not all((run.directory / MANIFEST).exists() for run in runs):
                 check_fits(runs[0].config, identities.program(runs[0].config)["least_bytes"])
-        if goal.plan.verdicts and not goal.plan.challenge:
+        if goal.plan.verdicts and not goal.plan.comparison:
             _announce_unjudgeable(graph)
         if goal.target == "publish":
             whole = whole_scale(graph.params, goal.selection)

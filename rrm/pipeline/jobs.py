@@ -16,9 +16,9 @@ from rrm.pipeline.goals import Goal
 from rrm.pipeline.resources import gains_from_gpu
 from rrm.planning.computations import computation_hash
 from rrm.planning.identity import Identities
-from rrm.planning.plan import PlannedRun, run_directory
 from rrm.planning.probe import Probe, dismiss_workers
 from rrm.records.computation import write_computation
+from rrm.records.plan import PlannedRun, run_directory
 from rrm.records.run import MANIFEST
 from rrm.records.work import Job, Work
 from rrm.training import runtime

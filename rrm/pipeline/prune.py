@@ -9,9 +9,9 @@ from rrm.config.params import Params
 from rrm.config.run import RunConfig
 from rrm.planning.computations import requests
 from rrm.planning.currency import Currency
-from rrm.planning.plan import COMPUTED, RUNS, PlannedComputation
 from rrm.records.computation import read_computation
 from rrm.records.files import DamagedError
+from rrm.records.plan import COMPUTED, RUNS, PlannedComputation
 from rrm.records.run import read_run, run_directories
 from rrm.records.work import Work
 
@@ -30,9 +30,11 @@ def _stale_computations(root: Path, currency: Currency, runs: list[RunConfig]) -
     # Some are made for the highest of the rungs that were selected, which may be any.
     asked = [
         request
-        for planner, cells in currency.cells.items()
+        for planner, conditions in currency.conditions.items()
         for top in range(planner.params.top_rung + 1)
-        for request in requests(planner, [cell for cell in cells if cell.config.rung <= top])
+        for request in requests(
+            planner, [condition for condition in conditions if condition.config.rung <= top]
+        )
     ]
     labels = {PlannedComputation(x.name, {}, x.subject, "").label for x in asked}
     # Only the programs of stored runs are traced.

@@ -10,8 +10,8 @@ from statistics import mean
 from typing import TYPE_CHECKING, Any
 
 from rrm.pipeline.goals import Goal
-from rrm.planning.plan import Plan, PlannedRun
 from rrm.records.files import DamagedError
+from rrm.records.plan import Plan, PlannedRun
 from rrm.records.run import MANIFEST, read_run
 from rrm.records.work import Work
 
@@ -47,7 +47,7 @@ def latest_results(root: Path) -> "Results | None":
 
     with suppress(OSError, ValueError):
         plan = Goal.load(root).plan
-        return (Compared if plan.challenge else Results)(root, plan)
+        return (Compared if plan.comparison else Results)(root, plan)
     return None
 
 

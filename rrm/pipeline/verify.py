@@ -14,10 +14,10 @@ from rrm.config.errors import UserError
 from rrm.config.registry import normal_name
 from rrm.pipeline.exclusive import train_missing
 from rrm.planning.identity import Identities
-from rrm.planning.plan import run_directory
 from rrm.planning.probe import dismiss_workers
+from rrm.records.plan import run_directory
 from rrm.records.provenance import processor
-from rrm.records.published import CELL_MANIFEST, nearest, read_cell
+from rrm.records.published import CONDITION_MANIFEST, nearest, read_condition
 from rrm.records.run import CURVE, Run, read_run
 from rrm.records.work import Job, Work
 
@@ -37,14 +37,17 @@ def find(root: Path, name: str) -> Run:
     comes before its ablations."""
     found: dict[str, tuple[Run, str]] = {}
     wanted = normal_name(name)
-    for cell in Published(root, nearest(root)).cells:
-        for run in cell.runs:
-            names = (f"{x}/{cell.method}/{run.config.seed}" for x in (cell.task, run.config.place))
+    for condition in Published(root, nearest(root)).conditions:
+        for run in condition.runs:
+            names = (
+                f"{x}/{condition.method}/{run.config.seed}"
+                for x in (condition.task, run.config.place)
+            )
             if wanted in (*names, run.hash):
                 exact = wanted.partition("/")[0] == run.config.place
-                if cell.group == "exploration" and exact and not cell.varied:
+                if condition.group == "exploration" and exact and not condition.varied:
                     return run
-                place = f"{cell.panel} {cell.varied or f'rung {cell.rung}'}"
+                place = f"{condition.panel} {cell.varied or f'rung {condition.rung}'}"
                 found.setdefault(run.hash, (run, place))
     if not found:
         raise UserError(f"No published run is '{name}'. Give task/method/seed, or a hash.")
@@ -66,8 +69,8 @@ def _retrained(root: Path, run: Run, ids: Identities, directory: Path, work: Wor
 
 def with_weights(root: Path, named: Path) -> Run:
     """The run in a folder. A published one has no weights, so it is retrained into the study."""
-    if (named / CELL_MANIFEST).exists():
-        run = read_cell(named)[0]
+    if (named / CONDITION_MANIFEST).exists():
+        run = read_condition(named)[0]
     elif named.exists() or len(named.parts) not in (1, 3):
         return read_run(named)
     else:

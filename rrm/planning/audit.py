@@ -4,16 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from rrm.config.params import Params
-from rrm.planning.hashing import package_versions
 from rrm.planning.identity import Identities
-from rrm.planning.plan import Audit, Plan
 from rrm.planning.probe import Probe
 from rrm.planning.tuning import outdated
+from rrm.records.hashing import package_versions
+from rrm.records.plan import Audit, Plan
 
 
 def audited(params: Params, plan: Plan) -> Plan:
     identities = Identities(params.root)
-    for runs in plan.cells:
+    for runs in plan.conditions:
         identities.program(runs[0].config)
     old = outdated(params, plan.own_choices)
     return replace(plan, audit=Audit(identities.probe.own_files(), package_versions(), sorted(old)))

@@ -16,8 +16,8 @@ from rrm.config.registry import is_outside
 from rrm.planning import computations
 from rrm.planning.grid import Planner
 from rrm.planning.identity import Identities
-from rrm.planning.plan import FIGURE_4
 from rrm.planning.probe import Question
+from rrm.records.plan import FIGURE_4
 
 Columns = dict[str, list[str] | None]  # the texts that each can hold, or None for numbers
 COUNTS = "counts"

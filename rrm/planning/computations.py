@@ -4,45 +4,60 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from toolz import groupby
+
 from rrm.config import registry
 from rrm.config.errors import suggestion
 from rrm.config.params import EXPLORATION
 from rrm.config.run import Section
 from rrm.config.settings import Setting
 from rrm.planning.grid import Planner
-from rrm.planning.grouping import grouped
-from rrm.planning.hashing import digest, package_versions
 from rrm.planning.identity import Identities
-from rrm.planning.plan import Cell, PlannedComputation
 from rrm.planning.probe import Probe, Question
+from rrm.records.hashing import digest, package_versions
+from rrm.records.plan import PlannedComputation, PlannedCondition
 
 TASK, BONUS_MAP, STACK_CONTENTS = "task", "bonus-map", "stack-contents"
 SHOWN_LENGTH = 6  # of the maze whose stacks are pictured
 GROUP_OF = {"stack-cost": "stacking", "stack-theory": "stacking"}  # others have their own name
 
 
-def _distinct_tasks(cells: list[Cell], options: Section) -> list[Cell]:
+def _distinct_tasks(conditions: list[PlannedCondition], options: Section) -> list[PlannedCondition]:
     """A stack's score has no use for a random policy's, so its task's variants share one."""
 
-    def task(cell: Cell) -> tuple[str, int, str]:
-        return cell.config.task, cell.config.rung, "" if cell.config.stack else str(cell.config.env)
+    def task(condition: PlannedCondition) -> tuple[str, int, str]:
+        return (
+            condition.config.task,
+            condition.config.rung,
+            "" if condition.config.stack else str(condition.config.env),
+        )
 
-    return [same[0] for same in grouped(cells, task).values()]
+    return [same[0] for same in groupby(task, conditions).values()]
 
 
-def _on_last_rungs(cells: list[Cell], options: Section) -> list[Cell]:
-    shown = (c for c in cells if c.group == EXPLORATION and c.config.task in options["envs"])
-    return [*{(cell.config.task, cell.config.method): cell for cell in shown}.values()]
+def _on_last_rungs(conditions: list[PlannedCondition], options: Section) -> list[PlannedCondition]:
+    shown = (c for c in conditions if c.group == EXPLORATION and c.config.task in options["envs"])
+    return [
+        *{
+            (condition.config.task, condition.config.method): condition for condition in shown
+        }.values()
+    ]
 
 
-def _on_one_maze(cells: list[Cell], options: Section) -> list[Cell]:
-    mazes = [cell for cell in cells if cell.config.env["name"] == "tmaze" and cell.config.stack]
-    nearest = sorted(mazes, key=lambda cell: abs(cell.config.env["length"] - SHOWN_LENGTH))
+def _on_one_maze(conditions: list[PlannedCondition], options: Section) -> list[PlannedCondition]:
+    mazes = [
+        condition
+        for condition in conditions
+        if condition.config.env["name"] == "tmaze" and condition.config.stack
+    ]
+    nearest = sorted(
+        mazes, key=lambda condition: abs(condition.config.env["length"] - SHOWN_LENGTH)
+    )
     return [c for c in mazes if (c.panel, c.point) == (nearest[0].panel, nearest[0].point)]
 
 
 # These, and their subclasses, are made for some of the cells. The last two read a run's weights.
-SUBJECTS: dict[str, Callable[[list[Cell], Section], list[Cell]]] = {
+SUBJECTS: dict[str, Callable[[list[PlannedCondition], Section], list[PlannedCondition]]] = {
     TASK: _distinct_tasks,
     BONUS_MAP: _on_last_rungs,
     STACK_CONTENTS: _on_one_maze,
@@ -56,7 +71,7 @@ class Request:
     name: str
     options: Section
     subject: dict[str, Any]
-    reads: Cell | None = None  # whose first seed's weights it reads
+    reads: PlannedCondition | None = None  # whose first seed's weights it reads
 
     def identify(self, identities: Identities) -> PlannedComputation:
         run = {"run": str(identities.runs(self.reads)[0].directory)} if self.reads else {}
@@ -88,9 +103,9 @@ def sections(planner: Planner) -> dict[str, Section]:
     return {k: planner.resolver.component("computation", x)["section"] for k, x in chosen.items()}
 
 
-def requests(planner: Planner, cells: list[Cell]) -> Iterator[Request]:
+def requests(planner: Planner, conditions: list[PlannedCondition]) -> Iterator[Request]:
     # Narrowing to some tasks or methods leaves out the poster's facts, unless it keeps its runs.
-    narrowed = (planner.tasks or planner.methods) and all(c.group != "stacking" for c in cells)
+    narrowed = (planner.tasks or planner.methods) and all(c.group != "stacking" for c in conditions)
     groups = set(planner.groups) - ({"stacking"} if narrowed else set())
     for label, options in sections(planner).items():
         family = planner.identities.family("computation", options["name"])
@@ -99,8 +114,8 @@ def requests(planner: Planner, cells: list[Cell]) -> Iterator[Request]:
         if family not in SUBJECTS:
             yield Request(label, options, {})
         usual: dict[str, Section] = {}
-        for cell in SUBJECTS[family](cells, options) if family in SUBJECTS else ():
-            config = cell.config
+        for condition in SUBJECTS[family](conditions, options) if family in SUBJECTS else ():
+            config = condition.config
             place = {"task": config.task} | ({"rung": config.rung} if config.rung else {})
             if family == TASK:
                 first = usual.setdefault(str(place), config.env)
@@ -108,4 +123,4 @@ def requests(planner: Planner, cells: list[Cell]) -> Iterator[Request]:
                 place |= {"variant": variant} if (variant := "_".join(changed)) else {}
                 yield Request(label, options, place | {"env": config.env})
             else:
-                yield Request(label, options, place | {"method": config.method}, cell)
+                yield Request(label, options, place | {"method": config.method}, condition)

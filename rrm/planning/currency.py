@@ -4,15 +4,16 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
+from toolz import groupby
+
 from rrm.config.params import Params
 from rrm.config.registry import OUTSIDE
 from rrm.config.run import RunConfig
 from rrm.planning.grid import Planner
-from rrm.planning.grouping import grouped
-from rrm.planning.plan import TUNING, Cell
-from rrm.planning.tuning import FIRST_SEED, trial_cells
+from rrm.planning.tuning import FIRST_SEED, trial_conditions
+from rrm.records.plan import TUNING, PlannedCondition
 
-Place = tuple[str, Cell]  # with its scale, which for a trial is `tuning:<scale>`
+Place = tuple[str, PlannedCondition]  # with its scale, which for a trial is `tuning:<scale>`
 
 
 def _length(config: RunConfig) -> tuple[Any, ...]:
@@ -46,7 +47,7 @@ class Currency:
     def __init__(self, params: Params, stored: list[RunConfig]) -> None:
         params = replace(params, unlent={})  # a scale that can't borrow a panel has other runs
         self.identities = Planner(params, {}).identities
-        self.cells: dict[Planner, list[Cell]] = {}
+        self.conditions: dict[Planner, list[PlannedCondition]] = {}
         places: list[Place] = []
         absent = _without_their_package(params, stored)
         for name in params.values.scales:
@@ -56,21 +57,21 @@ class Currency:
             if any(scale.rungs for scale in lineage):
                 everything["rungs"] = [*range(params.top_rung + 1)]
             planner = Planner(params, everything, self.identities)
-            self.cells[planner] = planner.cells(absent)
-            places += [(name, cell) for cell in self.cells[planner]]
+            self.conditions[planner] = planner.conditions(absent)
+            places += [(name, condition) for condition in self.conditions[planner]]
             if any(config.seed >= FIRST_SEED for config in stored):
-                trials = trial_cells(Planner(params, whole, self.identities), absent)
-                places += [(f"{TUNING}:{name}", cell) for cell in trials]
-        self._places = grouped(places, lambda place: _length(place[1].config))
+                trials = trial_conditions(Planner(params, whole, self.identities), absent)
+                places += [(f"{TUNING}:{name}", condition) for condition in trials]
+        self._places = groupby(lambda place: _length(place[1].config), places)
 
     def candidates(self, config: RunConfig) -> list[Place]:
         return self._places.get(_length(config), [])
 
     def by_identity(self, runs: dict[str, RunConfig]) -> dict[str, list[Place]]:
         """For each run, by its hash, the places that today's code would make it in."""
-        alike = grouped(runs.values(), _length).values()
+        alike = groupby(_length, runs.values()).values()
         candidates = [(place, same) for same in alike for place in self.candidates(same[0])]
-        self.identities.prepare(cell.config for (_, cell), _ in candidates)
+        self.identities.prepare(condition.config for (_, condition), _ in candidates)
         found: dict[str, list[Place]] = {run_hash: [] for run_hash in runs}
         for place, same in candidates:
             for run_hash in self.identities.hashes(place[1].config, {x.seed for x in same}):

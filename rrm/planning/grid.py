@@ -15,8 +15,8 @@ from rrm.config.settings import Setting, dotted
 from rrm.planning.identity import Identities
 from rrm.planning.layers import Layers, Placed
 from rrm.planning.lint import lint
-from rrm.planning.plan import FIGURE_4, Cell, PlannedRun
 from rrm.planning.resolve import Resolver
+from rrm.records.plan import FIGURE_4, PlannedCondition, PlannedRun
 
 
 @dataclass(frozen=True)
@@ -209,9 +209,9 @@ class Planner:
         chosen = self.layers.merge(task, method, list(extra), list(panel), tuned, label)
         return self.resolver.config(task, method, chosen)
 
-    def cells(self, left_out: Container[str] = ()) -> list[Cell]:
+    def conditions(self, left_out: Container[str] = ()) -> list[PlannedCondition]:
         """Of every task but those that are `left_out`."""
-        cells = []
+        conditions = []
         for grid in self.grids:
             seen: dict[str, list[Setting]] = {}
             points = ([*itertools.chain(*point)] for point in itertools.product(*grid.axes))
@@ -226,16 +226,20 @@ class Planner:
                 if (before := seen.setdefault(same, here)) is not here:
                     raise _repeated(config, before, here)
                 point = {setting.key: setting.value for setting in extra}
-                cells.append(Cell(grid.group, grid.panel, config, grid.looks[0], point))
-        return cells
+                conditions.append(
+                    PlannedCondition(grid.group, grid.panel, config, grid.looks[0], point)
+                )
+        return conditions
 
-    def runs(self, cells: list[Cell]) -> list[PlannedRun]:
+    def runs(self, conditions: list[PlannedCondition]) -> list[PlannedRun]:
         """Gives the cells their identities, which also shows if their components fit together."""
-        self.identities.prepare(cell.config for cell in cells)
+        self.identities.prepare(condition.config for condition in conditions)
         runs = []
-        for cell in cells:
+        for condition in conditions:
             try:
-                runs += self.identities.runs(cell)
+                runs += self.identities.runs(condition)
             except UserError as error:
-                raise self.params.file.error(f"methods.{cell.config.method}", str(error)) from None
+                raise self.params.file.error(
+                    f"methods.{condition.config.method}", str(error)
+                ) from None
         return runs

@@ -7,9 +7,9 @@ from typing import Any
 
 from rrm.config.errors import OptionError, UserError
 from rrm.config.run import RunConfig
-from rrm.planning.hashing import digest, with_packages
-from rrm.planning.plan import RUNS, Cell, PlannedRun, run_directory
 from rrm.planning.probe import Probe, Question
+from rrm.records.hashing import digest, with_packages
+from rrm.records.plan import RUNS, PlannedCondition, PlannedRun, run_directory
 
 
 def describe(kind: str, name: str) -> Question:
@@ -78,10 +78,14 @@ class Identities:
         """A run stays under the labels with which it was first planned."""
         return self._stored.setdefault(run_hash, run_directory(config, run_hash))
 
-    def runs(self, cell: Cell) -> list[PlannedRun]:
-        seeds = range(cell.config.seed, cell.config.seed + cell.seeds)
-        configs = zip(map(cell.config.seeded, seeds), self.hashes(cell.config, seeds), strict=True)
+    def runs(self, condition: PlannedCondition) -> list[PlannedRun]:
+        seeds = range(condition.config.seed, condition.config.seed + condition.seeds)
+        configs = zip(
+            map(condition.config.seeded, seeds), self.hashes(condition.config, seeds), strict=True
+        )
         return [
-            PlannedRun(cell.group, cell.panel, cell.point, *run, self.directory(*run))
+            PlannedRun(
+                condition.group, condition.panel, condition.point, *run, self.directory(*run)
+            )
             for run in configs
         ]

@@ -21,7 +21,7 @@ from typing import Any
 import psutil
 
 from rrm.config.errors import OptionError
-from rrm.planning.hashing import digest, package_versions
+from rrm.records.hashing import digest, package_versions
 
 PACKAGE_PARENT = Path(__file__).resolve().parents[2]
 MOST_WORKERS = 8  # each holds several hundred MB

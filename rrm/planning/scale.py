@@ -7,17 +7,17 @@ from rrm.config.errors import UserError
 from rrm.config.params import Params
 from rrm.planning import computations
 from rrm.planning.grid import Planner
-from rrm.planning.plan import Plan
+from rrm.records.plan import Plan
 
 
 def make_plan(params: Params, options: Mapping[str, Any] | None = None) -> Plan:
     planner = Planner(params, options or {})
-    cells = planner.cells()
-    if not (requests := list(computations.requests(planner, cells))) and not cells:
+    conditions = planner.conditions()
+    if not (requests := list(computations.requests(planner, conditions))) and not conditions:
         raise UserError("Nothing is selected. Name at least one group, env and method that meet.")
     return Plan(
         planner.scale,
-        planner.runs(cells),
+        planner.runs(conditions),
         [request.identify(planner.identities) for request in requests],
         planner.seeds_per_job,
         planner.inherited("verdicts")[0] is not False,

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from toolz import groupby
+
 from rrm.config.choices import Choices
 from rrm.config.errors import UserError
 from rrm.config.params import EXPLORATION, MOST_RUNS, Budget, Params, Round
@@ -13,10 +15,9 @@ from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, dotted, flatten
 from rrm.planning import sampling
 from rrm.planning.grid import Grid, Planner
-from rrm.planning.grouping import grouped
-from rrm.planning.hashing import digest
 from rrm.planning.identity import Identities
-from rrm.planning.plan import TUNING, Cell, PlannedRun, digest_of
+from rrm.records.hashing import digest
+from rrm.records.plan import TUNING, PlannedCondition, PlannedRun, digest_of
 
 FIRST_SEED = 1_000_000  # past any seed that a group can have
 
@@ -33,7 +34,7 @@ class Sweep:
     @property
     def trials(self) -> list[list[PlannedRun]]:
         """Each one's runs, in the order in which it gets them."""
-        found = grouped(self.runs, lambda run: repr(run.point)).values()
+        found = groupby(lambda run: repr(run.point), self.runs).values()
         return [sorted(runs, key=lambda run: run.config.seed) for runs in found]
 
     @property
@@ -99,19 +100,21 @@ def _grids(planner: Planner, budget: Budget) -> list[Grid]:
         whole, origin = planner.figure_4(grids), f"{planner.inherited('tuning')[1]}.rungs"
         rungs = planner.rungs(whole.tasks, budget.rungs, origin)
         grids = [replace(whole, tasks=[task], tune_on=rungs[task]) for task in whole.tasks] + grids
-    cells = sum(len(grid.tasks) * len(grid.methods) for grid in grids)
-    if (size := cells * budget.trials * budget.rounds[-1].seeds) > MOST_RUNS:
+    conditions = sum(len(grid.tasks) * len(grid.methods) for grid in grids)
+    if (size := conditions * budget.trials * budget.rounds[-1].seeds) > MOST_RUNS:
         raise UserError(f"Tuning has {size:,} runs, past the limit of {MOST_RUNS:,}.")
     return grids
 
 
-def _cells(planner: Planner, grid: Grid, task: str, method: str, budget: Budget) -> list[Cell]:
+def _conditions(
+    planner: Planner, grid: Grid, task: str, method: str, budget: Budget
+) -> list[PlannedCondition]:
     """A panel that sets nothing tunes the method on the task as such, as Figure 4 does."""
     base = planner.config(task, method, grid.tune_on[0], grid.layers, tuned=False)
     agent = planner.identities.family("agent", base.agent["name"])
     own = planner.layers.for_agent(agent, grid.layers)
     fixed = {x.key for x in itertools.chain(own, *itertools.chain(*grid.axes))}
-    most, cells = budget.rounds[-1].seeds, []
+    most, conditions = budget.rounds[-1].seeds, []
     for trial in trials_of(planner, base, budget, fixed):
         for turn, place in enumerate(grid.tune_on[:most]):
             config = planner.config(task, method, place + trial, grid.layers, tuned=False)
@@ -120,27 +123,31 @@ def _cells(planner: Planner, grid: Grid, task: str, method: str, budget: Budget)
                 len(range(turn, most, len(grid.tune_on))),
                 {x.key: x.value for x in trial},
             )
-            cells.append(Cell(TUNING, grid.panel if fixed else TUNING, config, seeds, point))
-    return cells
+            conditions.append(
+                PlannedCondition(TUNING, grid.panel if fixed else TUNING, config, seeds, point)
+            )
+    return conditions
 
 
-def _name(of: Cell | PlannedRun) -> str:
+def _name(of: PlannedCondition | PlannedRun) -> str:
     return "/".join([of.config.task, of.config.method, *[of.panel] * (of.panel != TUNING)])
 
 
-def trial_cells(planner: Planner, left_out: Container[str] = ()) -> list[Cell]:
+def trial_conditions(planner: Planner, left_out: Container[str] = ()) -> list[PlannedCondition]:
     budget = budget_of(planner)
-    found: dict[str, list[Cell]] = {}
+    found: dict[str, list[PlannedCondition]] = {}
     for grid in _grids(planner, budget):
         for task, method in itertools.product(grid.tasks, grid.methods):
-            if task not in left_out and (cells := _cells(planner, grid, task, method, budget)):
-                found.setdefault(_name(cells[0]), cells)
+            if task not in left_out and (
+                conditions := _conditions(planner, grid, task, method, budget)
+            ):
+                found.setdefault(_name(conditions[0]), conditions)
     return [*itertools.chain(*found.values())]
 
 
 def sweeps(planner: Planner) -> list[Sweep]:
     found = []
-    for name, here in grouped(planner.runs(trial_cells(planner)), _name).items():
+    for name, here in groupby(_name, planner.runs(trial_conditions(planner))).items():
         config = here[0].config
         written = planner.layers.merge(config.task, config.method, [], [], tuned=False)
         replaced = {key: x.value for key, x in written.items() if key in here[0].point}
@@ -153,13 +160,15 @@ def outdated(params: Params, choices: Choices) -> set[str]:
     traced = {name: choice for name, choice in choices.cells.items() if choice.fingerprint}
     planners, identities, configs = [], Identities(params.root), []
     for name, choice in traced.items():
-        cell = dict(zip(("envs", "methods"), name.split("/")[:2], strict=True), scale=choice.scale)
+        condition = dict(
+            zip(("envs", "methods"), name.split("/")[:2], strict=True), scale=choice.scale
+        )
         # Named like this, any task joins Figure 4, whose sweep would hide a panel's of that name.
         for left_out in (None, EXPLORATION):
             with suppress(UserError):  # the scale, task or method is gone
                 groups = [group for group in params.groups_of(choice.scale) if group != left_out]
-                planner = Planner(params, cell | {"groups": groups}, identities)
-                configs += [trial.config for trial in trial_cells(planner)]
+                planner = Planner(params, condition | {"groups": groups}, identities)
+                configs += [trial.config for trial in trial_conditions(planner)]
                 planners.append(planner)
     identities.prepare(configs)
     current = set()

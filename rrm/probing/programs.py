@@ -13,9 +13,9 @@ import jax
 from jax.interpreters import partial_eval
 
 from rrm.config.run import RunConfig
-from rrm.planning.hashing import with_packages
 from rrm.probing import sources
 from rrm.probing.rehearsal import rehearse
+from rrm.records.hashing import with_packages
 from rrm.training.compiler import compiler_options
 from rrm.training.exported import export
 from rrm.training.footprint import largest_array
@@ -46,9 +46,9 @@ def _without_names(module: str) -> str:
 
 
 def _stages(program: Program) -> list[Stage]:
-    def thrice(knobs: Any, state: Any, count: Any, total: Any) -> Any:
+    def thrice(traced_values: Any, state: Any, count: Any, total: Any) -> Any:
         # JAX drops dead code from a loop of known length, and keeps it in any other.
-        return program.chunk.function(knobs, state, 3, total)
+        return program.chunk.function(traced_values, state, 3, total)
 
     chunk = replace(program.chunk, function=thrice)
     return [program.init, chunk, program.saving, *program.evaluations]
@@ -61,7 +61,7 @@ def _lowered(config: RunConfig) -> tuple[Program, list[str], set[int], int]:
     for stage in _stages(program):
         closed = stage.traced.jaxpr
         inputs = partial_eval.dce_jaxpr(closed.jaxpr, [True] * len(closed.out_avals))[1]
-        used |= set(itertools.compress(range(len(program.knobs)), inputs))
+        used |= set(itertools.compress(range(len(program.traced_values)), inputs))
         texts.append(stage.traced.lower(lowering_platforms=("cpu",)).as_text())
         largest = max(largest, largest_array(closed.jaxpr))
     return program, texts, used, largest
@@ -78,7 +78,9 @@ def _source(config: RunConfig, program: Program) -> str:
     """For a program that calls out of StableHLO: its code, and its options but for the knobs."""
     parts: list[Any] = [sources.definitions_digest(Program)]
     for key, kind, section in config.components():
-        fixed = {x: y for x, y in section.items() if f"{key}.{x}" not in program.parts.knobs}
+        fixed = {
+            x: y for x, y in section.items() if f"{key}.{x}" not in program.parts.traced_options
+        }
         parts += [sources.component(kind, fixed.pop("name")), fixed]
     return repr(parts)
 
@@ -104,7 +106,7 @@ def fingerprint(given: dict[str, Any]) -> dict[str, Any]:
     return {
         "digest": digest,
         "opaque": opaque,
-        "knobs": [key for index, key in enumerate(program.parts.knobs) if index in used],
+        "knobs": [key for index, key in enumerate(program.parts.traced_options) if index in used],
         "state_bytes": program.state_bytes,
         "least_bytes": least_bytes,
     }

@@ -43,27 +43,27 @@ class _Understudy:
 
         return {name: numbers(like[name].shape) for name in sorted(like)}
 
-    def init(self, knobs: Tree, seed: Any) -> Tree:
-        self.calls.append([knobs, seed])
+    def init(self, traced_values: Tree, seed: Any) -> Tree:
+        self.calls.append([traced_values, seed])
         shapes = self.real.state_shapes
         return shapes.replace(sums=jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), shapes.sums))
 
-    def chunk(self, knobs: Tree, state: Tree, *counts: Any) -> Tree:
-        self.calls.append([knobs, *counts])
+    def chunk(self, traced_values: Tree, state: Tree, *counts: Any) -> Tree:
+        self.calls.append([traced_values, *counts])
         sums = {x: state.sums[x] + more for x, more in self._made_up(state.sums).items()}
         visited = {name: np.int32(len(self.calls) ** 2) for name in state.tally.visited}
         return state.replace(sums=sums), visited, np.bool_(len(self.calls) != self.diverges_at)
 
     def program(self, weights: Tree) -> Any:
         def evaluation(real: Any) -> SimpleNamespace:
-            def play(knobs: Tree, weights: Tree, seed: Any) -> Tree:
-                self.calls.append([knobs, jax.tree.leaves(weights), seed])
+            def play(traced_values: Tree, weights: Tree, seed: Any) -> Tree:
+                self.calls.append([traced_values, jax.tree.leaves(weights), seed])
                 return self._made_up(real.traced.out_info)
 
             return SimpleNamespace(compiled=play)
 
         program: Any = copy.copy(self.real)
-        program.knobs, program.weights = [np.float32(0.3)], lambda _: weights
+        program.traced_values, program.weights = [np.float32(0.3)], lambda _: weights
         program.init = SimpleNamespace(compiled=self.init)
         program.chunk = SimpleNamespace(compiled=self.chunk)
         program.evaluations = list(map(evaluation, self.real.evaluations))

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from rrm.planning.hashing import package_versions
+from rrm.records.hashing import package_versions
 
 # What the workflow writes into git changes no run.
 _GENERATED = (":!results", ":!report", ":!tuning", ":!dvc.lock")

@@ -14,16 +14,16 @@ from rrm.config.choices import Choices
 from rrm.config.errors import UserError
 from rrm.config.params import template_dir
 from rrm.config.run import RunConfig
-from rrm.planning.hashing import HASH_LENGTH
-from rrm.planning.plan import Audit, Plan, PlannedComputation, PlannedRun, digest_of, run_directory
 from rrm.records import files
+from rrm.records.hashing import HASH_LENGTH
+from rrm.records.plan import Audit, Plan, PlannedComputation, PlannedRun, digest_of, run_directory
 from rrm.records.run import Curve, Run, read_curve
 from rrm.records.work import set_aside
 
 PUBLISHED = Path("results/published")
 PUBLISHED_REPORT = Path("report/published")
 INDEX = PUBLISHED / "index.json"
-CELL_MANIFEST, CURVES = "cell.json", "curves.csv"
+CONDITION_MANIFEST, CURVES = "cell.json", "curves.csv"
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class PublishedRun(Run):
         return self.points
 
 
-def cell_folder(planned: list[PlannedRun]) -> Path:
-    return PUBLISHED / f"{planned[0].cell}-{digest_of(planned)}"
+def condition_folder(planned: list[PlannedRun]) -> Path:
+    return PUBLISHED / f"{planned[0].condition}-{digest_of(planned)}"
 
 
 def computation_folder(computation: PlannedComputation) -> Path:
@@ -68,7 +68,7 @@ def holders(root: Path) -> dict[str, Path]:
 
 
 def write_index(root: Path, plan: Plan) -> None:
-    cells = [
+    conditions = [
         {
             "study": runs[0].group,
             "panel": runs[0].panel,
@@ -76,7 +76,7 @@ def write_index(root: Path, plan: Plan) -> None:
             "config": runs[0].config.model_dump(),
             "hashes": [run.hash for run in runs],
         }
-        for runs in plan.cells
+        for runs in plan.conditions
     ]
     index = {
         "format": files.FORMAT,
@@ -84,9 +84,9 @@ def write_index(root: Path, plan: Plan) -> None:
         "verdicts": plan.verdicts,
         "choices": plan.choices.model_dump(),
         "computations": [asdict(computation) for computation in plan.computations],
-        "cells": cells,
+        "cells": conditions,
         "questions": plan.questions,
-        "looks": plan.looks,
+        "looks": plan.seed_schedules,
         "audit": plan.audit and asdict(plan.audit),
     }
     files.write_json(root / INDEX, index, compact=True)
@@ -105,9 +105,18 @@ def read_index(root: Path, folder: Path = PUBLISHED) -> Plan:
         index = json.loads((root / path).read_bytes())
         files.check_format(index["format"], path)
         runs = [
-            PlannedRun(cell["study"], cell["panel"], cell["point"], *run, run_directory(*run))
-            for cell in index["cells"]
-            for run in ((_seeded(cell["config"], seed), x) for seed, x in enumerate(cell["hashes"]))
+            PlannedRun(
+                condition["study"],
+                condition["panel"],
+                condition["point"],
+                *run,
+                run_directory(*run),
+            )
+            for condition in index["cells"]
+            for run in (
+                (_seeded(condition["config"], seed), x)
+                for seed, x in enumerate(condition["hashes"])
+            )
         ]
         # Release 0.1 kept a computation's subject among its options.
         computations = [
@@ -115,7 +124,7 @@ def read_index(root: Path, folder: Path = PUBLISHED) -> Plan:
             for item in index["computations"]
         ]
         choices = Choices.model_validate(index["choices"])
-        newer = {key: index[key] for key in ("questions", "looks") if key in index}
+        newer = {"questions": index.get("questions", {}), "seed_schedules": index.get("looks", {})}
         newer["audit"] = Audit(**index["audit"]) if index.get("audit") else None
         return Plan(index["scale"], runs, computations, 1, index["verdicts"], choices, **newer)
     except UserError:
@@ -128,21 +137,21 @@ def _seeded(config: dict[str, Any], seed: int) -> RunConfig:
     return RunConfig.model_validate(config | {"seed": seed})
 
 
-def write_cell(root: Path, folder: Path, runs: list[Run], curves: bytes) -> None:
+def write_condition(root: Path, folder: Path, runs: list[Run], curves: bytes) -> None:
     """`curves` is a CSV with a `seed` column. The seeds share one config."""
     records = [{key: x for key, x in run.record.items() if key != "config"} for run in runs]
     folder = root / folder
     files.write_bytes(folder / CURVES, curves)
     fields = {"config": runs[0].config.model_dump(), "runs": records}
-    files.write_manifest(folder / CELL_MANIFEST, fields, [CURVES], compact=True)
-    retire_others(root, folder, CELL_MANIFEST)
+    files.write_manifest(folder / CONDITION_MANIFEST, fields, [CURVES], compact=True)
+    retire_others(root, folder, CONDITION_MANIFEST)
 
 
-def read_cell(folder: Path) -> list[Run]:
-    cell, rows = files.read_manifest(folder / CELL_MANIFEST), read_curve(folder / CURVES)
+def read_condition(folder: Path) -> list[Run]:
+    condition, rows = files.read_manifest(folder / CONDITION_MANIFEST), read_curve(folder / CURVES)
     runs: list[Run] = []
-    for seed, record in enumerate(cell["runs"]):
-        config = _seeded(cell["config"], seed)
+    for seed, record in enumerate(condition["runs"]):
+        config = _seeded(condition["config"], seed)
         points = [{k: x for k, x in r.items() if k != "seed"} for r in rows if r["seed"] == seed]
         runs.append(PublishedRun(folder, record | {"config": config.model_dump()}, config, points))
     return runs

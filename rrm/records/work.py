@@ -99,6 +99,6 @@ class Job:
     config: RunConfig
     hash: str
     fingerprint: str
-    knobs: list[float]  # the traced values that its program uses
+    traced_values: list[float]  # the traced values that its program uses
     directory: Path
     work: Work

@@ -1,8 +1,9 @@
 """The ablations, and any group that params.yaml adds: one block for each panel."""
 
+from toolz import groupby
+
 from rrm.analysis.measures import normalised
-from rrm.analysis.results import Cell, Results
-from rrm.planning.grouping import grouped
+from rrm.analysis.results import Condition, Results
 from rrm.report import ladders, plots, rankings, sweeps
 from rrm.report.document import Chapter
 from rrm.report.exploration import curves_figure, final_table
@@ -27,28 +28,32 @@ QUESTIONS = {
 }
 
 
-def _able_to_differ(cells: list[Cell], metric: str) -> list[Cell]:
+def _able_to_differ(conditions: list[Condition], metric: str) -> list[Condition]:
     """Time is part of Clock's state, so no episode there meets a state twice."""
-    return [c for c in cells if (c.config.env["name"], metric) != ("clock", "episode_coverage")]
+    return [
+        c for c in conditions if (c.config.env["name"], metric) != ("clock", "episode_coverage")
+    ]
 
 
-def _scores(chapter: Chapter, results: Results, cells: list[Cell], stem: str) -> None:
+def _scores(chapter: Chapter, results: Results, conditions: list[Condition], stem: str) -> None:
     """A sweep has figures of its own, and a task without bounds has no score."""
-    cells = [x for x in cells if not x.point and len(normalised(results, [x], "area"))]
-    if len({cell.method for cell in cells}) < 2:
+    conditions = [x for x in conditions if not x.point and len(normalised(results, [x], "area"))]
+    if len({condition.method for condition in conditions}) < 2:
         return
     caption = f"Which method scores best? {rankings.SCORE}"
-    chapter.figure(rankings.figure(results, cells), f"{stem}-scores", caption, cells)
-    if lines := [*rankings.beside_figure_4(results, cells)] or [*rankings.leaders(results, cells)]:
+    chapter.figure(rankings.figure(results, conditions), f"{stem}-scores", caption, conditions)
+    if lines := [*rankings.beside_figure_4(results, conditions)] or [
+        *rankings.leaders(results, conditions)
+    ]:
         chapter.bullets(lines)
-    ladders.score_table(chapter, results, cells, f"{stem}-scores")
+    ladders.score_table(chapter, results, conditions, f"{stem}-scores")
 
 
 def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
-    cells = [cell for cell in results.of_group(group) if cell.runs]
+    conditions = [condition for condition in results.of_group(group) if condition.runs]
     prefix, asked = ("ablation", QUESTIONS) if group == "ablations" else (f"group-{group}", {})
-    for panel, here in grouped(cells, lambda cell: cell.panel).items():
-        unrewarded = all(cell.config.agent.get("reward_scale") == 0 for cell in here)
+    for panel, here in groupby(lambda condition: condition.panel, conditions).items():
+        unrewarded = all(condition.config.agent.get("reward_scale") == 0 for condition in here)
         stem = f"{prefix}-{panel}"
         if panel != group:
             chapter.heading(panel)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from rrm.analysis.likeness import mixed_origins
+from rrm.analysis.comparability import mixed_origins
 from rrm.analysis.published import Published
 from rrm.analysis.results import Results
 from rrm.config import registry
@@ -21,18 +21,18 @@ MOST_NAMED = 5
 
 def notes(results: Results) -> list[str]:
     """What a reader should know before any result."""
-    seeds = " or ".join(map(str, sorted({cell.planned for cell in results.cells})))
+    seeds = " or ".join(map(str, sorted({condition.planned for condition in results.conditions})))
     planned = len(results.plan.distinct_runs)
     finished = f"{len(results.runs):,} of {planned:,} runs are finished. Seeds a setting: {seeds}."
     lines = [finished] if planned else []
     if not results.plan.verdicts:
         lines.append("This scale is too small to judge any claim about learning.")
-    if cells := results.of_group("exploration"):
+    if conditions := results.of_group("exploration"):
         lines.append(
             "The paper's own numbers and hyperparameters were not available. The departures, "
             "below, say how this scale differs from it."
         )
-        pairs = {(cell.task, cell.method) for cell in cells}
+        pairs = {(condition.task, condition.method) for condition in conditions}
         if untuned := sum(results.plan.choices.of(*pair) is None for pair in pairs):
             lines.append(
                 f"{untuned} of Figure 4's {len(pairs)} pairs of task and method are untuned."
@@ -71,7 +71,10 @@ def _currency(results: Published) -> list[str]:
 
 
 def task_pictures(results: Results) -> dict[str, Path]:
-    folders = {cell.place: results.computed(TASK, cell.task, cell.rung) for cell in results.cells}
+    folders = {
+        condition.place: results.computed(TASK, condition.task, condition.rung)
+        for condition in results.conditions
+    }
     return {place: folder / "picture.png" for place, folder in folders.items() if folder}
 
 
@@ -91,8 +94,8 @@ def _changed_options(env: Section, probe: Probe) -> str:
 
 
 def departures(chapter: Chapter, results: Results) -> None:
-    cells = results.of_group("exploration")
-    if not cells:
+    conditions = results.of_group("exploration")
+    if not conditions:
         return
     chapter.bullets(
         [
@@ -106,15 +109,15 @@ def departures(chapter: Chapter, results: Results) -> None:
     )
     probe = Probe(results.root)
     rows = {
-        (cell.place, cell.agent): {
-            "task": cell.place,
-            "agent": cell.agent,
-            "steps": f"{cell.config.steps:,}",
-            "width": cell.config.agent.get("width", "–"),
-            "seeds": min(c.planned for c in cells if c.place == cell.place),
-            "changes to the task": _changed_options(cell.config.env, probe),
+        (condition.place, condition.agent): {
+            "task": condition.place,
+            "agent": condition.agent,
+            "steps": f"{condition.config.steps:,}",
+            "width": condition.config.agent.get("width", "–"),
+            "seeds": min(c.planned for c in conditions if c.place == condition.place),
+            "changes to the task": _changed_options(condition.config.env, probe),
         }
-        for cell in reversed(cells)
+        for condition in reversed(conditions)
     }
     chapter.table(pd.DataFrame(reversed(rows.values())), "settings", "Sizes at this scale.")
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from toolz import groupby
 
 from rrm.analysis import aggregates
 from rrm.analysis.aggregates import Band
 from rrm.analysis.common_tasks import CommonScores, on_common_tasks
 from rrm.analysis.results import Results
-from rrm.planning.grouping import grouped
 from rrm.report import plots
 from rrm.report.document import Chapter
 
@@ -30,8 +30,11 @@ def dots(axes: Axes, bands: dict[str, Band], colours: dict[str, str], title: str
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    by_agent = grouped(results.of_group("exploration"), lambda cell: cell.agent)
-    common = {agent: on_common_tasks(results, cells, "area") for agent, cells in by_agent.items()}
+    by_agent = groupby(lambda condition: condition.agent, results.of_group("exploration"))
+    common = {
+        agent: on_common_tasks(results, conditions, "area")
+        for agent, conditions in by_agent.items()
+    }
     if lines := [f"{agent.upper()}: {scope(x)}" for agent, x in common.items() if x.tasks]:
         chapter.bullets(lines)
     if not (areas := {agent: x.scores for agent, x in common.items() if len(x.scores) > 1}):
@@ -71,10 +74,10 @@ def write(chapter: Chapter, results: Results) -> None:
         "performance profiles, with 95% stratified bootstrap intervals (Agarwal et al., 2021). "
         "A seed's score on a task is its mean over the rungs.",
         [
-            cell
+            condition
             for agent, scores in areas.items()
-            for cell in by_agent[agent]
-            if cell.method in scores and cell.task in common[agent].tasks
+            for condition in by_agent[agent]
+            if condition.method in scores and condition.task in common[agent].tasks
         ],
     )
     chapter.table(pd.DataFrame(rows), "across-tasks", "The same as numbers.", folded=True)

@@ -109,7 +109,7 @@ def _trained(chapter: Chapter, results: Results) -> None:
         _mazes(chapter, every, task_pictures(results))
     if not folders:
         return
-    agents = {cell.method: cell.agent for cell in results.of_group("exploration")}
+    agents = {condition.method: condition.agent for condition in results.of_group("exploration")}
     chapter.figure(
         _within_episodes(folders, agents),
         "bonus-by-step",
@@ -132,8 +132,10 @@ def _trained(chapter: Chapter, results: Results) -> None:
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells = last_rungs([cell for cell in results.of_group("exploration") if cell.runs])
-    if shown := [cell for cell in cells if cell.config.bonus["name"] != "none"]:
+    conditions = last_rungs(
+        [condition for condition in results.of_group("exploration") if condition.runs]
+    )
+    if shown := [condition for condition in conditions if condition.config.bonus["name"] != "none"]:
         chapter.figure(
             curves_figure(results, shown, "bonus", "raw bonus", log=True),
             "bonus",

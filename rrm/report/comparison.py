@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 import pandas as pd
+from toolz import groupby
 
 from rrm.analysis import rules
 from rrm.analysis.aggregates import mean_over_tasks
 from rrm.analysis.common_tasks import on_common_tasks
-from rrm.analysis.compared import Compared, Duel, duels
-from rrm.analysis.likeness import mixed_origins
+from rrm.analysis.comparability import mixed_origins
+from rrm.analysis.compared import Compared, PairwiseVerdict, pairwise_verdicts
 from rrm.analysis.statistics import estimate
 from rrm.config.choices import Choice
-from rrm.planning.grouping import grouped
 from rrm.report import across_tasks, exploration, plots, scores
 from rrm.report.document import Chapter
 
@@ -26,9 +26,9 @@ def _spent(choice: Choice | None) -> str:
 
 def notes(results: Compared) -> list[str]:
     """What a reader should know before any result."""
-    method, challenge = results.method, results.plan.challenge
-    lines = [*challenge.notes] if challenge else []
-    for task, here in grouped(results.tuned.items(), lambda item: item[0][0]).items():
+    method, comparison = results.method, results.plan.comparison
+    lines = [*comparison.notes] if comparison else []
+    for task, here in groupby(lambda item: item[0][0], results.tuned.items()).items():
         spent = {name: _spent(choice) for (_, name), choice in here}
         own, others = spent.pop(method), " or ".join(dict.fromkeys(spent.values()))
         if results.tuned[task, method] is None:
@@ -40,18 +40,24 @@ def notes(results: Compared) -> list[str]:
             lines.append(f"Tuning on {task} was unequal. {method}: {own}. Baselines: {others}.")
     if not results.plan.verdicts:
         lines.append("This scale is too small for a verdict.")
-    return lines + mixed_origins([run for cell in results.cells for run in cell.runs])
+    return lines + mixed_origins(
+        [run for condition in results.conditions for run in condition.runs]
+    )
 
 
-def _verdict(duel: Duel, judged: bool) -> dict[str, object]:
-    found = duel.finding
+def _verdict(pairwise: PairwiseVerdict, judged: bool) -> dict[str, object]:
+    found = pairwise.finding
     outcome = VERDICTS.get(found.outcome, found.outcome) if judged else rules.NOT_JUDGED
     row = scores.of_finding(replace(found, outcome=outcome))
-    return {"task": duel.task, "baseline": duel.baseline} | row
+    return {"task": pairwise.task, "baseline": pairwise.baseline} | row
 
 
 def verdicts(chapter: Chapter, results: Compared) -> None:
-    if not (rows := [_verdict(duel, results.plan.verdicts) for duel in duels(results)]):
+    if not (
+        rows := [
+            _verdict(pairwise, results.plan.verdicts) for pairwise in pairwise_verdicts(results)
+        ]
+    ):
         return
     data, claims = pd.DataFrame(rows), results.claims
     chapter.text(
@@ -70,15 +76,17 @@ def _with_interval(mean: float, half_width: float) -> str:
 
 
 def ranking(chapter: Chapter, results: Compared) -> None:
-    if not (common := on_common_tasks(results, results.cells, "area")).scores:
+    if not (common := on_common_tasks(results, results.conditions, "area")).scores:
         return
     means = {method: mean_over_tasks(x) for method, x in common.scores.items()}
     means = dict(sorted(means.items(), key=lambda item: -item[1].value))
     chapter.text(across_tasks.scope(common))
     figure, ((axes,),) = plots.grid(1, 1, legend_inches=2.5)
-    across_tasks.dots(axes, means, plots.colours(cell.method for cell in results.cells), "")
+    across_tasks.dots(
+        axes, means, plots.colours(condition.method for condition in results.conditions), ""
+    )
     axes.set_xlabel("mean normalised area")
-    drawn = [x for x in results.cells if x.method in means and x.task in common.tasks]
+    drawn = [x for x in results.conditions if x.method in means and x.task in common.tasks]
     caption = "Which method is best? These are means over the tasks, with 95% intervals."
     chapter.figure(figure, "ranking", caption, drawn)
     data = pd.DataFrame(
@@ -97,28 +105,28 @@ def ranking(chapter: Chapter, results: Compared) -> None:
 
 
 def curves(chapter: Chapter, results: Compared) -> None:
-    metric, cells = "discounted_return", results.cells
+    metric, conditions = "discounted_return", results.conditions
     chapter.figure(
-        exploration.curves_figure(results, cells, metric, "discounted return"),
+        exploration.curves_figure(results, conditions, metric, "discounted return"),
         "curves",
         f"Which learns fastest? {plots.BANDS}",
-        cells,
+        conditions,
     )
     about = "Discounted return in the last tenth of training."
-    exploration.final_table(chapter, results, cells, metric, "final-discounted-return", about)
+    exploration.final_table(chapter, results, conditions, metric, "final-discounted-return", about)
 
 
 def settings(chapter: Chapter, results: Compared) -> None:
-    rows, published = [], {(cell.task, cell.method) for cell in results.published}
-    for here in grouped(results.cells, lambda cell: cell.task).values():
+    rows, published = [], {(condition.task, condition.method) for condition in results.published}
+    for here in groupby(lambda condition: condition.task, results.conditions).values():
         first = here[0].config.agent
-        for cell in {cell.method: cell for cell in here}.values():
-            agent, pair = cell.config.agent, (cell.task, cell.method)
+        for condition in {condition.method: condition for condition in here}.values():
+            agent, pair = condition.config.agent, (condition.task, condition.method)
             own = [f"{key} {x}" for key, x in agent.items() if first.get(key, x) != x]
             rows.append(
-                {"task": cell.task, "method": cell.method}
+                {"task": condition.task, "method": condition.method}
                 | {"runs": "published" if pair in published else "trained here"}
-                | {"steps": f"{cell.config.steps:,}", "tuning": _spent(results.tuned[pair])}
+                | {"steps": f"{condition.config.steps:,}", "tuning": _spent(results.tuned[pair])}
                 | {"agent's own options": ", ".join(own) or "–"}
             )
     caption = "The last column has the options in which an agent differs from its task's first."

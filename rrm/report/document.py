@@ -12,12 +12,12 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 from PIL import Image
 
-from rrm.analysis.results import Cell
+from rrm.analysis.results import Condition
 from rrm.config.params import template_dir
-from rrm.planning.hashing import digest, folder_name
+from rrm.records.hashing import digest, folder_name
 from rrm.report.latex import latex_table
 
-Source = Cell | Path  # runs, or a computation's folder or another record
+Source = Condition | Path  # runs, or a computation's folder or another record
 SOURCE_COLUMNS = ["task", "rung", "method", "varied", "seed", "hash", "record"]
 DPI = 150
 MOST_BYTES = 200  # of a file's name

@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from toolz import groupby
 
 from rrm.analysis.controls import controls, is_oracle
 from rrm.analysis.curves import across_seeds, final_score
 from rrm.analysis.optima import ceiling, optimum
-from rrm.analysis.results import Cell, Results
-from rrm.planning.grouping import grouped
+from rrm.analysis.results import Condition, Results
 from rrm.report import plots, scores
 from rrm.report.document import Chapter, number
 
@@ -28,9 +28,11 @@ TITLES = {
 }
 
 
-def last_rungs(cells: list[Cell]) -> list[Cell]:
+def last_rungs(conditions: list[Condition]) -> list[Condition]:
     """A cell for each task and method."""
-    return list({(cell.task, cell.method): cell for cell in cells}.values())
+    return list(
+        {(condition.task, condition.method): condition for condition in conditions}.values()
+    )
 
 
 def titled(place: str) -> str:
@@ -38,21 +40,23 @@ def titled(place: str) -> str:
     return TITLES.get(task, task) + comma + rung
 
 
-def reference_scores(results: Results, cell: Cell, metric: str) -> dict[str, float]:
+def reference_scores(results: Results, condition: Condition, metric: str) -> dict[str, float]:
     if not metric.endswith("return"):
         return {}
-    env = cell.config.env
+    env = condition.config.env
     best = "shortest path" if math.isnan(optimum(env, metric)) else "optimal"
-    return {best: ceiling(env, metric), "random": results.random_score(cell, metric)}
+    return {best: ceiling(env, metric), "random": results.random_score(condition, metric)}
 
 
-def _layout(cells: list[Cell]) -> list[list[tuple[str, str] | None]]:
+def _layout(conditions: list[Condition]) -> list[list[tuple[str, str] | None]]:
     """Rows of (agent, setting). Tasks are columns, with their rungs below one another. Where a
     panel varies something, its values are the columns instead."""
-    agents = list(dict.fromkeys(cell.agent for cell in cells))
-    varied = any(cell.point for cell in cells)
-    groups = grouped(cells, lambda cell: cell.place if varied else cell.task).values()
-    settings = [list(dict.fromkeys(cell.setting for cell in here)) for here in groups]
+    agents = list(dict.fromkeys(condition.agent for condition in conditions))
+    varied = any(condition.point for condition in conditions)
+    groups = groupby(
+        lambda condition: condition.place if varied else condition.task, conditions
+    ).values()
+    settings = [list(dict.fromkeys(condition.setting for condition in here)) for here in groups]
     if varied:
         width = min(max(map(len, settings)), MOST_COLUMNS)
         lines = [x[at : at + width] for x in settings for at in range(0, len(x), width)]
@@ -63,16 +67,21 @@ def _layout(cells: list[Cell]) -> list[list[tuple[str, str] | None]]:
 
 
 def curves_figure(
-    results: Results, cells: list[Cell], metric: str, label: str, log: bool = False
+    results: Results, conditions: list[Condition], metric: str, label: str, log: bool = False
 ) -> Figure:
-    layout, colours = _layout(cells), plots.colours(cell.method for cell in cells)
+    layout, colours = (
+        _layout(conditions),
+        plots.colours(condition.method for condition in conditions),
+    )
     if len(layout[0]) == 1 and len(layout) <= MOST_COLUMNS:  # one task reads better as a row
         layout = [
             [*itertools.chain(*rows)]
-            for rows in grouped(layout, lambda x: x[0] and x[0][0]).values()
+            for rows in groupby(lambda x: x[0] and x[0][0], layout).values()
         ]
-    one_task_in_a_row = len(layout) == 1 == len({cell.task for cell in cells})
-    shared = "row" if one_task_in_a_row or any(cell.point for cell in cells) else "col"
+    one_task_in_a_row = len(layout) == 1 == len({condition.task for condition in conditions})
+    shared = (
+        "row" if one_task_in_a_row or any(condition.point for condition in conditions) else "col"
+    )
     figure, axes = plots.grid(len(layout), len(layout[0]), sharey=False if log else shared)
     for row, places in zip(axes, layout, strict=True):
         for panel, place in zip(row, places, strict=True):
@@ -80,12 +89,12 @@ def curves_figure(
                 panel.set_axis_off()
                 continue
             panel.set_title(textwrap.fill(f"{titled(place[1])}, {place[0].upper()}", 38))
-            if not (here := [c for c in cells if (c.agent, c.setting) == place and c.runs]):
+            if not (here := [c for c in conditions if (c.agent, c.setting) == place and c.runs]):
                 plots.mark_empty(panel)
                 continue
-            for cell in here:
-                seeds = across_seeds(cell.runs, metric)
-                plots.plot_seeds(panel, seeds, cell.method, colours[cell.method], log=log)
+            for condition in here:
+                seeds = across_seeds(condition.runs, metric)
+                plots.plot_seeds(panel, seeds, condition.method, colours[condition.method], log=log)
             for name, value in reference_scores(results, here[0], metric).items():
                 plots.reference_line(panel, value, name)
             plots.count_axis(panel)
@@ -98,18 +107,23 @@ def curves_figure(
     return figure
 
 
-def by_method(cells: list[Cell]) -> tuple[Figure, dict[tuple[str, str], tuple[Axes, int, str]]]:
+def by_method(
+    conditions: list[Condition],
+) -> tuple[Figure, dict[tuple[str, str], tuple[Axes, int, str]]]:
     """A panel for each agent and task. Returns each task and method's panel, row and colour."""
-    agents, tasks = grouped(cells, lambda cell: cell.agent), [*grouped(cells, lambda c: c.task)]
+    agents, tasks = (
+        groupby(lambda condition: condition.agent, conditions),
+        [*groupby(lambda c: c.task, conditions)],
+    )
     figure, axes = plots.grid(len(agents), len(tasks), 0.8, sharex=True, sharey="row")
     places = {}
     for panels, here in zip(axes, agents.values(), strict=True):
-        colours = plots.colours(cell.method for cell in here)
+        colours = plots.colours(condition.method for condition in here)
         panels[0].set_yticks(range(len(colours)), [*colours])
         panels[0].set_ylim(len(colours) - 0.5, -0.5)
-        for cell in here:
-            row, panel = [*colours].index(cell.method), panels[tasks.index(cell.task)]
-            places[cell.task, cell.method] = panel, row, colours[cell.method]
+        for condition in here:
+            row, panel = [*colours].index(condition.method), panels[tasks.index(condition.task)]
+            places[condition.task, condition.method] = panel, row, colours[condition.method]
     axes[0, 0].update_datalim([(0, 0), (1, 0)])
     for panel in axes.flat:
         panel.tick_params(labelbottom=True)
@@ -117,16 +131,23 @@ def by_method(cells: list[Cell]) -> tuple[Figure, dict[tuple[str, str], tuple[Ax
 
 
 def final_table(
-    chapter: Chapter, results: Results, cells: list[Cell], metric: str, name: str, about: str
+    chapter: Chapter,
+    results: Results,
+    conditions: list[Condition],
+    metric: str,
+    name: str,
+    about: str,
 ) -> None:
-    if not (cells := [cell for cell in cells if cell.runs]):
+    if not (conditions := [condition for condition in conditions if condition.runs]):
         return
     measure = partial(final_score, metric=metric)
-    table = pd.DataFrame(scores.score(cell, measure) | {"method": cell.label} for cell in cells)
-    labels = {"method": [c.method for c in cells], "task": [c.setting for c in cells]}
+    table = pd.DataFrame(
+        scores.score(condition, measure) | {"method": condition.label} for condition in conditions
+    )
+    labels = {"method": [c.method for c in conditions], "task": [c.setting for c in conditions]}
     shown = scores.widen(table.assign(**labels), ["method"], "task")
     if metric.endswith("return"):
-        firsts = {cell.setting: cell for cell in reversed(cells)}.items()
+        firsts = {condition.setting: condition for condition in reversed(conditions)}.items()
         for label, values in (
             ("random policy", {place: results.random_score(c, metric) for place, c in firsts}),
             ("optimum or shortest path", {x: ceiling(c.config.env, metric) for x, c in firsts}),
@@ -161,27 +182,33 @@ def _controls(chapter: Chapter, results: Results) -> None:
     )
 
 
-def _curves(chapter: Chapter, results: Results, cells: list[Cell]) -> None:
+def _curves(chapter: Chapter, results: Results, conditions: list[Condition]) -> None:
     """Bonuses that the paper doesn't have get a figure of their own, or neither could be read."""
 
-    def draw(shown: list[Cell], name: str, question: str) -> None:
+    def draw(shown: list[Condition], name: str, question: str) -> None:
         figure = curves_figure(results, shown, "discounted_return", "discounted return")
         chapter.figure(figure, name, f"{question} {plots.BANDS}", shown)
 
-    def is_reference(cell: Cell) -> bool:
-        memory = (cell.config.memory or {}).get("name")
-        return cell.config.bonus["name"] == "none" or memory == "tru" or is_oracle(cell)
+    def is_reference(condition: Condition) -> bool:
+        memory = (condition.config.memory or {}).get("name")
+        return condition.config.bonus["name"] == "none" or memory == "tru" or is_oracle(condition)
 
-    papers = [cell for cell in cells if cell.config.bonus["name"] not in BEYOND_THE_PAPER]
-    draw(papers or cells, "figure-4", "Figure 4. Which of the paper's bonuses learns fastest?")
-    if 0 < len(papers) < len(cells):
-        shown = [x for x in cells if x.config.bonus["name"] in BEYOND_THE_PAPER or is_reference(x)]
+    papers = [
+        condition
+        for condition in conditions
+        if condition.config.bonus["name"] not in BEYOND_THE_PAPER
+    ]
+    draw(papers or conditions, "figure-4", "Figure 4. Which of the paper's bonuses learns fastest?")
+    if 0 < len(papers) < len(conditions):
+        shown = [
+            x for x in conditions if x.config.bonus["name"] in BEYOND_THE_PAPER or is_reference(x)
+        ]
         draw(shown, "beyond-the-paper", "Do other bonuses beat the paper's?")
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells = results.of_group("exploration")
-    if not cells:
+    conditions = results.of_group("exploration")
+    if not conditions:
         return
     chapter.text(
         "Does a bonus over random recurrent memories of the history explore better than one over "
@@ -189,18 +216,20 @@ def write(chapter: Chapter, results: Results) -> None:
         "tuning sets. The oracle is a control, not one of the paper's methods: it counts visits to "
         "the true hidden state."
         + " The placebo, another control, pays noise."
-        * any(cell.config.bonus["name"] == "placebo" for cell in cells)
+        * any(condition.config.bonus["name"] == "placebo" for condition in conditions)
         + " Each rung of a task is harder to explore than the one before it."
-        * any(cell.rung for cell in cells)
+        * any(condition.rung for condition in conditions)
     )
-    _curves(chapter, results, cells)
+    _curves(chapter, results, conditions)
     for metric, kind in (("discounted_return", "Discounted"), ("return", "Undiscounted")):
         name, about = f"final-{metric.replace('_', '-')}", "return in the last tenth of training."
-        final_table(chapter, results, cells, metric, name, f"{kind} {about}")
+        final_table(chapter, results, conditions, metric, name, f"{kind} {about}")
     _controls(chapter, results)
 
     covered = [
-        cell for cell in last_rungs(cells) if any("coverage" in run.final for run in cell.runs)
+        condition
+        for condition in last_rungs(conditions)
+        if any("coverage" in run.final for run in condition.runs)
     ]
     if covered:
         chapter.heading("Coverage of hidden states")

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from rrm.analysis.controls import is_oracle
-from rrm.analysis.results import Cell, Results
+from rrm.analysis.results import Condition, Results
 from rrm.report import plots
 from rrm.report.document import Chapter
 
@@ -75,12 +75,12 @@ def _diagram() -> Figure:
     return figure
 
 
-def _described(cell: Cell) -> dict[str, str]:
-    names = {kind: (getattr(cell.config, kind) or {}).get("name", "–") for kind in WORDS}
+def _described(condition: Condition) -> dict[str, str]:
+    names = {kind: (getattr(condition.config, kind) or {}).get("name", "–") for kind in WORDS}
     words = {kind: WORDS[kind].get(name, name) for kind, name in names.items()}
-    if is_oracle(cell):
+    if is_oracle(condition):
         words["bonus"] = "a control: an oracle that counts the true hidden states"
-    return {"method": cell.method} | words
+    return {"method": condition.method} | words
 
 
 def write(chapter: Chapter, results: Results) -> None:
@@ -98,7 +98,7 @@ def write(chapter: Chapter, results: Results) -> None:
 
 
 def write_methods(chapter: Chapter, results: Results) -> None:
-    if cells := {cell.method: cell for cell in results.of_group("exploration")}:
-        table = pd.DataFrame(map(_described, cells.values()))
+    if conditions := {condition.method: condition for condition in results.of_group("exploration")}:
+        table = pd.DataFrame(map(_described, conditions.values()))
         caption = "A method is an agent, a bonus, and the memory that the bonus reads."
         chapter.table(table, "methods", caption)

@@ -19,8 +19,8 @@ from rrm.analysis.results import Results
 from rrm.analysis.rules import OUTCOMES
 from rrm.config.params import GROUPS
 from rrm.config.registry import BUILT_IN
-from rrm.planning.plan import run_directory
 from rrm.records import files
+from rrm.records.plan import run_directory
 from rrm.report import (
     ablations,
     about,
@@ -79,7 +79,9 @@ def _escape_markdown(text: str) -> str:
 
 def _own(results: Results) -> list[Entry]:
     """A chapter for each group and computation that params.yaml adds."""
-    groups = dict.fromkeys(cell.group for cell in results.cells if cell.group not in GROUPS)
+    groups = dict.fromkeys(
+        condition.group for condition in results.conditions if condition.group not in GROUPS
+    )
     names = dict.fromkeys(item.name for item, _ in results.computations)
     own = (name for name in names if name not in BUILT_IN["computation"])
     return [

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from matplotlib.figure import Figure
 from scipy import stats
+from toolz import groupby
 
 from rrm.analysis.aggregates import mean_over_tasks
 from rrm.analysis.common_tasks import on_common_tasks
 from rrm.analysis.controls import ORACLE, PLACEBO, PLAIN, controls_among
 from rrm.analysis.measures import normalised
-from rrm.analysis.results import Cell, Results
+from rrm.analysis.results import Condition, Results
 from rrm.analysis.statistics import estimate
-from rrm.planning.grouping import grouped
 from rrm.report import plots
 from rrm.report.exploration import by_method, titled
 
@@ -24,9 +24,11 @@ SCORE = (
 LEAST_RANKS = 3  # for a correlation to say anything
 
 
-def mean_scores(results: Results, cells: list[Cell]) -> tuple[dict[str, float], list[str]]:
+def mean_scores(
+    results: Results, conditions: list[Condition]
+) -> tuple[dict[str, float], list[str]]:
     """By method, best first, and the tasks that they are over."""
-    common = on_common_tasks(results, cells, "area")
+    common = on_common_tasks(results, conditions, "area")
     means = {method: float(mean_over_tasks(x).value) for method, x in common.scores.items()}
     return dict(sorted(means.items(), key=lambda item: -item[1])), common.tasks
 
@@ -35,27 +37,34 @@ def _listed(means: dict[str, float]) -> str:
     return ", ".join(f"{name} {mean:.2f}" for name, mean in means.items())
 
 
-def figure(results: Results, cells: list[Cell], weak: set[tuple[str, str]] | None = None) -> Figure:
+def figure(
+    results: Results, conditions: list[Condition], weak: set[tuple[str, str]] | None = None
+) -> Figure:
     """`weak` holds the pairs of task and agent to mark so."""
-    drawn, places = by_method(cells)
-    for place, ladder in grouped(cells, lambda cell: (cell.task, cell.method)).items():
-        (panel, row, colour), cell = places[place], ladder[0]
+    drawn, places = by_method(conditions)
+    for place, ladder in groupby(
+        lambda condition: (condition.task, condition.method), conditions
+    ).items():
+        (panel, row, colour), condition = places[place], ladder[0]
         found = estimate([*normalised(results, ladder, "area"), float("nan")])
         panel.plot(found.mean, row, "o", color=colour, markersize=4.5)
         if found.count >= plots.LEAST_FOR_A_BAND:
             ends = found.mean - found.half_width, found.mean + found.half_width
             panel.hlines(row, *ends, color=colour, linewidth=5, alpha=0.35)
-        task = titled(cell.task if len(ladder) > 1 else cell.place)
-        mark = " (weak)" * ((cell.task, cell.agent) in (weak or ()))
-        panel.set(title=f"{task}, {cell.agent.upper()}{mark}", xlabel="score")
+        task = titled(condition.task if len(ladder) > 1 else condition.place)
+        mark = " (weak)" * ((condition.task, condition.agent) in (weak or ()))
+        panel.set(title=f"{task}, {condition.agent.upper()}{mark}", xlabel="score")
     return drawn
 
 
-def leaders(results: Results, cells: list[Cell]) -> Iterator[str]:
-    for agent, here in grouped(cells, lambda cell: cell.agent).items():
+def leaders(results: Results, conditions: list[Condition]) -> Iterator[str]:
+    for agent, here in groupby(lambda condition: condition.agent, conditions).items():
         means, tasks = mean_scores(results, here)
-        rows = {cell.method: cell for cell in here if cell.method in means}
-        named = {BONUSES[x]: cell.method for x, cell in controls_among(list(rows.values())).items()}
+        rows = {condition.method: condition for condition in here if condition.method in means}
+        named = {
+            BONUSES[x]: condition.method
+            for x, condition in controls_among(list(rows.values())).items()
+        }
         if best := [name for name in means if name not in named.values()][:3]:
             others = [f" With {kind} it is {means[name]:.2f}." for kind, name in named.items()]
             over = ", ".join(map(titled, tasks))
@@ -63,12 +72,16 @@ def leaders(results: Results, cells: list[Cell]) -> Iterator[str]:
             yield f"{start}: {_listed({name: means[name] for name in best})}.{''.join(others)}"
 
 
-def beside_figure_4(results: Results, cells: list[Cell]) -> Iterator[str]:
+def beside_figure_4(results: Results, conditions: list[Condition]) -> Iterator[str]:
     """For a panel that repeats Figure 4's cells with other settings."""
     main = {(c.place, c.method): c for c in results.of_group("exploration") if c.runs}
-    for agent, here in grouped(cells, lambda cell: cell.agent).items():
-        twins = [main.get((cell.place, cell.method)) for cell in here]
-        there = [x for x, cell in zip(twins, here, strict=True) if x and x.config != cell.config]
+    for agent, here in groupby(lambda condition: condition.agent, conditions).items():
+        twins = [main.get((condition.place, condition.method)) for condition in here]
+        there = [
+            x
+            for x, condition in zip(twins, here, strict=True)
+            if x and x.config != condition.config
+        ]
         if len(there) < len(here):
             continue
         ours, theirs = mean_scores(results, here)[0], mean_scores(results, there)[0]

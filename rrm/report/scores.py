@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from rrm.analysis.results import Cell
+from rrm.analysis.results import Condition
 from rrm.analysis.rules import Finding
 from rrm.analysis.statistics import estimate
 from rrm.records.run import Run
@@ -16,18 +16,20 @@ LEGEND = (
 )
 
 
-def score(cell: Cell, measure: Callable[[Run], float]) -> dict[str, object]:
-    found = estimate([measure(run) for run in cell.runs] or [float("nan")])
+def score(condition: Condition, measure: Callable[[Run], float]) -> dict[str, object]:
+    found = estimate([measure(run) for run in condition.runs] or [float("nan")])
     mean, half_width, seeds = float(found.mean), float(found.half_width), int(found.count)
-    diverged = sum(run.diverged for run in cell.runs)
+    diverged = sum(run.diverged for run in condition.runs)
     spread = float(f"{round(half_width, 12):.2g}")  # equal seeds leave a rounding error
     text = number(mean) + (f" ± {number(spread)}" if seeds > 1 else "")
-    text += " †" * bool(diverged) + f" ({seeds} of {cell.planned})" * (seeds < cell.planned)
+    text += " †" * bool(diverged) + f" ({seeds} of {condition.planned})" * (
+        seeds < condition.planned
+    )
     return {
-        "task": cell.task,
-        "rung": cell.rung,
-        "method": cell.method,
-        **cell.point,
+        "task": condition.task,
+        "rung": condition.rung,
+        "method": condition.method,
+        **condition.point,
         "mean": mean,
         "ci95": half_width,
         "seeds": seeds,

@@ -8,12 +8,12 @@ from itertools import cycle
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from toolz import groupby
 
 from rrm.analysis.curves import across_seeds, final_score
 from rrm.analysis.measures import distinct_stacks, greedy, greedy_shares
 from rrm.analysis.optima import main_metric, optimum, regret
-from rrm.analysis.results import Cell, Results
-from rrm.planning.grouping import grouped
+from rrm.analysis.results import Condition, Results
 from rrm.records.run import Run
 from rrm.report import plots, scores, stack_facts, sweeps
 from rrm.report.document import Chapter
@@ -23,15 +23,15 @@ MOST_COLUMNS = 4
 PLOTTED = ("final score", "regret", "cue missing", "distinct stacks")
 
 
-def _where(cell: Cell, leave_out: str = "") -> str:
+def _where(condition: Condition, leave_out: str = "") -> str:
     """`tmaze, length 6, reader mlp`."""
-    return ", ".join(filter(None, [cell.place, cell.varied_except(leave_out)]))
+    return ", ".join(filter(None, [condition.place, condition.varied_except(leave_out)]))
 
 
-def _facets(cells: list[Cell], draw: Callable[[Axes, list[Cell]], str]) -> Figure:
+def _facets(conditions: list[Condition], draw: Callable[[Axes, list[Condition]], str]) -> Figure:
     """A plot for each task and varied value. `draw` returns the label of its y axis."""
-    groups = grouped(cells, _where)
-    values = len({cell.point.get(LENGTH, cell.varied) for cell in cells})
+    groups = groupby(_where, conditions)
+    values = len({condition.point.get(LENGTH, condition.varied) for condition in conditions})
     columns = values if 1 < values <= MOST_COLUMNS + 1 else min(len(groups), MOST_COLUMNS)
     figure, axes = plots.grid(math.ceil(len(groups) / columns), columns, legend_inches=1.7)
     for place, (panel, (title, here)) in enumerate(zip(axes.flat, groups.items(), strict=False)):
@@ -43,21 +43,23 @@ def _facets(cells: list[Cell], draw: Callable[[Axes, list[Cell]], str]) -> Figur
     return figure
 
 
-def _draw_training(colours: dict[str, str], axes: Axes, cells: list[Cell]) -> str:
-    env = cells[0].config.env
+def _draw_training(colours: dict[str, str], axes: Axes, conditions: list[Condition]) -> str:
+    env = conditions[0].config.env
     metric = main_metric(env)
-    for cell in cells:
-        plots.plot_seeds(axes, across_seeds(cell.runs, metric), cell.method, colours[cell.method])
+    for condition in conditions:
+        plots.plot_seeds(
+            axes, across_seeds(condition.runs, metric), condition.method, colours[condition.method]
+        )
     plots.reference_line(axes, optimum(env, metric), "optimal")
     plots.count_axis(axes)
     return metric.replace("_", " ")
 
 
-def _draw_longer(colours: dict[str, str], axes: Axes, cells: list[Cell]) -> str:
-    for cell, marker in zip(cells, cycle(plots.MARKERS)):
-        seeds = pd.DataFrame(map(greedy_shares, cell.runs))
-        plots.plot_seeds(axes, seeds, cell.method, colours[cell.method], marker)
-    trained = cells[0].config.env["length"]
+def _draw_longer(colours: dict[str, str], axes: Axes, conditions: list[Condition]) -> str:
+    for condition, marker in zip(conditions, cycle(plots.MARKERS)):
+        seeds = pd.DataFrame(map(greedy_shares, condition.runs))
+        plots.plot_seeds(axes, seeds, condition.method, colours[condition.method], marker)
+    trained = conditions[0].config.env["length"]
     axes.axvline(
         trained, color=plots.GREY, linewidth=0.9, linestyle=":", label="longest trained on"
     )
@@ -67,46 +69,46 @@ def _draw_longer(colours: dict[str, str], axes: Axes, cells: list[Cell]) -> str:
     return "greedy score / optimum"
 
 
-def _measures(cells: list[Cell]) -> dict[str, Callable[[Run], float]]:
+def _measures(conditions: list[Condition]) -> dict[str, Callable[[Run], float]]:
     measures: dict[str, Callable[[Run], float]] = {
         "final score": lambda run: final_score(run, main_metric(run.config.env)),
         "greedy score": greedy,
     }
-    if all(cell.config.env["name"] == "tmaze" for cell in cells):
+    if all(condition.config.env["name"] == "tmaze" for condition in conditions):
         measures |= {"regret": regret, "cue missing": partial(final_score, metric="cue_missing")}
     measures["distinct stacks"] = distinct_stacks
-    if all(cell.agent == "q" for cell in cells):
+    if all(condition.agent == "q" for condition in conditions):
         measures["table overflow"] = partial(final_score, metric="overflow")
     return measures
 
 
-def _against_length(colours: dict[str, str], cells: list[Cell]) -> Figure:
-    measures = {name: m for name, m in _measures(cells).items() if name in PLOTTED}
-    groups = grouped(cells, partial(_where, leave_out=LENGTH))
+def _against_length(colours: dict[str, str], conditions: list[Condition]) -> Figure:
+    measures = {name: m for name, m in _measures(conditions).items() if name in PLOTTED}
+    groups = groupby(partial(_where, leave_out=LENGTH), conditions)
     figure, axes = plots.grid(len(groups), len(measures), legend_inches=1.7)
     for row, (title, here) in zip(axes, groups.items(), strict=True):
         for panel, (name, measure) in zip(row, measures.items(), strict=True):
-            methods = grouped(here, lambda cell: cell.method).items()
+            methods = groupby(lambda condition: condition.method, here).items()
             for (method, series), marker in zip(methods, cycle(plots.MARKERS)):
                 seeds = {
                     c.point[LENGTH]: pd.Series(map(measure, c.runs), dtype=float) for c in series
                 }
                 plots.plot_seeds(panel, pd.DataFrame(seeds), method, colours[method], marker)
             panel.set(title=title, xlabel="maze length", ylabel=name)
-            panel.set_xticks(sorted({cell.point[LENGTH] for cell in here}))
+            panel.set_xticks(sorted({condition.point[LENGTH] for condition in here}))
             if name == "distinct stacks":
                 plots.log_axis(panel, "y")
     plots.legend_beside(axes[0])
     return figure
 
 
-def _describe(cells: list[Cell]) -> str:
-    env = cells[0].config.env
+def _describe(conditions: list[Condition]) -> str:
+    env = conditions[0].config.env
     if env["name"] == "pocket-cube":
-        turns = dict.fromkeys(str(cell.config.env["scramble"]) for cell in cells)
+        turns = dict.fromkeys(str(condition.config.env["scramble"]) for condition in conditions)
         return f"a cube that is scrambled by {' or '.join(turns)} turns"
     if env["name"] != "tmaze":
-        return ", ".join(dict.fromkeys(cell.task for cell in cells))
+        return ", ".join(dict.fromkeys(condition.task for condition in conditions))
     words = [
         "the continual" if env["continual"] else "the episodic",
         "active T-maze of" if env["active"] else "passive T-maze of",
@@ -115,50 +117,52 @@ def _describe(cells: list[Cell]) -> str:
     return " ".join(words)
 
 
-def _panel(chapter: Chapter, results: Results, name: str, cells: list[Cell]) -> None:
-    stem, colours = f"stacking-{name}", plots.colours(cell.method for cell in cells)
-    learner = "Q-learning" if cells[0].agent == "q" else cells[0].agent.upper()
-    if width := cells[0].config.agent.get("width"):
+def _panel(chapter: Chapter, results: Results, name: str, conditions: list[Condition]) -> None:
+    stem, colours = f"stacking-{name}", plots.colours(condition.method for condition in conditions)
+    learner = "Q-learning" if conditions[0].agent == "q" else conditions[0].agent.upper()
+    if width := conditions[0].config.agent.get("width"):
         learner += f" of width {width}"
-    chapter.heading(f"{name}: {learner} on {_describe(cells)}")
+    chapter.heading(f"{name}: {learner} on {_describe(conditions)}")
     chapter.figure(
-        _facets(cells, partial(_draw_training, colours)),
+        _facets(conditions, partial(_draw_training, colours)),
         stem,
         f"Which learns fastest? Exploratory actions are included. {plots.BANDS}",
-        cells,
+        conditions,
     )
-    if len({cell.point.get(LENGTH) for cell in cells}) > 1:
+    if len({condition.point.get(LENGTH) for condition in conditions}) > 1:
         chapter.figure(
-            _against_length(colours, cells),
+            _against_length(colours, conditions),
             f"{stem}-by-length",
             f"Which holds up in a longer maze? {plots.BANDS}",
-            cells,
+            conditions,
         )
-    sweeps.write(chapter, results, cells, main_metric(cells[0].config.env), stem, drawn=LENGTH)
-    if any(len(greedy_shares(run)) > 1 for cell in cells for run in cell.runs):
+    sweeps.write(
+        chapter, results, conditions, main_metric(conditions[0].config.env), stem, drawn=LENGTH
+    )
+    if any(len(greedy_shares(run)) > 1 for condition in conditions for run in condition.runs):
         chapter.figure(
-            _facets(cells, partial(_draw_longer, colours)),
+            _facets(conditions, partial(_draw_longer, colours)),
             f"{stem}-longer",
             "Does a greedy policy work on longer mazes than it trained on, with the same stack?",
-            cells,
+            conditions,
         )
     table = pd.DataFrame(
         {
-            "setting": _where(cell),
-            "slots": (cell.config.stack or {}).get("size", 1),
+            "setting": _where(condition),
+            "slots": (condition.config.stack or {}).get("size", 1),
             "measure": label,
         }
-        | scores.score(cell, measure)
-        for cell in cells
-        for label, measure in _measures(cells).items()
+        | scores.score(condition, measure)
+        for condition in conditions
+        for label, measure in _measures(conditions).items()
     )
     shown = scores.widen(table, ["setting", "method", "slots"], "measure")
     chapter.table(shown, stem, scores.LEGEND, table.drop(columns="text"))
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    cells = results.of_group("stacking")
-    if cells:
+    conditions = results.of_group("stacking")
+    if conditions:
         chapter.text(
             "A frame stack forgets its oldest observation. An adaptive stack lets the agent choose "
             "what to forget. The score is the return, or the reward per step where no episode "
@@ -166,7 +170,7 @@ def write(chapter: Chapter, results: Results) -> None:
             "“Cue missing” is the share of late decisions made without the current cue in the "
             "stack. A policy can be optimal and miss it half the time, by keeping only one cue."
         )
-    for name, here in grouped(cells, lambda cell: cell.panel).items():
-        if any(cell.runs for cell in here):
+    for name, here in groupby(lambda condition: condition.panel, conditions).items():
+        if any(condition.runs for condition in here):
             _panel(chapter, results, name, here)
     stack_facts.write(chapter, results)

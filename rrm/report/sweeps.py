@@ -8,47 +8,51 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from toolz import groupby
 
+from rrm.analysis.comparability import unlike
 from rrm.analysis.curves import binned
-from rrm.analysis.likeness import unlike
-from rrm.analysis.results import Cell, Results
+from rrm.analysis.results import Condition, Results
 from rrm.analysis.statistics import Interval, difference
-from rrm.planning.grouping import grouped
 from rrm.report import plots
 from rrm.report.document import Chapter, number
 from rrm.report.exploration import MOST_COLUMNS, reference_scores, titled
 
 WHOLE_POINT = "setting"  # the axis of a sweep whose options don't vary one by one
 LOG_SPAN = 20  # values that span this factor get a logarithmic axis
-Gap = tuple[Cell, Cell, Interval, str]  # with why it has no value, if it has none
+Gap = tuple[Condition, Condition, Interval, str]  # with why it has no value, if it has none
 
 
-def _areas(cell: Cell, metric: str) -> np.ndarray:
-    areas = np.array([binned(run, metric).mean() for run in cell.runs])
+def _areas(condition: Condition, metric: str) -> np.ndarray:
+    areas = np.array([binned(run, metric).mean() for run in condition.runs])
     return areas[np.isfinite(areas)]
 
 
-def _gaps(groups: list[list[Cell]], metric: str) -> Iterator[Gap]:
+def _gaps(groups: list[list[Condition]], metric: str) -> Iterator[Gap]:
     for first, *others in groups:
-        for cell in others:
-            problem = unlike([cell], [first])
-            found = difference(_areas(cell, metric), _areas(first, metric), 0.05)
-            yield cell, first, Interval(math.nan) if problem else found, problem
+        for condition in others:
+            problem = unlike([condition], [first])
+            found = difference(_areas(condition, metric), _areas(first, metric), 0.05)
+            yield condition, first, Interval(math.nan) if problem else found, problem
 
 
-def _at_each_setting(cells: list[Cell]) -> list[list[Cell]]:
-    return list(grouped(cells, lambda cell: (cell.setting, cell.agent)).values())
+def _at_each_setting(conditions: list[Condition]) -> list[list[Condition]]:
+    return list(
+        groupby(lambda condition: (condition.setting, condition.agent), conditions).values()
+    )
 
 
-def differences(chapter: Chapter, cells: list[Cell], metric: str, name: str) -> None:
+def differences(chapter: Chapter, conditions: list[Condition], metric: str, name: str) -> None:
     """Each method against its agent's first. A method that is alone meets its own first value."""
-    groups = _at_each_setting(cells)
+    groups = _at_each_setting(conditions)
     if alone := all(len(group) == 1 for group in groups):
-        groups = list(grouped(cells, lambda cell: (cell.place, cell.agent)).values())
+        groups = list(
+            groupby(lambda condition: (condition.place, condition.agent), conditions).values()
+        )
     rows = [
-        {"task": cell.place, "comparison": f"{cell.label} − {first.label}"}
+        {"task": condition.place, "comparison": f"{condition.label} − {first.label}"}
         | {"effect": found.value, "low": found.low, "high": found.high, "note": problem}
-        for cell, first, found, problem in _gaps(groups, metric)
+        for condition, first, found, problem in _gaps(groups, metric)
         if not (alone and problem)
     ]
     if rows:
@@ -66,21 +70,23 @@ def differences(chapter: Chapter, cells: list[Cell], metric: str, name: str) -> 
         )
 
 
-def _options(cells: list[Cell]) -> list[str]:
-    points = list({repr(cell.point): cell.point for cell in cells}.values())
+def _options(conditions: list[Condition]) -> list[str]:
+    points = list({repr(condition.point): condition.point for condition in conditions}.values())
     values = {key: {repr(x.get(key)) for x in points} for point in points for key in point}
     varied = [key for key, distinct in values.items() if len(distinct) > 1]
     whole_grid = math.prod(len(values[key]) for key in varied) == len(points)
     return varied if whole_grid else [WHOLE_POINT]
 
 
-def _place_values(axes: Axes, cells: list[Cell], option: str) -> Callable[[Cell], float]:
+def _place_values(
+    axes: Axes, conditions: list[Condition], option: str
+) -> Callable[[Condition], float]:
     """Labels the x axis, and returns where a cell lies on it."""
 
-    def value(cell: Cell) -> Any:
-        return cell.varied if option == WHOLE_POINT else cell.point.get(option)
+    def value(condition: Condition) -> Any:
+        return condition.varied if option == WHOLE_POINT else condition.point.get(option)
 
-    values = {str(value(cell)): value(cell) for cell in cells}
+    values = {str(value(condition)): value(condition) for condition in conditions}
     if all(type(x) in (int, float) for x in values.values()):
         places, labels = values, list(map(number, values.values()))
         if 0 < LOG_SPAN * min(values.values()) <= max(values.values()):
@@ -90,7 +96,7 @@ def _place_values(axes: Axes, cells: list[Cell], option: str) -> Callable[[Cell]
     axes.set_xticks(list(places.values()), labels, rotation=30 * (len("".join(labels)) > 30))
     axes.minorticks_off()
     axes.set_xlabel(option)
-    return lambda cell: places[str(value(cell))]
+    return lambda condition: places[str(value(condition))]
 
 
 def _series(axes: Axes, points: list[tuple[float, Interval]], **style: Any) -> None:
@@ -100,33 +106,52 @@ def _series(axes: Axes, points: list[tuple[float, Interval]], **style: Any) -> N
 
 
 def _draw_scores(
-    axes: Axes, results: Results, cells: list[Cell], option: str, metric: str, colours: dict
+    axes: Axes,
+    results: Results,
+    conditions: list[Condition],
+    option: str,
+    metric: str,
+    colours: dict,
 ) -> None:
-    place = _place_values(axes, cells, option)
-    for method, series in grouped(cells, lambda cell: cell.method).items():
-        points = [(place(cell), difference(_areas(cell, metric), 0.0, 0.05)) for cell in series]
+    place = _place_values(axes, conditions, option)
+    for method, series in groupby(lambda condition: condition.method, conditions).items():
+        points = [
+            (place(condition), difference(_areas(condition, metric), 0.0, 0.05))
+            for condition in series
+        ]
         _series(axes, points, color=colours[method], label=method)
-    references = {place(cell): reference_scores(results, cell, metric) for cell in reversed(cells)}
+    references = {
+        place(condition): reference_scores(results, condition, metric)
+        for condition in reversed(conditions)
+    }
     for name, line in pd.DataFrame(references).T.sort_index().dropna(axis=1, how="all").items():
         axes.plot(line, marker="_", markersize=9, **plots.reference_style(str(name)))
 
 
-def _draw_gaps(axes: Axes, cells: list[Cell], option: str, metric: str, colours: dict) -> None:
-    place, gaps = _place_values(axes, cells, option), list(_gaps(_at_each_setting(cells), metric))
-    for method, series in grouped(gaps, lambda gap: gap[0].method).items():
-        points = [(place(cell), found) for cell, _, found, _ in series]
+def _draw_gaps(
+    axes: Axes, conditions: list[Condition], option: str, metric: str, colours: dict
+) -> None:
+    place, gaps = (
+        _place_values(axes, conditions, option),
+        list(_gaps(_at_each_setting(conditions), metric)),
+    )
+    for method, series in groupby(lambda gap: gap[0].method, gaps).items():
+        points = [(place(condition), found) for condition, _, found, _ in series]
         _series(axes, points, color=colours[method], label=f"{method} − {series[0][1].method}")
     axes.axhline(0, color=plots.GREY, linewidth=0.8)
 
 
-def _figure(results: Results, cells: list[Cell], option: str, metric: str) -> Figure:
-    def facet(cell: Cell) -> str:
-        others = "" if option == WHOLE_POINT else cell.varied_except(option)
-        return ", ".join(filter(None, [titled(cell.place), others]))
+def _figure(results: Results, conditions: list[Condition], option: str, metric: str) -> Figure:
+    def facet(condition: Condition) -> str:
+        others = "" if option == WHOLE_POINT else condition.varied_except(option)
+        return ", ".join(filter(None, [titled(condition.place), others]))
 
-    facets, colours = grouped(cells, facet), plots.colours(cell.method for cell in cells)
+    facets, colours = (
+        groupby(facet, conditions),
+        plots.colours(condition.method for condition in conditions),
+    )
     columns = min(len(facets), MOST_COLUMNS)
-    depth = 1 + any(len(group) > 1 for group in _at_each_setting(cells))
+    depth = 1 + any(len(group) > 1 for group in _at_each_setting(conditions))
     figure, axes = plots.grid(depth * math.ceil(len(facets) / columns), columns, 2.6)
     for index, (title, here) in enumerate(facets.items()):
         row, column = divmod(index, columns)
@@ -144,15 +169,20 @@ def _figure(results: Results, cells: list[Cell], option: str, metric: str) -> Fi
 
 
 def write(
-    chapter: Chapter, results: Results, cells: list[Cell], metric: str, stem: str, drawn: str = ""
+    chapter: Chapter,
+    results: Results,
+    conditions: list[Condition],
+    metric: str,
+    stem: str,
+    drawn: str = "",
 ) -> None:
     """A figure for each varied option, but for one that is already `drawn`."""
-    cells = [cell for cell in cells if cell.runs]
-    for option in (option for option in _options(cells) if option != drawn):
+    conditions = [condition for condition in conditions if condition.runs]
+    for option in (option for option in _options(conditions) if option != drawn):
         chapter.figure(
-            _figure(results, cells, option, metric),
+            _figure(results, conditions, option, metric),
             f"{stem}-by-{option}",
             f"How much does {option} matter? These are means over training, with 95% intervals. "
             "Any lower row has each method's difference from its agent's first, at the same value.",
-            cells,
+            conditions,
         )

@@ -6,7 +6,7 @@ from collections.abc import Container
 import pandas as pd
 from matplotlib.figure import Figure
 
-from rrm.analysis.results import Cell, Results
+from rrm.analysis.results import Condition, Results
 from rrm.analysis.statistics import chance_of_spread
 from rrm.config import params as params_file
 from rrm.config.choices import Choice, Choices
@@ -17,7 +17,9 @@ from rrm.report.document import Chapter
 from rrm.report.exploration import last_rungs, titled
 
 
-def _rows(tuned: list[tuple[Cell, Choice]]) -> dict[tuple[str, str, str], tuple[str, str | int]]:
+def _rows(
+    tuned: list[tuple[Condition, Choice]],
+) -> dict[tuple[str, str, str], tuple[str, str | int]]:
     """By task, agent and option. An agent's options differ by task, so they share rows by turn."""
     options = dict.fromkeys((x.task, x.agent, key) for x, choice in tuned for key in choice.chosen)
     rows: dict[tuple[str, str, str], tuple[str, str | int]] = {}
@@ -28,27 +30,30 @@ def _rows(tuned: list[tuple[Cell, Choice]]) -> dict[tuple[str, str, str], tuple[
     return rows
 
 
-def _sensitivity(tuned: list[tuple[Cell, Choice]]) -> Figure:
+def _sensitivity(tuned: list[tuple[Condition, Choice]]) -> Figure:
     """A row for each agent and option, and a column for each task."""
     row_of = _rows(tuned)
     rows = list(dict.fromkeys(row_of.values()))
-    tasks = list(dict.fromkeys(cell.task for cell, _ in tuned))
-    colours = plots.colours(cell.method for cell, _ in tuned)
+    tasks = list(dict.fromkeys(condition.task for condition, _ in tuned))
+    colours = plots.colours(condition.method for condition, _ in tuned)
     figure, axes = plots.grid(len(rows), len(tasks), sharey="col")
     for panel in axes.flat:
         panel.set_axis_off()
-    for cell, choice in tuned:
+    for condition, choice in tuned:
         scores = pd.DataFrame([pd.Series(trial.scores, dtype=float) for trial in choice.trials])
         means = scores.dropna(axis=1).mean(axis=1)  # over the runs that every trial had
         best = [trial.values for trial in choice.trials].index(choice.chosen)
         for key in choice.chosen:
-            panel = axes[rows.index(row_of[cell.task, cell.agent, key]), tasks.index(cell.task)]
-            x, colour = [trial.values[key] for trial in choice.trials], colours[cell.method]
+            panel = axes[
+                rows.index(row_of[condition.task, condition.agent, key]),
+                tasks.index(condition.task),
+            ]
+            x, colour = [trial.values[key] for trial in choice.trials], colours[condition.method]
             numeric = all(isinstance(value, int | float) for value in x)
             x = x if numeric else list(map(str, x))
-            panel.plot(x, means, "o", color=colour, markersize=2.5, label=cell.method)
+            panel.plot(x, means, "o", color=colour, markersize=2.5, label=condition.method)
             panel.plot(x[best], means[best], "*", color=colour, markersize=9)
-            panel.set(title=f"{titled(cell.task)}, {cell.agent.upper()}", xlabel=key)
+            panel.set(title=f"{titled(condition.task)}, {condition.agent.upper()}", xlabel=key)
             panel.set_axis_on()
             if numeric and 0 < 10 * min(x) <= max(x):
                 plots.log_axis(panel, "x")
@@ -75,14 +80,22 @@ def _tuned_on_older_code(results: Results, names: Container[str]) -> Container[s
 def write(chapter: Chapter, results: Results) -> None:
     choices = results.plan.choices
 
-    def name(cell: Cell) -> str:
-        return choices.name_for(cell.task, cell.method, cell.panel)
+    def name(condition: Condition) -> str:
+        return choices.name_for(condition.task, condition.method, condition.panel)
 
-    main = {name(cell): cell for cell in last_rungs(results.of_group(EXPLORATION))}
-    others = {name(cell): cell for cell in results.cells if name(cell) in choices.cells}
-    if not (names := main | {key: cell for key, cell in others.items() if key not in main}):
+    main = {name(condition): condition for condition in last_rungs(results.of_group(EXPLORATION))}
+    others = {
+        name(condition): condition
+        for condition in results.conditions
+        if name(condition) in choices.cells
+    }
+    if not (
+        names := main | {key: condition for key, condition in others.items() if key not in main}
+    ):
         return
-    tuned = [(cell, choices.cells[key]) for key, cell in names.items() if key in choices.cells]
+    tuned = [
+        (condition, choices.cells[key]) for key, condition in names.items() if key in choices.cells
+    ]
     old = _tuned_on_older_code(results, names)
     untuned = [key for key in names if key not in choices.cells]
     if not tuned:
@@ -103,13 +116,13 @@ def write(chapter: Chapter, results: Results) -> None:
             f"{tested} cells (one-way ANOVA, p < {alpha:g}). Elsewhere a choice is mostly luck."
         )
     overridden = [
-        name(cell)
-        for cell, choice in tuned
-        if not choice.chosen.items() <= cell.config.flat().items()
+        name(condition)
+        for condition, choice in tuned
+        if not choice.chosen.items() <= condition.config.flat().items()
     ]
     edges = [
-        f"{name(cell)} ({' and '.join(keys)})"
-        for cell, choice in tuned
+        f"{name(condition)} ({' and '.join(keys)})"
+        for condition, choice in tuned
         if (keys := choice.at_an_edge())
     ]
     for problem, which in (
@@ -121,7 +134,7 @@ def write(chapter: Chapter, results: Results) -> None:
         if which:
             listed = "every cell" if which == list(names) and which[1:] else ", ".join(which)
             chapter.text(f"{problem}: {listed}.")
-    drawn = [(cell, choice) for cell, choice in tuned if cell.group == EXPLORATION]
+    drawn = [(condition, choice) for condition, choice in tuned if condition.group == EXPLORATION]
     for stem, plain, about in (("bonuses", False, "a bonus"), ("agents", True, "a plain agent")):
         if shown := [pair for pair in drawn if (pair[1].bonus == "none") == plain]:
             chapter.figure(
@@ -133,15 +146,15 @@ def write(chapter: Chapter, results: Results) -> None:
             )
     table = pd.DataFrame(
         {
-            "task": cell.task,
-            "method": cell.method,
+            "task": condition.task,
+            "method": condition.method,
             "chosen": ", ".join(f"{key} {value}" for key, value in choice.chosen.items()),
             "trials": len(choice.trials),
             "seeds": max(len(trial.scores) for trial in choice.trials),
             "at an edge": ", ".join(choice.at_an_edge()),
             "steps": choice.steps,
-            "panel": cell.panel,
+            "panel": condition.panel,
         }
-        for cell, choice in tuned
+        for condition, choice in tuned
     )
     chapter.table(table.assign(p=chances), "tuning", "The choices.", folded=True)

@@ -4,13 +4,13 @@ from collections import Counter
 
 import pandas as pd
 from matplotlib.figure import Figure
+from toolz import groupby
 
 from rrm.analysis import rules
 from rrm.analysis.controls import tuning_gains
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import WEAK_CELL, Verdict, judge
-from rrm.planning.grouping import grouped
-from rrm.planning.plan import FIGURE_4
+from rrm.records.plan import FIGURE_4
 from rrm.report import plots, scores
 from rrm.report.document import Chapter
 from rrm.report.exploration import TITLES
@@ -62,7 +62,7 @@ def _at_a_glance(chapter: Chapter, verdicts: list[Verdict], heading: str, name: 
 
 
 def _rungs_apart(chapter: Chapter, results: Results) -> None:
-    rungs = sorted({cell.rung for cell in results.of_group("exploration")})
+    rungs = sorted({condition.rung for condition in results.of_group("exploration")})
     if len(rungs) < 2:
         return
     judged = {rung: judge(results, rung) for rung in rungs}
@@ -102,7 +102,7 @@ def _entropy_warning(chapter: Chapter, results: Results) -> None:
 
 
 def _by_source(verdicts: list[Verdict]) -> dict[str, list[Verdict]]:
-    return grouped(verdicts, lambda verdict: verdict.claim.source)
+    return groupby(lambda verdict: verdict.claim.source, verdicts)
 
 
 def write(chapter: Chapter, results: Results) -> None:
@@ -121,7 +121,7 @@ def write(chapter: Chapter, results: Results) -> None:
         f"differ by less than {claims.margin:g}. “No effect” means that the interval rules out "
         "a gain of that size. A computed claim shows its mean and its range."
         + " Seeds were added while a verdict was open, and n is the look that decided it."
-        * bool(results.plan.looks)
+        * bool(results.plan.seed_schedules)
     )
     if results.plan.verdicts:
         _at_a_glance(chapter, verdicts, "Figure 4 at a glance", "verdicts-at-a-glance")
@@ -175,7 +175,12 @@ def write_comparisons(chapter: Chapter, results: Results) -> None:
             name,
             "How large is each effect? Intervals are corrected, and cut off at the axes. "
             "Each claim is named on the right, as in claims.yaml.",
-            [x for verdict in verdicts for cells in verdict.cells.values() for x in cells]
+            [
+                x
+                for verdict in verdicts
+                for conditions in verdict.conditions.values()
+                for x in conditions
+            ]
             + [folder for _, folder in results.all_computed("counts") if counted],
         )
         chapter.table(table, name, "The same as numbers.", folded=True)

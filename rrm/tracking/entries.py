@@ -9,7 +9,7 @@ from typing import Any
 from rrm.analysis.placements import Placement, placements
 from rrm.analysis.published import Published
 from rrm.config.errors import UserError
-from rrm.planning.plan import RUNS
+from rrm.records.plan import RUNS
 from rrm.records.published import nearest
 from rrm.records.run import FIRST_REWARD, SCORES, Curve, Run, read_run, run_directories
 from rrm.records.work import Work

@@ -14,7 +14,7 @@ from rrm.analysis.placements import Placement, placements
 from rrm.analysis.results import Results
 from rrm.config.errors import UserError
 from rrm.config.run import RunConfig
-from rrm.planning.hashing import digest
+from rrm.records.hashing import digest
 from rrm.records.run import CURVE, MANIFEST, WEIGHTS
 from rrm.records.work import STATE
 from rrm.tracking import entries, store

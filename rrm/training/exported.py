@@ -90,13 +90,13 @@ class Exported:
 
     def __init__(self, arrays: dict[str, np.ndarray], knobs: list[float]) -> None:
         about = json.loads(arrays[_ABOUT].tobytes())
-        self.knobs = list(map(np.float32, knobs))
+        self.traced_values = list(map(np.float32, knobs))
         self.steps_per_iteration, self.state_bytes, self.least_bytes = map(about.get, FACTS)
         stages = (_stage(arrays[str(index)], *x) for index, x in enumerate(about["stages"]))
         self.init, self.chunk, self.saving, *self.evaluations = stages
 
     def weights(self, state: RunState) -> dict[str, Tree]:
-        return self.saving.compiled(self.knobs, state)
+        return self.saving.compiled(self.traced_values, state)
 
 
 def load(fingerprint: str, knobs: list[float]) -> Exported | None:

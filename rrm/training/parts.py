@@ -16,7 +16,9 @@ from rrm.envs.factory import trainable
 from rrm.envs.repeat import with_repeat
 from rrm.envs.task import Task
 
-Knobs = Sequence[Any]  # the values of the traced options, in the order of `Parts.knobs`
+TracedValues = Sequence[
+    Any
+]  # the values of the traced options, in the order of `Parts.traced_options`
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Parts:
         return [("agent", self.agent), *bonuses]
 
     @property
-    def knobs(self) -> dict[str, float]:
+    def traced_options(self) -> dict[str, float]:
         """By `--set` key, the options that enter the compiled program as arguments."""
         return {
             f"{key}.{name}": getattr(learner.options, name)
@@ -41,9 +43,9 @@ class Parts:
             for name in learner.options.traced()
         }
 
-    def tuned(self, knobs: Knobs) -> "Parts":
+    def tuned(self, traced_values: TracedValues) -> "Parts":
         """These parts, with traced values standing in their options."""
-        values = dict(zip(self.knobs, knobs, strict=True))
+        values = dict(zip(self.traced_options, traced_values, strict=True))
 
         def rebuilt(key: str, old: Any, **context: Any) -> Any:
             changes = {name: values[f"{key}.{name}"] for name in old.options.traced()}

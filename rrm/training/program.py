@@ -13,7 +13,7 @@ from rrm.core.types import Array, Metrics, Tree
 from rrm.envs.batch import EnvBatch
 from rrm.training.experiment import Experiment, collect, seed_key
 from rrm.training.footprint import largest_array, tree_bytes
-from rrm.training.parts import Knobs, build, build_task
+from rrm.training.parts import TracedValues, build, build_task
 from rrm.training.stage import Stage
 from rrm.training.state import RunState
 from rrm.training.tally import Tally
@@ -25,12 +25,14 @@ class Program:
     def __init__(self, config: RunConfig) -> None:
         self.config, self.parts = config, build(config)
         self.experiment = Experiment(self.parts)
-        self.knobs = knobs = [np.float32(value) for value in self.parts.knobs.values()]
-        self.init = Stage(self.begin, (knobs, SEED), "none")
+        self.traced_values = traced_values = [
+            np.float32(value) for value in self.parts.traced_options.values()
+        ]
+        self.init = Stage(self.begin, (traced_values, SEED), "none")
         self.state_shapes: RunState = self.init.traced.out_info
-        arguments = (knobs, self.state_shapes, COUNT, COUNT)
+        arguments = (traced_values, self.state_shapes, COUNT, COUNT)
         self.chunk = Stage(self.iterate, arguments, config.optimise, donated=(1,))
-        self.saving = Stage(self.save, (knobs, self.state_shapes), "none")
+        self.saving = Stage(self.save, (traced_values, self.state_shapes), "none")
         self._chunks = {1: self.chunk}
         options = self.parts.agent.options
         self.steps_per_iteration = options.num_envs * options.rollout
@@ -47,10 +49,10 @@ class Program:
     def side_by_side(self, seeds: int) -> Stage:
         """`chunk`, for states that are stacked along a first axis. One seed needs none."""
         if seeds not in self._chunks:
-            knobs, state, *counts = self.chunk.arguments
+            traced_values, state, *counts = self.chunk.arguments
             lanes = jax.tree.map(lambda x: jax.ShapeDtypeStruct((seeds, *x.shape), x.dtype), state)
             together = jax.vmap(self.chunk.function, in_axes=(None, 0, None, None))
-            arguments = (knobs, lanes, *counts)
+            arguments = (traced_values, lanes, *counts)
             self._chunks[seeds] = replace(self.chunk, function=together, arguments=arguments)
         return self._chunks[seeds]
 
@@ -59,7 +61,11 @@ class Program:
         """One for each entry of `evaluate.envs`, which overrides the task's options."""
         if self.config.evaluate is None:
             return []
-        arguments = (self.knobs, jax.eval_shape(self.weights, self.state_shapes)["agent"], SEED)
+        arguments = (
+            self.traced_values,
+            jax.eval_shape(self.weights, self.state_shapes)["agent"],
+            SEED,
+        )
         effort: Effort = "none" if self.config.optimise == "none" else "light"
         variants = self.config.evaluate["envs"]
         return [Stage(partial(self.play, changes), arguments, effort) for changes in variants]
@@ -67,25 +73,29 @@ class Program:
     def weights(self, state: RunState) -> dict[str, Tree]:
         return self.experiment.weights(state)
 
-    def save(self, knobs: Knobs, state: RunState) -> dict[str, Tree]:
-        return Experiment(self.parts.tuned(knobs)).weights(state)
+    def save(self, traced_values: TracedValues, state: RunState) -> dict[str, Tree]:
+        return Experiment(self.parts.tuned(traced_values)).weights(state)
 
-    def begin(self, knobs: Knobs, seed: Array) -> RunState:
-        state = Experiment(self.parts.tuned(knobs)).init(seed)
+    def begin(self, traced_values: TracedValues, seed: Array) -> RunState:
+        state = Experiment(self.parts.tuned(traced_values)).init(seed)
         return jax.tree.map(lambda x: jnp.asarray(x, jnp.result_type(x)), state)
 
-    def iterate(self, knobs: Knobs, state: RunState, count: Array | int, total: Array) -> Tree:
+    def iterate(
+        self, traced_values: TracedValues, state: RunState, count: Array | int, total: Array
+    ) -> Tree:
         """After `count` iterations: the state, its coverage counts, and whether it is finite."""
-        experiment = Experiment(self.parts.tuned(knobs))
+        experiment = Experiment(self.parts.tuned(traced_values))
         state = jax.lax.fori_loop(0, count, lambda _, s: experiment.iterate(s, total), state)
         weights = jax.tree.leaves(experiment.weights(state))
         finite = jnp.isfinite(sum(jnp.sum(0.0 * x) for x in [*weights, *state.sums.values()]))
         counts = {name: visited.sum() for name, visited in state.tally.visited.items()}
         return state, counts, finite
 
-    def play(self, changes: dict[str, Any], knobs: Knobs, weights: Tree, seed: Array) -> Metrics:
+    def play(
+        self, changes: dict[str, Any], traced_values: TracedValues, weights: Tree, seed: Array
+    ) -> Metrics:
         """The greedy policy's sums, on the task with these changes."""
-        config, agent = self.config, self.parts.tuned(knobs).agent
+        config, agent = self.config, self.parts.tuned(traced_values).agent
         assert config.evaluate is not None
         envs = EnvBatch(build_task(config.env | changes, config.stack), config.evaluate["num_envs"])
         _, (arrivals, facts, _) = collect(

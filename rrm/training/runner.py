@@ -162,7 +162,7 @@ def train_seeds(jobs: list[Job], root: Path, device: jax.Device, vmap: bool) -> 
     config, started = jobs[0].config, time.perf_counter()
     with jax.default_device(device):
         alone = device.platform == "cpu" and not vmap
-        kept = exported.load(jobs[0].fingerprint, jobs[0].knobs) if alone else None
+        kept = exported.load(jobs[0].fingerprint, jobs[0].traced_values) if alone else None
         program: Any = kept or traced_program(config)
         gpu = (device.memory_stats() or {}).get("bytes_limit")
         check_fits(config, program.least_bytes, gpu)

@@ -17,8 +17,8 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from rrm.config.errors import UserError
-from rrm.planning.hashing import digest
 from rrm.planning.probe import cache_dir
+from rrm.records.hashing import digest
 from rrm.records.provenance import cpu_fact, processor
 
 DEVICES = ("cpu", "gpu")

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from flax import struct
 
 from rrm.core.first_visits import first_visits, no_visits
-from rrm.core.hashing import fingerprint
+from rrm.core.hashing import hash_observation
 from rrm.core.types import Array, Metrics, TimeStep, Tree, where
 from rrm.envs.batch import Facts
 from rrm.training.sums import BEGUN, CARRIED
@@ -88,7 +88,7 @@ class Tally(struct.PyTreeNode):
             totals["episode_coverage"] = history.distinct
             visited["coverage"] = visited["coverage"].at[facts.hidden].set(True)
         if "distinct_stacks" in visited:
-            marks = fingerprint(steps.obs, 2) % STACK_MARKS
+            marks = hash_observation(steps.obs, 2) % STACK_MARKS
             visited["distinct_stacks"] = visited["distinct_stacks"].at[marks].set(True)
 
         ended, apart = steps.last, {}

@@ -53,7 +53,9 @@ class Engine:
         lead = next(iter(live.values()))
         due = lead.until_flush()
         counts = np.array([min(most, due), lead.iterations], np.int32)
-        self.state, visited, finite = self.chunk.compiled(lead.program.knobs, self.state, *counts)
+        self.state, visited, finite = self.chunk.compiled(
+            lead.program.traced_values, self.state, *counts
+        )
         for trainer in live.values():
             trainer.progress.iteration += min(most, due)
         if most >= due:
@@ -88,7 +90,9 @@ class Trainer(Engine):
         return self.program.experiment
 
     def start(self) -> None:
-        self.state = self.program.init.compiled(self.program.knobs, np.uint32(self.config.seed))
+        self.state = self.program.init.compiled(
+            self.program.traced_values, np.uint32(self.config.seed)
+        )
 
     @property
     def finished(self) -> bool:
@@ -126,6 +130,6 @@ class Trainer(Engine):
         program, rows = self.program, []
         weights, seed = program.weights(self.state)["agent"], np.uint32(self.config.seed)
         for changes, stage in zip(self.config.evaluate["envs"], program.evaluations, strict=True):
-            sums = stage.compiled(program.knobs, weights, seed)
+            sums = stage.compiled(program.traced_values, weights, seed)
             rows.append({"env": changes} | means({name: float(x) for name, x in sums.items()}))
         return rows

@@ -6,7 +6,7 @@ import pytest
 from rrm.agents.base import AgentContext, Rollout
 from rrm.agents.q_learning import QLearning, QLearningOptions, Table
 from rrm.core.actions import Actions
-from rrm.core.hashing import fingerprint
+from rrm.core.hashing import hash_observation
 from rrm.core.types import Sequence, at_time
 from rrm.training.experiment import Experiment, collect, seed_key
 from rrm.training.parts import build
@@ -112,7 +112,7 @@ def test_q_learning_applies_its_updates_one_after_another():
     table = agent.update(agent.init(None, None), rollout, None, None, None)[0]
     first, second = 0.5 * 1, 0.5 * (2 + 0.9 * 0.5)
     third = first + 0.5 * (1 + 0.9 * second - first)
-    rows = table.find(fingerprint(obs[:2, 0], 1))
+    rows = table.find(hash_observation(obs[:2, 0], 1))
     assert_close(table.values[rows], np.array([[0, third], [second, 0]]))
 
 

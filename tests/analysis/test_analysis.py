@@ -9,7 +9,7 @@ from rrm.analysis.curves import binned, final_score
 from rrm.analysis.measures import distinct_stacks
 from rrm.analysis.optima import optimum, regret
 from rrm.analysis.statistics import estimate
-from rrm.core.hashing import fingerprint
+from rrm.core.hashing import hash_observation
 from rrm.training import tally
 from tests.builders import make_config, section
 from tests.records_on_disk import write_example
@@ -50,6 +50,6 @@ def test_regret_by_hand(tmp_path):
 
 @pytest.mark.parametrize(("stacks", "tolerance"), [(89, 0), (1_000_000, 0.005)])
 def test_distinct_stacks_are_counted_though_they_share_marks(stacks, tolerance):
-    marks = fingerprint(np.arange(stacks)[:, None], 1) % tally.STACK_MARKS
+    marks = hash_observation(np.arange(stacks)[:, None], 1) % tally.STACK_MARKS
     run = SimpleNamespace(final={"distinct_stacks": len(np.unique(marks))})
     assert distinct_stacks(run) == pytest.approx(stacks, rel=tolerance)

@@ -69,7 +69,9 @@ def test_a_gain_from_tuning_the_entropy_is_named_only_if_it_is_clear(study, gain
     study.set("scales/standard/ablations", {"entropy": panel})
     results = planted(study, "standard", {"ppo": gain, "ppo-untuned": 0.0}, "ablations")
     results.plan.choices.cells["clock/ppo"] = "tuned"
-    found = {cell: finding.interval.value for cell, finding in tuning_gains(results).items()}
+    found = {
+        condition: finding.interval.value for condition, finding in tuning_gains(results).items()
+    }
     assert found == ({("clock", "ppo"): pytest.approx(gain, abs=1e-4)} if named else {})
 
 
@@ -78,7 +80,9 @@ def test_quick_judges_nothing_about_learning(study):
 
 
 def test_every_comparison_has_runs_at_the_published_scale(study):
-    planned = {(r.panel, r.config.task, r.config.method) for r in study.cells(scale="standard")}
+    planned = {
+        (r.panel, r.config.task, r.config.method) for r in study.conditions(scale="standard")
+    }
     for name, claim in load_claims(study.root).claims.items():
         if (rule := claim.compare) and rule.measure != "coverage":
             for method in filter(lambda x: isinstance(x, str), [*rule.methods, rule.other]):

@@ -58,7 +58,7 @@ def test_nested_parts_each_learn(study, agent):
     assert not trainer.progress.diverged
     assert min(slow.predictor.adam.count, coins.predictor.adam.count) > 0
     assert counts.sum() == trainer.steps
-    assert "bonus.of.inner.of.slow.learning_rate" in trainer.parts.knobs
+    assert "bonus.of.inner.of.slow.learning_rate" in trainer.parts.traced_options
 
 
 @pytest.mark.parametrize(

@@ -131,8 +131,8 @@ def test_two_names_for_the_same_runs_get_no_verdict(study):
     write_scores(study, plan, dict.fromkeys(study.params().values.methods, 0.5))
     results = Results(study.root, plan)
     assert judge(results)[0].finding.outcome == "inconclusive"
-    cells = {cell.method: cell for cell in results.cells}
-    cells["rnd-fc"].runs = cells["rnd-tru"].runs
+    conditions = {condition.method: condition for condition in results.conditions}
+    conditions["rnd-fc"].runs = conditions["rnd-tru"].runs
     assert judge(results)[0].finding.note == "both sides are the same runs"
 
 

@@ -229,26 +229,31 @@ def test_a_bad_selection_is_refused(selection, message):
     ("scale", "seeds", "rungs"), [("quick", 2, 4), ("standard", 5, 10), ("paper", 5, 10)]
 )
 def test_each_scale_has_all_of_figure_4(scale, seeds, rungs):
-    cells = Planner(params.load(CHECKOUT / "params.yaml"), {"scale": scale}).cells()
-    assert [cell.seeds for cell in cells if cell.group == "exploration"] == [seeds] * rungs * 18
-    full = [cell.config for cell in cells if cell.config.method.endswith("-full")]
+    conditions = Planner(params.load(CHECKOUT / "params.yaml"), {"scale": scale}).conditions()
+    assert [condition.seeds for condition in conditions if condition.group == "exploration"] == [
+        seeds
+    ] * rungs * 18
+    full = [
+        condition.config for condition in conditions if condition.config.method.endswith("-full")
+    ]
     assert {config.stack["size"] - config.env["length"] for config in full} == {0}
 
 
 def test_selections_narrow_every_study():
     loaded = params.load(CHECKOUT / "params.yaml")
 
-    def cells(**selection):
+    def conditions(**selection):
         return {
-            (r.group, r.config.task, r.config.method) for r in Planner(loaded, selection).cells()
+            (r.group, r.config.task, r.config.method)
+            for r in Planner(loaded, selection).conditions()
         }
 
-    assert cells(envs="Clock", methods="PPO, sac") == {
+    assert conditions(envs="Clock", methods="PPO, sac") == {
         ("exploration", "clock", m) for m in ("ppo", "sac")
     }
-    assert cells(methods="q-adaptive") == {("stacking", "tmaze", "q-adaptive")}
-    assert cells(envs="tmaze", methods="ppo") == {("exploration", "tmaze", "ppo")}
-    assert cells(groups="memories") == set()
+    assert conditions(methods="q-adaptive") == {("stacking", "tmaze", "q-adaptive")}
+    assert conditions(envs="tmaze", methods="ppo") == {("exploration", "tmaze", "ppo")}
+    assert conditions(groups="memories") == set()
 
 
 def test_a_scale_borrows_a_panel_by_the_lender_s_name(plan, tmp_path):

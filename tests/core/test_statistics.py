@@ -3,7 +3,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rrm.core.hashing import fingerprint
+from rrm.core.hashing import hash_observation
 from rrm.core.statistics import Moments, ReturnScale, Standardiser, masked_mean
 from tests.builders import assert_close
 
@@ -45,4 +45,4 @@ def test_masked_mean_ignores_what_is_masked_even_nan():
 
 def test_fingerprints_tell_all_small_stacks_apart():
     stacks = np.eye(4)[np.indices((4,) * 6).reshape(6, -1).T]
-    assert len(np.unique(fingerprint(stacks, 1))) == 4**6
+    assert len(np.unique(hash_observation(stacks, 1))) == 4**6

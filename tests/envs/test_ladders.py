@@ -58,7 +58,7 @@ def test_a_rung_wins_over_the_scale_and_loses_to_the_command_line(study):
 def test_a_panel_varies_the_rung_like_any_option(study):
     panel = {"envs": "my-way-home", "methods": "ppo", "vary": {"rung": [0, 2]}}
     study.set("scales/smoke/panels/climb/home", panel)
-    found = [(cell.point, cell.config.env["nearest"]) for cell in study.cells(groups="climb")]
+    found = [(cell.point, cell.config.env["nearest"]) for cell in study.conditions(groups="climb")]
     assert found == [({"rung": 0}, 0), ({"rung": 2}, 30)]
 
 

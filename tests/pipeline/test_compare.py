@@ -79,10 +79,10 @@ def test_other_settings_give_way_to_the_published_unless_retraining(rival, path,
     rival.set(path, value)
     plan = planned(rival)
     assert [run.config for run in plan.runs] == usual
-    assert named in plan.challenge.notes[-1] and "--retrain" in plan.challenge.notes[-1]
+    assert named in plan.comparison.notes[-1] and "--retrain" in plan.comparison.notes[-1]
 
     again = planned(rival, retrain=True, methods="ppo", rungs=1)
-    assert not again.challenge.published
+    assert not again.comparison.published
     assert {run.config.method for run in again.runs} == {"ppo", "mine"}
     (shared,) = {json.dumps([run.config.steps, run.config.env]) for run in again.runs}
     assert shared != json.dumps([usual[5].steps, usual[5].env])

@@ -100,9 +100,11 @@ def test_a_tuned_cell_needs_no_runs_until_its_space_changes(tuned, tmp_path):
 
 
 def test_published_curves_give_the_same_figure_and_the_rest_is_named_missing(published):
-    (cell,) = (cell for cell in Published(published.root).cells if cell.runs)
+    (condition,) = (
+        condition for condition in Published(published.root).conditions if condition.runs
+    )
     planned = published.plan(groups="exploration", methods="rnd-tru").runs
-    for short, run in zip(cell.runs, planned, strict=True):
+    for short, run in zip(condition.runs, planned, strict=True):
         for metric in ("discounted_return", "coverage", "bonus"):
             whole = binned(read_run(published.root / run.directory), metric)
             pd.testing.assert_series_equal(binned(short, metric), whole, rtol=1e-4)
@@ -121,7 +123,9 @@ def test_a_panel_takes_the_runs_that_another_has_published(published, tmp_path):
     copy.set("scales/smoke/ablations", {"again": {"envs": "clock", "methods": "rnd-tru"}})
     copy.run("snakemake", "publish", "--cores", "2", "--config", "groups=ablations")
     assert not copy.runs()
-    first, again = (cell.runs for cell in Published(copy.root).cells if cell.runs)
+    first, again = (
+        condition.runs for condition in Published(copy.root).conditions if condition.runs
+    )
     assert len(again) == 2
     np.testing.assert_equal(*([(r.record, r.curve()) for r in runs] for runs in (again, first)))
 
@@ -139,7 +143,7 @@ def test_the_report_rebuilds_without_runs_and_notices_new_code(published, tmp_pa
     copy = copy_of(published, tmp_path, ["runs"])
     page = copy.root / "report/published/README.md"
     assert "Today's code gives every run the same hash" in page.read_text()
-    assert Published(copy.root).cells[1].runs[0].fingerprint
+    assert Published(copy.root).conditions[1].runs[0].fingerprint
     selection = {"methods": "rnd-tru", "groups": "exploration"}
     assert goal_of("publish", copy.params(), selection).products == {}
     copy.replace(*NEW_CODE)
@@ -189,10 +193,10 @@ def test_replaying_a_published_run_retrains_it_and_says_so(published, tmp_path):
 def test_verify_can_fail_and_warns_of_another_processor(published, tmp_path):
     copy = copy_of(published, tmp_path, ["runs"])
     (manifest,) = copy.root.glob("results/published/exploration/**/cell.json")
-    cell = json.loads(manifest.read_text())
-    cell["runs"][0]["files"]["curve.csv"] = "another"
-    cell["runs"][0]["provenance"]["processor"] = "an abacus"
-    manifest.write_text(json.dumps(cell))
+    condition = json.loads(manifest.read_text())
+    condition["runs"][0]["files"]["curve.csv"] = "another"
+    condition["runs"][0]["provenance"]["processor"] = "an abacus"
+    manifest.write_text(json.dumps(condition))
     output = copy.run("rrm", "verify", "clock/rnd-tru/0", status=1)
     assert "The curves differ" in output
     assert "is not the run's (an abacus)" in output

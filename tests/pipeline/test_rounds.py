@@ -52,7 +52,7 @@ def by_method(run):
 
 
 def seeds_of(plan):
-    return {runs[0].config.method: len(runs) for runs in plan.cells}
+    return {runs[0].config.method: len(runs) for runs in plan.conditions}
 
 
 def plans(study, score=by_method):
@@ -103,7 +103,7 @@ def test_a_group_with_its_own_allowance_neither_shares_it_nor_waits_for_the_othe
         plan = ladder.plan()
         finish(ladder, replace(plan, runs=[x for x in plan.runs if x.group in finished]), by_method)
         grown = goal_of("all", ladder.params(), {}).plan
-        return {x[0].group: len(x) for x in grown.cells if x[0].config.method == "ppo"}
+        return {x[0].group: len(x) for x in grown.conditions if x[0].config.method == "ppo"}
 
     assert seeds(60, ["second"]) == {"exploration": 5, "second": 5}
     assert seeds({"second": 30}, ["second"]) == {"exploration": 5, "second": 10}
@@ -149,7 +149,8 @@ def test_a_panel_is_tuned_with_its_own_settings_and_keeps_the_choice_to_itself(l
     for sweep in goal.sweeps:
         choose(ladder.root, "ladder", sweep)
     entropies = {
-        (cell.panel, cell.config.agent["entropy"]) for cell in ladder.cells(methods="ppo,rnd-tru")
+        (condition.panel, condition.config.agent["entropy"])
+        for condition in ladder.conditions(methods="ppo,rnd-tru")
     }
     assert entropies == {("figure-4", 0.03), ("short", 0.088), ("plain", 0.088), ("again", 0.088)}
     assert goal_of("tune", ladder.params(), selection).plan.runs == []
@@ -195,7 +196,7 @@ def test_every_method_tunes_its_entropy_in_24_runs_and_a_lucky_start_doesnt_win(
         assert choice.chosen["agent.entropy"] == 0.088
         assert "agent.entropy" in choice.at_an_edge()
     assert goal_of("tune", ladder.params(), selection).plan.runs == []
-    assert {c.config.agent["entropy"] for c in ladder.cells(**selection)} == {0.088}
+    assert {c.config.agent["entropy"] for c in ladder.conditions(**selection)} == {0.088}
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ class Mutable(Study):
 
     def hashes(self, **selection):
         planner = self.planner(**selection)
-        return {run.config.method: run.hash for run in planner.runs(planner.cells())}
+        return {run.config.method: run.hash for run in planner.runs(planner.conditions())}
 
     def hash_of(self, method, **changes):
         """On Clock, with `--set` changes whose dots are written as two underscores."""

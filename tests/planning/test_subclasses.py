@@ -71,7 +71,7 @@ def test_a_computations_subclass_has_its_parents_options_and_subjects(code, subc
     code.set("scales/tiny/groups", ["mine", "exploration", "counts", "memories", "stacking"])
     code.set("methods/q/group", "mine")
     planner = code.planner()
-    asked = list(requests(planner, planner.cells()))
+    asked = list(requests(planner, planner.conditions()))
     ours, theirs = (
         [(x.options | own, x.subject) for x in asked if x.name == label] for label in (name, "own")
     )

@@ -91,7 +91,7 @@ def test_its_runs_load_as_they_did_and_none_is_stale(old):
 
 def test_its_settings_and_tuning_choices_give_the_configs_that_they_gave(old):
     made = [read_run(directory).config for directory in old.runs()]
-    planned = [cell.config for cell in old.cells()]
+    planned = [cell.config for cell in old.conditions()]
     assert len(planned) == len([config for config in made if config.seed == 0])
     for config in planned:  # it may have newer options
         assert any(x.flat().items() <= config.flat().items() for x in made)

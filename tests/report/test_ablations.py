@@ -31,7 +31,7 @@ def test_each_task_in_a_row_has_its_own_scale(study):
         curve = [{"step": 1, "episodes": 1, "discounted_return": scores[run.config.task]}]
         write_example(study.root / run.directory, curve, {}, run.config)
     results = Results(study.root, plan)
-    clock, rocksample = curves_figure(results, results.cells, "discounted_return", "").axes
+    clock, rocksample = curves_figure(results, results.conditions, "discounted_return", "").axes
     assert clock.get_ylim()[1] < 1 < 15 < rocksample.get_ylim()[1]
 
 

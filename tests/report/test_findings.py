@@ -18,14 +18,14 @@ def lines_of(study, scores, seeds):
 
 
 def test_every_number_of_the_findings_follows_from_the_runs(study):
-    ranking, paper, cells = lines_of(study, SCORES, 40)
+    ranking, paper, conditions = lines_of(study, SCORES, 40)
     assert ranking.endswith(
         "over Clock are: rnd-fc 0.70, rnd-tru 0.45, rnd-gru 0.15. With no bonus it is 0.20. "
         "With the oracle's it is 0.90."
     )
     # The TRU beats the GRU. Neither beats observations, and the GRU loses to no bonus.
     assert paper == "Verdicts on the paper's claims: 1 supported, 2 contradicted."
-    assert cells == "1 of 1 pairs of task and agent can tell methods apart."
+    assert conditions == "1 of 1 pairs of task and agent can tell methods apart."
 
 
 @pytest.mark.parametrize(("placebo", "warned"), [(0.25, False), (0.5, True)])

@@ -27,10 +27,10 @@ def test_each_value_has_its_own_references_and_differences(study):
     _, results = chapter_of(study, swept(study, {"env.modulus": [3, 7, 5]}))
     exact = {
         c.point["env.modulus"]: exact_clock(c.config.env, "discounted_return")
-        for c in results.cells
+        for c in results.conditions
     }
     low, high = zip(*(exact[modulus] for modulus in (3, 5, 7)), strict=True)
-    scores = sweeps._figure(results, results.cells, "env.modulus", "discounted_return").axes[0]
+    scores = sweeps._figure(results, results.conditions, "env.modulus", "discounted_return").axes[0]
     lines = {line.get_label(): line for line in scores.lines}
     lines |= {bars.get_label(): bars.lines[0] for bars in scores.containers}
     expected = {"random": 0, "optimal": 1} | LEVELS

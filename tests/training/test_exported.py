@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from rrm.planning.hashing import with_packages
 from rrm.probing.programs import fingerprint
+from rrm.records.hashing import with_packages
 from rrm.training import exported, storage
 from rrm.training.trainer import Trainer
 from tests.builders import TINY_AGENTS, compiled, finish, make_config, same

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from toolz import groupby
+
 from rrm.config.choices import Choices
 from rrm.config.run import RunConfig
-from rrm.planning.grouping import grouped
-from rrm.planning.hashing import digest, folder_name
+from rrm.records.hashing import digest, folder_name
 
 FIGURE_4 = "figure-4"  # the panel of the exploration group
 COMPARE = "compare"  # the folder of a comparison's page
@@ -22,7 +23,7 @@ def run_directory(config: RunConfig, run_hash: str) -> Path:
 
 
 @dataclass(frozen=True)
-class Cell:
+class PlannedCondition:
     """The seeds of one method on one task, at one point of a panel. It has no identity yet."""
 
     group: str
@@ -42,7 +43,7 @@ class PlannedRun:
     directory: Path
 
     @property
-    def cell(self) -> str:
+    def condition(self) -> str:
         """A path that its seeds share, whatever their code and settings."""
         rung = {"rung": self.config.rung} if self.config.rung else {}
         varied = (f"{key}-{value}" for key, value in (rung | self.point).items())
@@ -83,7 +84,7 @@ class Baselines:
 
 
 @dataclass(frozen=True)
-class Challenge:
+class ComparisonPlan:
     """Makes a plan a comparison of one method with baselines."""
 
     method: str
@@ -109,14 +110,16 @@ class Plan:
     verdicts: bool = False  # whether its runs are enough to judge claims about learning
     choices: Choices = field(default_factory=Choices)
     questions: dict[str, str] = field(default_factory=dict)  # by `group/panel`
-    looks: dict[str, list[int]] = field(default_factory=dict)  # likewise, where there are several
+    seed_schedules: dict[str, list[int]] = field(
+        default_factory=dict
+    )  # likewise, where there are several
     extra_runs: dict[str, int] = field(default_factory=dict)  # the most that later looks may add
-    challenge: Challenge | None = None
+    comparison: ComparisonPlan | None = None
     audit: Audit | None = None
 
     @property
     def report_name(self) -> str:
-        return COMPARE if self.challenge else self.scale
+        return COMPARE if self.comparison else self.scale
 
     @property
     def own_choices(self) -> Choices:
@@ -124,23 +127,23 @@ class Plan:
         return Choices(cells={k: x for k, x in self.choices.cells.items() if x.scale == self.scale})
 
     @property
-    def cells(self) -> list[list[PlannedRun]]:
+    def conditions(self) -> list[list[PlannedRun]]:
         """The seeds of each method, task and point of each panel."""
-        return list(grouped(self.runs, lambda run: repr((run.cell, run.point))).values())
+        return list(groupby(lambda run: repr((run.condition, run.point)), self.runs).values())
 
     @property
     def distinct_runs(self) -> list[PlannedRun]:
-        return [same[0] for same in grouped(self.runs, lambda run: run.hash).values()]
+        return [same[0] for same in groupby(lambda run: run.hash, self.runs).values()]
 
     @property
     def batches(self) -> list[list[PlannedRun]]:
         """Runs that differ only in their seed, `seeds_per_job` at a time."""
 
         def batch(run: PlannedRun) -> tuple[str, int]:
-            cell = run.config.model_dump_json(exclude={"seed"})
-            return cell, run.config.seed // self.seeds_per_job
+            condition = run.config.model_dump_json(exclude={"seed"})
+            return condition, run.config.seed // self.seeds_per_job
 
-        return list(grouped(self.distinct_runs, batch).values())
+        return list(groupby(batch, self.distinct_runs).values())
 
     @property
     def priorities(self) -> dict[str, int]:
@@ -150,11 +153,11 @@ class Plan:
         def unit(batch: list[PlannedRun]) -> tuple[str, ...]:
             run = batch[0]
             sweep = run.config.task, run.config.method, run.panel
-            return sweep if run.group == TUNING else (run.cell,)
+            return sweep if run.group == TUNING else (run.condition,)
 
         return {
             run.hash: 2 * rank + 3 * (batch is batches[0])
-            for rank, batches in enumerate(reversed(grouped(self.batches, unit).values()))
+            for rank, batches in enumerate(reversed(groupby(unit, self.batches).values()))
             for batch in batches
             for run in batch
         }

@@ -1,6 +1,6 @@
 """Whether two methods' runs can be set against each other."""
 
-from rrm.analysis.results import Cell
+from rrm.analysis.results import Condition
 from rrm.config.run import RunConfig
 from rrm.records.run import Run
 
@@ -16,13 +16,15 @@ def unlike_settings(first: RunConfig, second: RunConfig) -> list[str]:
     return [f"{key} {_shown(x)} against {_shown(y)}" for key, (x, y) in pairs.items() if x != y]
 
 
-def unlike(first: list[Cell], second: list[Cell]) -> str:
+def unlike(first: list[Condition], second: list[Condition]) -> str:
     """Why two methods' cells on one task get no verdict. Empty if they may have one."""
-    ours, theirs = ({cell.rung: cell for cell in cells} for cells in (first, second))
+    ours, theirs = (
+        {condition.rung: condition for condition in conditions} for conditions in (first, second)
+    )
     if ours.keys() != theirs.keys():
         return f"unequal runs: rungs {sorted(ours)} against {sorted(theirs)}"
     found = [x for rung in ours for x in unlike_settings(ours[rung].config, theirs[rung].config)]
-    if len({run.credits_beginnings for cell in first + second for run in cell.runs}) > 1:
+    if len({run.credits_beginnings for condition in first + second for run in condition.runs}) > 1:
         found.append("only some are release 0.1's, whose curves count episodes differently")
     return f"unequal runs: {'; '.join(dict.fromkeys(found))}" if found else ""
 

@@ -32,14 +32,16 @@ def test_unequal_budgets_or_tasks_get_no_verdict(study, row, outcome, note):
     verdict = next(x for x in judge(results) if x.name == "ppo-history-beats-none")
     assert (verdict.finding.outcome, verdict.finding.note) == (outcome, note)
     assert verdict.comparisons["rnd-gru − ppo"].outcome == "supported"
-    assert ("rnd-tru" in on_common_tasks(results, results.cells, "area").left_out) == bool(note)
+    assert ("rnd-tru" in on_common_tasks(results, results.conditions, "area").left_out) == bool(
+        note
+    )
 
 
 def test_a_method_on_fewer_tasks_changes_no_other_figure(study):
     study.set("envs/short", {"env": {"name": "clock", "horizon": 10, "modulus": 7}})
     results = results_of(study, "clock,short")
-    fewer = [x for x in results.cells if (x.method, x.task) != ("rnd-gru", "short")]
-    whole, partial = (on_common_tasks(results, x, "area") for x in (results.cells, fewer))
+    fewer = [x for x in results.conditions if (x.method, x.task) != ("rnd-gru", "short")]
+    whole, partial = (on_common_tasks(results, x, "area") for x in (results.conditions, fewer))
     assert partial.tasks == whole.tasks == ["clock", "short"]
     assert partial.left_out == {"rnd-gru": "no score on short"}
     np.testing.assert_array_equal(partial.scores["rnd-tru"], whole.scores["rnd-tru"])
