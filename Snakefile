@@ -1,44 +1,46 @@
 """snakemake [tune | publish] --cores all [--config scale=quick groups=a,b envs=a,b methods=a,b rungs=0,1 seeds=N]"""
 
-from rrm.pipeline import hooks
-from rrm.pipeline.graph import CLI, JOB, Graph
 
-graph = Graph(config, workflow)
-hooks.prepare(graph)
+include: "workflow/rules/common.smk"
 
 
 rule all:
     input:
+        records_of_all,
         graph.page,  # report/{scale}/index.html, or report/compare/index.html
         "results/summary/metrics.json",
         "results/summary/curves.csv",
         graph.report_stamp,
         graph.summary_stamp,
-        graph.runs,
-        graph.computations,
     message:
         "Every result is in place"
 
 
 rule tune:
     input:
-        graph.products,  # .rrm/tuned/{digest}, for each sweep that has no choice yet
+        choices_of_tune,
     message:
         "Every method is tuned"
 
 
 rule publish:
     input:
-        graph.products,  # results/published/{path}.json, for each record that is missing
+        records_of_publish,
     log:
         ".rrm/logs/publish.log",
     localrule: True
+    params:
+        job=JOB,
+        plan=latest_plan_file,
+    conda:
+        planning_environment
     message:
         "Writing the published report"
     shell:
-        "{CLI:q} report > {log:q} 2>&1"
+        "{params.job:q} publish {params.plan:q} > {log:q} 2>&1"
 
 
+include: "workflow/rules/rounds.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/compute.smk"
 include: "workflow/rules/report.smk"
@@ -46,7 +48,7 @@ include: "workflow/rules/evidence.smk"
 
 
 onstart:
-    hooks.start(graph)
+    hooks.start(graph, workflow.local_exec)
 
 
 onsuccess:

@@ -1,6 +1,6 @@
 # The claims of the paper, the poster and our own, and the rules that judge them. docs/evidence.md
 # explains the rules. Changing this file rebuilds the report and trains nothing.
-format: 1
+format: 2
 alpha: 0.05 # the chance of any wrong interval among one claim's comparisons
 margin: 0.1 # normalised scores that differ by less than this match
 least_seeds: 5

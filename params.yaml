@@ -1,7 +1,7 @@
 # Everything that the workflow trains. docs/configuration.md explains this file, and
 # `rrm list NAME` shows a component's options. Editing a value retrains only the runs that use it.
 # No mapping here has an alias, since `dvc exp run -S` can't set a value under one.
-format: 1
+format: 2
 
 # The scale that runs when --config names none.
 scale: quick
@@ -11,6 +11,7 @@ seeds_per_job: 5
 
 # A method is a row: agent × bonus × memory. Each is a name, or {name: ..., option: value}.
 # A new row joins Figure 4. A component of your own is named as my_module:MyClass.
+# With `extends` a row starts from another.
 methods:
   ppo: {agent: ppo}
   rnd-fc: {agent: ppo, bonus: rnd, memory: fc}
@@ -18,7 +19,7 @@ methods:
   rnd-tru: {agent: ppo, bonus: rnd, memory: tru}
   ppo-icm: {agent: ppo, bonus: icm}
   # Two baselines that the paper doesn't have, and our own bonus.
-  ppo-e3b: {agent: ppo, bonus: {name: e3b, unit_features: true}}
+  ppo-e3b: {agent: ppo, bonus: e3b}
   ppo-noveld: {agent: ppo, bonus: noveld, memory: fc}
   ppo-trail: {agent: ppo, bonus: trail, memory: {name: tru, gain: 0.012}}
   # Controls. The oracle pays N(hidden state)^(−½) on an episode's first visit. The placebo pays noise.
@@ -35,81 +36,37 @@ methods:
   sac-placebo: {agent: sac, bonus: placebo}
 
   # These run only in the ablations, with the tuned values of the method that they vary.
-  rnd-tru-0.25:
-    {group: ablations, tuned_as: rnd-tru, agent: ppo, bonus: rnd, memory: {name: tru, gain: 0.25}}
-  rnd-tru-0.1: {group: ablations, tuned_as: rnd-tru, agent: ppo, bonus: rnd, memory: {name: tru, gain: 0.1}}
-  rnd-trace: {group: ablations, tuned_as: rnd-tru, agent: ppo, bonus: rnd, memory: trace}
-  sac-tru-input:
-    group: ablations
-    tuned_as: sac-tru
-    agent: sac
-    bonus: {name: cfn, passes: 2, batch: 16, memory_as: input}
-    memory: tru
-  trail-gain-0.1:
-    {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: trail, memory: {name: tru, gain: 0.1}}
-  trail-gain-1: {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: trail, memory: tru}
-  trail-trace:
-    {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: trail, memory: {name: trace, decay: 0.988}}
-  trail-fc: {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: trail, memory: fc}
-  trail-no-episode:
-    {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: {name: trail, power: 0}, memory: {name: tru, gain: 0.012}}
-  trail-no-lifetime:
-    {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: {name: trail, lifetime_power: 0}, memory: {name: tru, gain: 0.012}}
-  trail-no-view:
-    {group: ablations, tuned_as: ppo-trail, agent: ppo, bonus: {name: trail, view_power: 0}, memory: {name: tru, gain: 0.012}}
-  # No panel has these, so they run only when named. The last two take no tuned values.
-  sac-e3b: {group: ablations, agent: sac, bonus: {name: e3b, unit_features: true}}
+  rnd-tru-0.25: {extends: rnd-tru, group: ablations, tuned_as: rnd-tru, memory: {gain: 0.25}}
+  rnd-tru-0.1: {extends: rnd-tru-0.25, memory: {gain: 0.1}}
+  rnd-trace: {extends: rnd-tru-0.25, memory: trace}
+  sac-tru-input: {extends: sac-tru, group: ablations, tuned_as: sac-tru, bonus: {memory_as: input}}
+  trail-gain-0.1: {extends: ppo-trail, group: ablations, tuned_as: ppo-trail, memory: {gain: 0.1}}
+  trail-gain-1: {extends: trail-gain-0.1, memory: {gain: 1}}
+  trail-trace: {extends: trail-gain-0.1, memory: {name: trace, decay: 0.988}}
+  trail-fc: {extends: trail-gain-0.1, memory: fc}
+  trail-no-episode: {extends: ppo-trail, group: ablations, tuned_as: ppo-trail, bonus: {power: 0}}
+  trail-no-lifetime: {extends: ppo-trail, group: ablations, tuned_as: ppo-trail, bonus: {lifetime_power: 0}}
+  trail-no-view: {extends: ppo-trail, group: ablations, tuned_as: ppo-trail, bonus: {view_power: 0}}
+  # No panel has these, so they run only when named.
+  sac-e3b: {group: ablations, agent: sac, bonus: e3b}
   sac-noveld: {group: ablations, agent: sac, bonus: noveld, memory: fc}
-  ppo-untuned: {group: ablations, agent: ppo}
-  sac-untuned: {group: ablations, agent: sac}
 
   # The poster's methods run only in the stacking panels that name them.
   # `evaluate` counts greedy steps after training.
   q-frame: {group: stacking, agent: q, stack: {name: frame, size: 2}, evaluate: {steps: 960}}
-  q-frame-full: {group: stacking, agent: q, stack: {name: frame, size: full}, evaluate: {steps: 960}}
-  q-adaptive: {group: stacking, agent: q, stack: {name: adaptive, size: 2}, evaluate: {steps: 960}}
+  q-frame-full: {extends: q-frame, stack: {size: full}}
+  q-adaptive: {extends: q-frame, stack: {name: adaptive, size: 2}}
   ppo-frame:
     group: stacking
     agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
     stack: {name: frame, size: 2}
     evaluate: {steps: 960}
-  ppo-frame-full:
-    group: stacking
-    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
-    stack: {name: frame, size: full}
-    evaluate: {steps: 960}
-  ppo-adaptive:
-    group: stacking
-    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
-    stack: {name: adaptive, size: 2}
-    evaluate: {steps: 960}
-  adaptive-rnd-fc:
-    group: stacking
-    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
-    stack: {name: adaptive, size: 2}
-    evaluate: {steps: 960}
-    bonus: rnd
-    memory: fc
-  adaptive-rnd-tru:
-    group: stacking
-    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
-    stack: {name: adaptive, size: 2}
-    evaluate: {steps: 960}
-    bonus: rnd
-    memory: tru
-  adaptive-trail:
-    group: stacking
-    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
-    stack: {name: adaptive, size: 2}
-    evaluate: {steps: 960}
-    bonus: trail
-    memory: {name: tru, gain: 0.012}
-  adaptive-oracle:
-    group: stacking
-    agent: {name: ppo, width: 128, rollout: 32, learning_rate: 1e-3}
-    stack: {name: adaptive, size: 2}
-    evaluate: {steps: 960}
-    bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}
+  ppo-frame-full: {extends: ppo-frame, stack: {size: full}}
+  ppo-adaptive: {extends: ppo-frame, stack: {name: adaptive, size: 2}}
+  adaptive-rnd-fc: {extends: ppo-adaptive, bonus: rnd, memory: fc}
+  adaptive-rnd-tru: {extends: ppo-adaptive, bonus: rnd, memory: tru}
+  adaptive-trail: {extends: ppo-adaptive, bonus: trail, memory: {name: tru, gain: 0.012}}
+  adaptive-oracle: {extends: ppo-adaptive, bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}}
 
 # The tasks, with settings that hold at every scale. A new entry joins Figure 4.
 # A `ladder` has the task's options on rungs 1, 2 and so on, each harder to explore.
@@ -135,7 +92,6 @@ envs:
         reward_loss: 10
         layer_norm: true
   pointmaze:
-    env: {gamma: 0.999} # at the default of 0.99 a tick, reaching the goal is worth almost nothing
     ladder: [{rooms: 4, far: 0.5}, {rooms: 6, far: 0.8}]
     ppo: {agent: {entropy: 0.001}}
     sac: {agent: {entropy_per_dimension: -0.7}}
@@ -181,18 +137,144 @@ tuning:
   pointmaze/sac: {agent.entropy_per_dimension: {low: -1, high: 0.5}}
   q: {agent.epsilon: {low: 0.02, high: 0.5}, agent.learning_rate: {low: 0.02, high: 0.5}}
 
+# By group, the panels. Each is a grid: envs × methods × every combination in `vary`.
+# With `tune_on` it is tuned too, on those settings in turn. A scale may pick and change panels.
+panels:
+  exploration:
+    figure-4: {} # without envs or methods, a panel has all those of its group
+  stacking:
+    q-passive:
+      envs: tmaze
+      methods: [q-frame, q-frame-full, q-adaptive]
+      set: {env: {continual: true}}
+      vary: {env.length: [3, 4, 6, 8]}
+      tune_on: [{env.length: 6}, {env.length: 8}, {env.length: 4}]
+    q-active:
+      envs: tmaze
+      methods: [q-frame, q-frame-full, q-adaptive]
+      set: {env: {continual: true, active: true}}
+      vary: {env.length: [3, 4, 6, 8]}
+      tune_on: [{env.length: 6}, {env.length: 8}, {env.length: 4}]
+    # The others act on a table that is 256 steps old, which is faster to run and slower to learn.
+    q-online:
+      envs: tmaze
+      methods: [q-frame-full, q-adaptive]
+      set: {steps: 5e5, env: {continual: true}, agent: {num_envs: 1, rollout: 1}}
+      vary: {env.length: [4, 6, 8]}
+      tune_on: [{env.length: 6}, {env.length: 8}, {env.length: 4}]
+    q-longer:
+      envs: tmaze
+      methods: [q-frame, q-frame-full, q-adaptive]
+      set:
+        env: {continual: true, random_length: true}
+        evaluate:
+          envs:
+            - {}
+            - {random_length: false, length: 4}
+            - {random_length: false, length: 8}
+            - {random_length: false, length: 16}
+            - {random_length: false, length: 32}
+            - {random_length: false, length: 64}
+      vary: {env.length: [8]}
+      tune_on: [{env.length: 8}]
+    ppo-passive:
+      envs: tmaze
+      methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
+      set: {env: {random_length: true}, agent: {width: 32}} # an LSTM takes 13 times as long at 128
+      vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16]}
+      tune_on:
+        - {stack.reader: mlp, env.length: 16}
+        - {stack.reader: lstm, env.length: 8}
+        - {stack.reader: transformer, env.length: 8}
+    ppo-fixed:
+      envs: tmaze
+      methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
+      vary: {env.length: [4, 8, 16]}
+      tune_on: [{env.length: 8}, {env.length: 16}, {env.length: 4}]
+    ppo-longer:
+      envs: tmaze
+      methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
+      set:
+        env: {random_length: true}
+        evaluate:
+          envs:
+            - {}
+            - {random_length: false, length: 4}
+            - {random_length: false, length: 8}
+            - {random_length: false, length: 16}
+            - {random_length: false, length: 32}
+            - {random_length: false, length: 64}
+      vary: {env.length: [8]}
+      tune_on: [{env.length: 8}]
+    cartpoles:
+      envs: [cartpole-position, cartpole-velocity]
+      methods: [ppo-frame, ppo-adaptive]
+      set: {agent: {width: 64}}
+      vary: {stack.size: [2, 4]}
+      tune_on: [{stack.size: 2}, {stack.size: 4}]
+    cube:
+      envs: pocket-cube
+      rungs: [0, 1, 2]
+      methods: [ppo-frame, ppo-adaptive]
+      set: {agent: {width: 64}}
+      vary: {stack.size: [2, 6]}
+      tune_on: [{rung: 1, stack.size: 2}, {rung: 0, stack.size: 6}, {rung: 2, stack.size: 2}]
+    # In neither work: the agent must step back to see the cue, so it must explore.
+    active-exploration:
+      envs: tmaze
+      methods: [ppo-adaptive, adaptive-oracle, adaptive-rnd-fc, adaptive-rnd-tru, adaptive-trail]
+      set: {steps: 1e6, env: {active: true}, agent: {width: 32}}
+      vary: {env.length: [8, 12]}
+      tune_on: [{env.length: 8}]
+  ablations:
+    reward-off:
+      seeds: 5
+      rungs: 2 # on rung 0 even the plain agent visits every state
+      envs: [pointmaze, my-way-home]
+      methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-oracle,
+                sac, cfn-fc, sac-gru, sac-tru, sac-icm, sac-oracle]
+      set: {steps: 7.5e5, agent: {reward_scale: 0}, bonus: {scale: 1}}
+    memory:
+      seeds: 5
+      rungs: 1
+      envs: &paper-tasks [clock, rocksample, pointmaze, my-way-home]
+      methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]
+    cfn-reading: {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
+    trail-in-mazes:
+      seeds: 5
+      rungs: 2
+      envs: [pointmaze, my-way-home]
+      methods: &parts [ppo-trail, trail-trace, trail-fc, trail-gain-0.1, trail-gain-1,
+                       trail-no-episode, trail-no-lifetime, trail-no-view]
+      question: &owed What does TRAIL owe to its memory, to that memory's gain, and to each factor?
+    trail-on-clock: {seeds: 5, rungs: 1, envs: clock, methods: *parts, question: *owed}
+    larger: # 4 times the width, and 3 times the steps
+      seeds: 5
+      rungs: 1
+      envs: my-way-home
+      methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-trail, ppo-oracle]
+      set: {steps: 3e6, agent: {width: 128}, bonus: {width: 128}, memory: {size: 128}}
+  held-out:
+    held-out:
+      question: >-
+        Does TRAIL carry over? It was developed on the paper's tasks, with their hardest rungs
+        in view, and was fixed before it ran on these.
+      envs: [unlock, unlock-pick-up, four-rooms, deep-sea]
+      rungs: [0, 1]
+      methods: [ppo, ppo-placebo, ppo-oracle, rnd-tru, ppo-e3b, ppo-noveld, ppo-trail]
+      tune_on: [{rung: 1}, {rung: 0}]
+
 # Later settings win: the task's entry above; then for each scale, from the one it extends down
 # to itself, `set` and `envs`; then the rung; then the values in tuning/, unless you have changed
 # that option here since; then the method's row; then a panel's `set` and `vary`.
 scales:
   # Reduced tasks and networks, for a workstation.
   standard:
-    groups: [exploration, counts, memories, stacking, ablations]
+    groups: [exploration, counts, memories, stacking, ablations, held-out]
     rungs: [0, 1, 2]
     seeds: [5, 10, 20, 40] # 5 at first, and more while a verdict is open
     extra_runs: {exploration: 1500, held-out: 300}
     tuning: # 24 runs for each method and ladder
-      joint: true
       length: 0.5
       lengths: {rocksample/sac: 1} # in half the steps it only learns to walk to the exit
       rungs: [1, 2, 0]
@@ -206,7 +288,7 @@ scales:
         agent: {width: 32, num_envs: 32, n_step: 8}
         bonus: {minibatches: 1}
       q: {steps: 5e6}
-      bonus: {width: 32, keep_size: true, predictable: true}
+      bonus: {width: 32}
       memory: {size: 32}
     envs:
       clock:
@@ -236,130 +318,6 @@ scales:
         sac: {agent: {width: 64, num_envs: 4, n_step: 4, reward_scale: 0.1, temperature: 0.1}}
       gymnax:CartPole-v1:
         sac: {agent: {width: 64, num_envs: 8, n_step: 4, reward_scale: 0.1, entropy_share: 0.7}}
-    # Each panel is a grid: envs × methods × every combination in `vary`.
-    # With `tune_on` it is tuned too, on those settings in turn.
-    panels:
-      held-out:
-        held-out:
-          question: >-
-            Does TRAIL carry over? It was developed on the paper's tasks, with their hardest rungs
-            in view, and was fixed before it ran on these.
-          envs: [unlock, unlock-pick-up, four-rooms, deep-sea]
-          rungs: [0, 1]
-          methods: [ppo, ppo-placebo, ppo-oracle, rnd-tru, ppo-e3b, ppo-noveld, ppo-trail]
-          tune_on: [{rung: 1}, {rung: 0}]
-    stacking:
-      q-passive:
-        envs: tmaze
-        methods: [q-frame, q-frame-full, q-adaptive]
-        set: {env: {continual: true}}
-        vary: {env.length: [3, 4, 6, 8]}
-        tune_on: [{env.length: 6}, {env.length: 8}, {env.length: 4}]
-      q-active:
-        envs: tmaze
-        methods: [q-frame, q-frame-full, q-adaptive]
-        set: {env: {continual: true, active: true}}
-        vary: {env.length: [3, 4, 6, 8]}
-        tune_on: [{env.length: 6}, {env.length: 8}, {env.length: 4}]
-      # The others act on a table that is 256 steps old, which is faster to run and slower to learn.
-      q-online:
-        envs: tmaze
-        methods: [q-frame-full, q-adaptive]
-        set: {steps: 5e5, env: {continual: true}, agent: {num_envs: 1, rollout: 1}}
-        vary: {env.length: [4, 6, 8]}
-        tune_on: [{env.length: 6}, {env.length: 8}, {env.length: 4}]
-      q-longer:
-        envs: tmaze
-        methods: [q-frame, q-frame-full, q-adaptive]
-        set:
-          env: {continual: true, random_length: true}
-          evaluate:
-            envs:
-              - {}
-              - {random_length: false, length: 4}
-              - {random_length: false, length: 8}
-              - {random_length: false, length: 16}
-              - {random_length: false, length: 32}
-              - {random_length: false, length: 64}
-        vary: {env.length: [8]}
-        tune_on: [{env.length: 8}]
-      ppo-passive:
-        envs: tmaze
-        methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
-        set: {env: {random_length: true}, agent: {width: 32}} # an LSTM takes 13 times as long at 128
-        vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16]}
-        tune_on:
-          - {stack.reader: mlp, env.length: 16}
-          - {stack.reader: lstm, env.length: 8}
-          - {stack.reader: transformer, env.length: 8}
-      ppo-fixed:
-        envs: tmaze
-        methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
-        vary: {env.length: [4, 8, 16]}
-        tune_on: [{env.length: 8}, {env.length: 16}, {env.length: 4}]
-      ppo-longer:
-        envs: tmaze
-        methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
-        set:
-          env: {random_length: true}
-          evaluate:
-            envs:
-              - {}
-              - {random_length: false, length: 4}
-              - {random_length: false, length: 8}
-              - {random_length: false, length: 16}
-              - {random_length: false, length: 32}
-              - {random_length: false, length: 64}
-        vary: {env.length: [8]}
-        tune_on: [{env.length: 8}]
-      cartpoles:
-        envs: [cartpole-position, cartpole-velocity]
-        methods: [ppo-frame, ppo-adaptive]
-        set: {agent: {width: 64}}
-        vary: {stack.size: [2, 4]}
-        tune_on: [{stack.size: 2}, {stack.size: 4}]
-      cube:
-        envs: pocket-cube
-        rungs: [0, 1, 2]
-        methods: [ppo-frame, ppo-adaptive]
-        set: {agent: {width: 64}}
-        vary: {stack.size: [2, 6]}
-        tune_on: [{rung: 1, stack.size: 2}, {rung: 0, stack.size: 6}, {rung: 2, stack.size: 2}]
-      # In neither work: the agent must step back to see the cue, so it must explore.
-      active-exploration:
-        envs: tmaze
-        methods: [ppo-adaptive, adaptive-oracle, adaptive-rnd-fc, adaptive-rnd-tru, adaptive-trail]
-        set: {steps: 1e6, env: {active: true}, agent: {width: 32}}
-        vary: {env.length: [8, 12]}
-        tune_on: [{env.length: 8}]
-    ablations:
-      reward-off:
-        seeds: 5
-        rungs: 2 # on rung 0 even the plain agent visits every state
-        envs: [pointmaze, my-way-home]
-        methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-oracle,
-                  sac, cfn-fc, sac-gru, sac-tru, sac-icm, sac-oracle]
-        set: {steps: 7.5e5, agent: {reward_scale: 0}, bonus: {scale: 1}}
-      memory:
-        seeds: 5
-        rungs: 1
-        envs: &paper-tasks [clock, rocksample, pointmaze, my-way-home]
-        methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]
-      cfn-reading: {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
-      trail-in-mazes:
-        seeds: 5
-        rungs: 2
-        envs: [pointmaze, my-way-home]
-        methods: &parts [ppo-trail, trail-trace, trail-fc, trail-gain-0.1, trail-gain-1,
-                         trail-no-episode, trail-no-lifetime, trail-no-view]
-        question: &owed What does TRAIL owe to its memory, to that memory's gain, and to each factor?
-      trail-on-clock: {seeds: 5, rungs: 1, envs: clock, methods: *parts, question: *owed}
-      larger: # 4 times the width, and 3 times the steps
-        seeds: 5
-        rungs: 1
-        envs: my-way-home
-        methods: [ppo, rnd-fc, rnd-gru, rnd-tru, ppo-icm, ppo-trail, ppo-oracle]
-        set: {steps: 3e6, agent: {width: 128}, bonus: {width: 128}, memory: {size: 128}}
     computations:
       bonus-map: {envs: *paper-tasks}
 
@@ -370,7 +328,6 @@ scales:
     rungs: 1
     seeds: 2
     verdicts: false
-    panels: {held-out: {}}
     set:
       # These runs are too short to repay a longer compilation.
       ppo: {steps: 3e5, optimise: light}
@@ -381,25 +338,21 @@ scales:
       pointmaze: {sac: {steps: 4e5}}
       my-way-home: {sac: {steps: 6e5}}
       tmaze: {ppo: {steps: 1e5}}
-    stacking:
-      q-passive:
-        envs: tmaze
-        methods: [q-frame, q-frame-full, q-adaptive]
-        set:
-          env: {continual: true}
-          evaluate: {envs: [{}, {length: 12}, {length: 48}]}
-        vary: {env.length: [6]}
-      q-active:
-        envs: tmaze
-        methods: [q-frame, q-frame-full, q-adaptive]
-        set: {env: {continual: true, active: true}}
-        vary: {env.length: [6]}
-      ppo-passive:
-        envs: tmaze
-        methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
-        set:
-          evaluate: {envs: [{}, {length: 12}, {length: 48}]}
-        vary: {env.length: [6]}
+    # Of a group that it names, a scale has only these panels. Each key replaces the panel's own.
+    panels:
+      held-out: {}
+      stacking:
+        q-passive:
+          set:
+            env: {continual: true}
+            evaluate: {envs: [{}, {length: 12}, {length: 48}]}
+          vary: {env.length: [6]}
+          tune_on: []
+        q-active: {vary: {env.length: [6]}, tune_on: []}
+        ppo-passive:
+          set: {evaluate: {envs: [{}, {length: 12}, {length: 48}]}}
+          vary: {env.length: [6]}
+          tune_on: []
     computations:
       bonus-map: {envs: []}
       counts: {seeds: 3, episodes: 20000}
@@ -423,14 +376,15 @@ scales:
       memory: {size: 8}
     envs:
       clock: {env: {horizon: 6, modulus: 3}}
-    stacking:
-      q-passive:
-        envs: tmaze
-        methods: q-adaptive
-        set: {env: {continual: true}, evaluate: {envs: [{}, {length: 6}]}}
-        vary: {env.length: [3, 4]}
-    ablations:
-      reward-off: {envs: clock, methods: rnd-tru, set: {agent: {reward_scale: 0}}}
+    panels:
+      stacking:
+        q-passive:
+          methods: q-adaptive
+          set: {env: {continual: true}, evaluate: {envs: [{}, {length: 6}]}}
+          vary: {env.length: [3, 4]}
+          tune_on: []
+      ablations:
+        reward-off: {envs: clock, methods: rnd-tru, rungs: null, seeds: null, set: {agent: {reward_scale: 0}}}
     computations:
       bonus-map: {envs: [clock]}
       counts: {clocks: [{horizon: 6, modulus: 3}], scales: [0.1], seeds: 2, episodes: 200}
@@ -440,11 +394,10 @@ scales:
 
   # Full-size tasks and networks, for GPUs and clusters. These settings are not calibrated.
   paper:
-    groups: [exploration, counts, memories, stacking, ablations]
+    groups: [exploration, counts, memories, stacking, ablations, held-out]
     rungs: [0, 1, 2]
     seeds: [5, 10, 20, 40]
     tuning:
-      joint: true
       length: 1
       rungs: [1, 2, 0]
       trials: 32
@@ -457,7 +410,7 @@ scales:
         agent: {width: 256, batch: 32, window: 64, burn_in: 16, n_step: 8, capacity: 1e6, learning_rate: 3e-4}
         bonus: {minibatches: 1}
       q: {steps: 2e7, agent: {rows: 262144}}
-      bonus: {width: 128, learning_rate: 3e-4, keep_size: true, predictable: true}
+      bonus: {width: 128, learning_rate: 3e-4}
       memory: {size: 128}
     envs:
       clock: {bonus: {scale: 0.03}}
@@ -469,34 +422,22 @@ scales:
       four-rooms: {bonus: {scale: 1}}
       deep-sea: {bonus: {scale: 1}}
       tmaze: {ppo: {steps: 2e6}}
-    # A scale's name stands for that scale's panel.
-    panels: {held-out: {held-out: standard}}
-    stacking:
-      q-passive: standard
-      q-active: standard
-      q-online: standard
-      q-longer: standard
-      ppo-passive:
-        envs: tmaze
-        methods: [ppo-frame, ppo-frame-full, ppo-adaptive]
-        set: {env: {random_length: true}}
-        vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16, 32, 64]}
-        tune_on: [{stack.reader: mlp, env.length: 32}, {stack.reader: lstm}, {stack.reader: transformer}]
-      ppo-fixed: standard
-      ppo-longer: standard
-      cartpoles:
-        envs: [cartpole-position, cartpole-velocity]
-        methods: [ppo-frame, ppo-adaptive]
-        vary: {stack.size: [2, 4]}
-        tune_on: [{stack.size: 2}, {stack.size: 4}]
-      cube:
-        envs: pocket-cube
-        methods: [ppo-frame, ppo-adaptive]
-        set: {env: {scramble: 5}}
-        vary: {stack.size: [2, 6]}
-        tune_on: [{stack.size: 2}, {stack.size: 6}]
-      active-exploration: standard
-    ablations: {reward-off: standard, memory: standard, cfn-reading: standard, trail-in-mazes: standard}
+    panels:
+      stacking:
+        q-passive: {}
+        q-active: {}
+        q-online: {}
+        q-longer: {}
+        ppo-passive:
+          set: {env: {random_length: true}}
+          vary: {stack.reader: [mlp, lstm, transformer], env.length: [4, 8, 16, 32, 64]}
+          tune_on: [{stack.reader: mlp, env.length: 32}, {stack.reader: lstm}, {stack.reader: transformer}]
+        ppo-fixed: {}
+        ppo-longer: {}
+        cartpoles: {set: {}}
+        cube: {rungs: null, set: {env: {scramble: 5}}, tune_on: [{stack.size: 2}, {stack.size: 6}]}
+        active-exploration: {}
+      ablations: {reward-off: {}, memory: {}, cfn-reading: {}, trail-in-mazes: {}}
     computations:
       bonus-map: {envs: *paper-tasks}
       counts: {seeds: 20, episodes: 200000}

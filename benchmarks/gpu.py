@@ -25,7 +25,6 @@ from rrm.config.run import RunConfig
 from rrm.config.settings import from_command_line
 from rrm.pipeline.failures import exit_on_errors
 from rrm.planning.grid import Planner
-from rrm.planning.probe import dismiss_workers
 from rrm.training import runtime
 
 METHODS = [
@@ -173,7 +172,6 @@ def main(device: str, scale: str, priced: str, seeds: list[int], methods: list[s
     less = {"rnd-tru": {}, "sac-tru": {"agent.capacity": 20_000}}
     dear = [_config(large, task, method, **less[method]) for task, method in PRICED]
     job = large.conditions()[0].seeds
-    dismiss_workers()
     chosen = runtime.prepare(device)
     import jax
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 from benchmarks.scored import CALIBRATION, RESERVED, bounds, trained, untuned
 from benchmarks.timing import Row, print_table
-from rrm.analysis.optima import exact_clock
+from rrm.analysis.optima import exact_random_score
 from rrm.config.claims import load_claims
 from rrm.pipeline.failures import exit_on_errors
 from rrm.training import runtime
@@ -34,8 +34,8 @@ def random_success(task: str, rung: int) -> float:
     from rrm.training.parts import build_task
 
     env = untuned(task, rung, "ppo").env
-    if exact := exact_clock(env, "return"):
-        return exact[0]
+    if env["name"] == "clock":
+        return exact_random_score(env, "return")
     envs = EnvBatch(build_task(env), EPISODES)
 
     def step(now: tuple, keys: jax.Array) -> tuple[tuple, jax.Array]:

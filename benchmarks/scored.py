@@ -1,5 +1,6 @@
 """Trains runs that are not stored, and scores them by the report's rules."""
 
+import math
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.timing import Row
-from rrm.analysis.optima import ceiling, exact_clock
+from rrm.analysis.optima import ceiling, exact_random_score
 from rrm.config import params
 from rrm.config.claims import Bounds, load_claims
 from rrm.config.run import RunConfig
@@ -37,8 +38,10 @@ def bounds(task: str, rung: int) -> Bounds:
     env, metric = untuned(task, rung, "ppo").env, "discounted_return"
     if given := load_claims(Path()).bounds.get(task):
         return given
-    low = exact_clock(env, metric) or [random_scores(EnvBatch(build_task(env), NUM_ENVS))[metric]]
-    return Bounds(low=low[0], high=ceiling(env, metric))
+    low = exact_random_score(env, metric)
+    if math.isnan(low):
+        low = random_scores(EnvBatch(build_task(env), NUM_ENVS))[metric]
+    return Bounds(low=low, high=ceiling(env, metric))
 
 
 def trained(config: RunConfig, seeds: Iterable[int]) -> Iterator[Row]:

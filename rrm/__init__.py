@@ -1,16 +1,27 @@
-"""Random recurrent memories and adaptive stacking, reproduced in JAX."""
+"""rrm reproduces random recurrent memories and adaptive stacking in JAX.
+
+docs/api.md lists the public names.
+"""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-# Loaded on first use, so that planning a workflow never pays for JAX.
-_FUNCTIONS = {"train": "rrm.pipeline.single", "load_results": "rrm.analysis.table"}
-_PACKAGES = ("bonuses", "envs", "memories", "testing")
+import rrm.config.imports  # noqa: F401 (it notes the time)
+
+if TYPE_CHECKING:
+    from rrm import bonuses, envs, memories, testing
+    from rrm.analysis.table import load_results
+    from rrm.pipeline.single import train
+
+__all__ = ["bonuses", "envs", "load_results", "memories", "testing", "train"]
+
+_MODULES = {"train": "rrm.pipeline.single", "load_results": "rrm.analysis.table"}
 
 
 def __getattr__(name: str) -> Any:
-    if name in _FUNCTIONS:
-        return getattr(import_module(_FUNCTIONS[name]), name)
-    if name in _PACKAGES:
+    """Import a public name on first use, so that `rrm --help` doesn't wait for JAX."""
+    if name in _MODULES:
+        return getattr(import_module(_MODULES[name]), name)
+    if name in __all__:
         return import_module(f"rrm.{name}")
     raise AttributeError(f"module 'rrm' has no attribute {name!r}")

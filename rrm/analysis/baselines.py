@@ -1,4 +1,4 @@
-"""Which published runs can stand as baselines."""
+"""Finds the published runs that can stand as baselines."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from rrm.records.published import INDEX, PUBLISHED
 
 @dataclass(frozen=True)
 class BaselineSet:
-    """One agent's methods on one task's rungs."""
+    """This holds one agent's methods on one task's rungs."""
 
     source: Published
     conditions: list[Condition]
@@ -25,7 +25,7 @@ class BaselineSet:
 
     @property
     def ladder(self) -> list[Condition]:
-        """The first method's cells, which set the rungs, their options and their budgets."""
+        """The first method's conditions set the rungs, their options and their budgets."""
         return [
             condition
             for condition in self.conditions
@@ -34,12 +34,12 @@ class BaselineSet:
 
 
 def published_baselines(root: Path, folder: str | None) -> dict[tuple[str, str], BaselineSet]:
-    """By task and agent. Release 0.1's runs are none: their curves count episodes otherwise."""
+    """Return them by task and agent. A run that counts episodes where they end is none."""
     if folder and not (root / folder / INDEX.name).exists():
         raise UserError(f"--baselines: {folder} has no index.json. Name a published folder.")
     source = Published(root, root / folder if folder else template_dir() / PUBLISHED)
-    conditions = (
+    conditions = [
         x for x in source.of_group(EXPLORATION) if x.runs and x.runs[0].credits_beginnings
-    )
-    fields = groupby(lambda condition: (condition.task, condition.agent), conditions)
-    return {key: BaselineSet(source, here) for key, here in fields.items()}
+    ]
+    by_pair = groupby(lambda condition: (condition.task, condition.agent), conditions)
+    return {key: BaselineSet(source, here) for key, here in by_pair.items()}

@@ -1,4 +1,4 @@
-"""Whether two methods' runs can be set against each other."""
+"""Says whether two methods' runs can be set against each other."""
 
 from rrm.analysis.results import Condition
 from rrm.config.run import RunConfig
@@ -10,34 +10,42 @@ def _shown(value: object) -> str:
 
 
 def unlike_settings(first: RunConfig, second: RunConfig) -> list[str]:
-    """How their budgets and tasks differ. An option newer than one of them doesn't count."""
+    """Say how their budgets and tasks differ. An option that only one has doesn't count."""
     pairs: dict[str, tuple[object, object]] = {"steps": (first.steps, second.steps)}
     pairs |= {f"env.{key}": (x, second.env.get(key, x)) for key, x in first.env.items()}
     return [f"{key} {_shown(x)} against {_shown(y)}" for key, (x, y) in pairs.items() if x != y]
 
 
+def _unlike_tasks(runs: list[Run]) -> list[str]:
+    digests = {run.task_digest for run in runs}
+    if len(digests) < 2:
+        return []
+    if None in digests:
+        return ["some are too old to say how their task behaved"]
+    return ["the task's code or data differ"]
+
+
 def unlike(first: list[Condition], second: list[Condition]) -> str:
-    """Why two methods' cells on one task get no verdict. Empty if they may have one."""
+    """Say why two methods' conditions on one task get no verdict, or return "" if they may."""
     ours, theirs = (
         {condition.rung: condition for condition in conditions} for conditions in (first, second)
     )
     if ours.keys() != theirs.keys():
         return f"unequal runs: rungs {sorted(ours)} against {sorted(theirs)}"
     found = [x for rung in ours for x in unlike_settings(ours[rung].config, theirs[rung].config)]
+    if not found:
+        found = [x for rung in ours for x in _unlike_tasks(ours[rung].runs + theirs[rung].runs)]
     if len({run.credits_beginnings for condition in first + second for run in condition.runs}) > 1:
-        found.append("only some are release 0.1's, whose curves count episodes differently")
+        found.append("only some are from release 0.1, whose curves count episodes differently")
     return f"unequal runs: {'; '.join(dict.fromkeys(found))}" if found else ""
 
 
 def mixed_origins(runs: list[Run]) -> list[str]:
-    """Differences that change rounding, and so are worth a note but cost no verdict."""
+    """Name the differences that change rounding, which are worth a note but cost no verdict."""
     made = [run.record["provenance"] for run in runs]
     values: dict[str, list[str]] = {}
     for one in made:
         for name, value in ({"processor": one.get("processor")} | one.get("packages", {})).items():
             values.setdefault(name, []).append(str(value))
-    return [
-        f"The runs differ in their {name}: {', '.join(distinct)}."
-        for name, found in values.items()
-        if len(distinct := sorted(set(found))) > 1
-    ]
+    distinct = {name: sorted(set(found)) for name, found in values.items()}
+    return [f"The runs differ in their {k}: {', '.join(x)}." for k, x in distinct.items() if x[1:]]

@@ -1,13 +1,15 @@
-"""Exact optima, where a task has one, and what stands in for them in a maze."""
+"""Reads the best and the random scores that tasks know of themselves."""
 
+import json
 import math
-from types import SimpleNamespace
+from functools import cache
+from typing import Any
 
 import pandas as pd
 
-from rrm.analysis.shortest_paths import shortest_path_return
+from rrm.config import components, registry
+from rrm.config.errors import UserError
 from rrm.config.run import Section
-from rrm.envs.clock_solver import solve
 from rrm.records.run import Run
 
 
@@ -15,40 +17,49 @@ def main_metric(env: Section) -> str:
     return "reward_per_step" if env.get("continual") else "return"
 
 
-def exact_clock(env: Section, metric: str) -> tuple[float, float] | None:
-    """The random policy's and the optimal policy's expected scores, if this is Clock."""
-    if env["name"] != "clock" or env["repeat"] > 1 or not metric.endswith("return"):
-        return None
-    exact = solve(SimpleNamespace(**env))
-    factor = exact.discount if metric == "discounted_return" else 1.0
-    return exact.random_success * factor, exact.optimal_success * factor
+@cache
+def _scores(task_class: Any, env_json: str, metric: str) -> tuple[float, float]:
+    from rrm.envs import scores  # late: it imports JAX
+
+    task = task_class(components.options_of("env", json.loads(env_json)))
+    return scores.exact_random_score(task, metric), scores.best_score(task, metric)
 
 
-def optimum(env: Section, metric: str) -> float:
-    """The best score that any policy can expect, or NaN if it is unknown."""
-    if exact := exact_clock(env, metric):
-        return exact[1]
-    known: dict[str, float] = {}
-    if env["name"] == "tmaze" and env["repeat"] == 1:
-        length = (2 + env["length"]) / 2 if env["random_length"] else env["length"]
-        known = {"return": 1.0, "reward_per_step": 1 / (length + env["active"])}
-    elif env["name"].startswith("cartpole-"):
-        known = {"return": 1.0}
-    return known.get(metric, math.nan)
+def _known_scores(env: Section, metric: str) -> tuple[float, float]:
+    """Return the random policy's score and the best one. Each is NaN where it is unknown."""
+    if registry.is_outside(env["name"]):
+        return math.nan, math.nan
+    try:
+        with components.naming_the_line():
+            return _scores(registry.load("env", env["name"]), json.dumps(env), metric)
+    except UserError:  # a stored run's task may be gone
+        return math.nan, math.nan
+
+
+def exact_random_score(env: Section, metric: str) -> float:
+    """Return a random policy's expected score, or NaN if it has to be measured."""
+    return _known_scores(env, metric)[0]
 
 
 def ceiling(env: Section, metric: str) -> float:
-    """The optimum, or in a maze the return of the shortest path."""
-    if not math.isnan(exact := optimum(env, metric)) or not metric.endswith("return"):
-        return exact
-    return shortest_path_return(env, metric == "discounted_return")
+    """Return the optimum, or a bound on it such as a maze's shortest path, or else NaN."""
+    return _known_scores(env, metric)[1]
+
+
+def optimum(env: Section, metric: str) -> float:
+    """Return the best score that any policy can expect, or NaN if that is not known exactly."""
+    best = ceiling(env, metric)
+    if math.isnan(best) or not registry.load("env", env["name"]).best_score_is_exact:
+        return math.nan
+    return best
 
 
 def regret(run: Run) -> float:
-    """Reward missed over all of training, against an optimal policy from the first step."""
-    curve, metric = pd.DataFrame(run.curve()), main_metric(run.config.env)
+    """Return the reward missed over all of training, against an optimal policy."""
+    curve = pd.DataFrame(run.curve())
     if curve.empty:
         return math.nan
+    metric = main_metric(run.config.env)
     steps = curve["step"].diff().fillna(curve["step"])
     chances = curve["episodes"] if metric == "return" else steps
     return float((chances * (optimum(run.config.env, metric) - curve[metric])).sum(min_count=1))

@@ -37,10 +37,10 @@ class Published(Results):
         return folder
 
     def outdated_runs(self) -> list[Run]:
-        """Those that stand in for newer ones, or have no fingerprint to tell by."""
+        """Return those that stand in for newer ones, or have no fingerprint to tell by."""
         planned = {run.hash for run in self.plan.runs}
         return [x for x in self.runs.values() if not (x.fingerprint and x.hash in planned)]
 
     def outdated_computations(self) -> list[PlannedComputation]:
-        """Those for which an older one stands in."""
+        """Return those for which an older one stands in."""
         return [item for item, folder in self.computations if not folder.name.endswith(item.hash)]

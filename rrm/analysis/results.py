@@ -1,5 +1,6 @@
 """Reads results from the disk: those of one plan."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -7,21 +8,21 @@ from typing import Any
 
 import pandas as pd
 
-from rrm.analysis.optima import exact_clock
+from rrm.analysis.optima import ceiling, exact_random_score
 from rrm.config.choices import Choice, choices_file
 from rrm.config.claims import Claims, load_claims
+from rrm.config.registry import is_own
 from rrm.config.run import RunConfig
-from rrm.planning.computations import TASK
 from rrm.records.computation import read_computation
 from rrm.records.files import DamagedError
-from rrm.records.plan import Plan, PlannedComputation, PlannedRun
+from rrm.records.plan import TASK, Plan, PlannedComputation, PlannedRun
 from rrm.records.run import MANIFEST, Run, read_run
 from rrm.records.work import Work
 
 
 @dataclass
 class Condition:
-    """The seeds of one method on one task, at one point of a panel."""
+    """A condition holds the seeds of one method on one task, at one point of a panel."""
 
     group: str
     panel: str
@@ -44,8 +45,10 @@ class Condition:
 
     @property
     def place(self) -> str:
-        """`clock, rung 2`. A rung that the panel varies is part of `label` instead."""
-        return self.task + f", rung {self.rung}" * bool(self.rung and "rung" not in self.point)
+        """This is `clock, rung 2`. A rung that the panel varies is part of `label` instead."""
+        if self.rung and "rung" not in self.point:
+            return f"{self.task}, rung {self.rung}"
+        return self.task
 
     @property
     def agent(self) -> str:
@@ -61,17 +64,17 @@ class Condition:
 
     @property
     def setting(self) -> str:
-        """`clock, rung 2, modulus 5`."""
+        """This is `clock, rung 2, modulus 5`."""
         return ", ".join(filter(None, [self.place, self.varied]))
 
     def varied_except(self, left_out: str) -> str:
-        """`length 6, reader mlp`."""
+        """Return `length 6, reader mlp`."""
         shown = ((key.rpartition(".")[2], x) for key, x in self.point.items() if key != left_out)
         return ", ".join(f"{key} {x}" for key, x in shown)
 
 
 class Results:
-    """What exists of a plan, and why the rest doesn't."""
+    """This is what exists of a plan, and why the rest doesn't."""
 
     def __init__(self, root: Path, plan: Plan) -> None:
         self.root, self.plan = root, plan
@@ -86,7 +89,9 @@ class Results:
         return load_claims(self.root)
 
     def _condition(self, planned: list[PlannedRun]) -> Condition:
-        first, runs = planned[0], self._seeds(planned)
+        first = planned[0]
+        tasks = {run.hash: run.identity.task_digest for run in planned}
+        runs = [run.of_task(tasks.get(run.hash)) for run in self._seeds(planned)]
         self.runs |= {run.hash: run for run in runs}
         config = runs[0].config if runs else first.config
         return Condition(first.group, first.panel, config, first.point, runs, len(planned))
@@ -117,7 +122,7 @@ class Results:
         return [condition for condition in self.conditions if condition.group == group]
 
     def all_computed(self, name: str) -> list[tuple[dict[str, Any], Path]]:
-        """The subject and the folder of each finished computation of this name."""
+        """Return the subject and the folder of each finished computation of this name."""
         return [(item.subject, folder) for item, folder in self.computations if item.name == name]
 
     def computed(self, name: str, task: str | None = None, rung: int = 0) -> Path | None:
@@ -130,13 +135,28 @@ class Results:
         return self.root / choices_file(choice.scale)
 
     def seed_schedule(self, condition: Condition) -> list[int]:
-        """The numbers of seeds at which its panel is judged. Empty where seeds are fixed."""
+        """Return the numbers of seeds at which its panel is judged, or none if they are fixed."""
         return self.plan.seed_schedules.get(f"{condition.group}/{condition.panel}", [])
 
+    def _task_score(self, condition: Condition, table: str, metric: str) -> float | None:
+        """Read a score from the task's computation, if that has the table."""
+        for subject, folder in self.all_computed(TASK):
+            # A record may be older than some of its task's options.
+            if condition.config.env.items() <= subject["env"].items() and (folder / table).exists():
+                return float(pd.read_csv(folder / table)[metric].iloc[0])
+        return None
+
     def random_score(self, condition: Condition, metric: str) -> float:
-        if exact := exact_clock(condition.config.env, metric):
-            return exact[0]
-        # A record may be older than some of its task's options.
-        sheets = ((about["env"], folder) for about, folder in self.all_computed(TASK))
-        folder = next((y for env, y in sheets if condition.config.env.items() <= env.items()), None)
-        return float(pd.read_csv(folder / "random.csv")[metric].iloc[0]) if folder else float("nan")
+        exact = exact_random_score(condition.config.env, metric)
+        if not math.isnan(exact):
+            return exact
+        measured = self._task_score(condition, "random.csv", metric)
+        return math.nan if measured is None else measured
+
+    def best_score(self, condition: Condition, metric: str) -> float:
+        """A user's task may have changed since its runs, so what it said then goes first."""
+        env = condition.config.env
+        stored = (
+            self._task_score(condition, "best.csv", metric) if is_own("env", env["name"]) else None
+        )
+        return ceiling(env, metric) if stored is None else stored

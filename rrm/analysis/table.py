@@ -1,4 +1,4 @@
-"""All of a study's runs as one table."""
+"""Loads all of a study's runs as one table."""
 
 import os
 import warnings
@@ -14,7 +14,8 @@ from rrm.analysis.published import Published
 from rrm.config import params as params_file
 from rrm.config.errors import UserError
 from rrm.config.run import RunConfig
-from rrm.planning.currency import Currency, Place
+from rrm.planning.current_runs import Place, Places
+from rrm.planning.recorded import RecordedIdentities
 from rrm.records import published
 from rrm.records.files import DamagedError
 from rrm.records.plan import RUNS
@@ -31,18 +32,15 @@ def _whole_runs(folder: Path) -> Iterator[Run]:
 
 
 def _places(params: params_file.Params, runs: list[Run]) -> dict[str, list[Place]]:
-    """By hash. Where today's code has made no run, the newest of release 0.1 stands in."""
-    currency = Currency(params, [run.config for run in runs])
-    places = currency.by_identity({run.hash: run.config for run in runs if run.fingerprint})
-    taken = {(id(x), run.config.seed) for run in runs for x in places.get(run.hash, [])}
-    for run in sorted(runs, key=lambda run: -run.record["finished"]):
-        if not run.fingerprint:
-            labels, seed = (run.config.task, run.config.method), run.config.seed
-            alike = currency.by_settings(run.config)
-            own = (x for x in alike if (x[1].config.task, x[1].config.method) == labels)
-            places[run.hash] = [place for place in own if (id(place), seed) not in taken]
-            taken |= {(id(place), seed) for place in places[run.hash]}
-    return places
+    """Return each run's places by its hash. A row that can't be resolved has no runs to place."""
+    configs = {run.hash: run.config for run in runs}
+    tasks = {config.env["name"] for config in configs.values()}
+    places = Places(params, list(configs.values()), tasks.__contains__, lenient=True)
+    return places.by_hash(configs, RecordedIdentities(params.root, runs))
+
+
+def _labels(place: Place) -> tuple[str, str]:
+    return place.condition.config.task, place.condition.config.method
 
 
 def _about(run: Run, config: RunConfig, scales: str) -> dict[str, Any]:
@@ -60,10 +58,12 @@ def _of_study(folder: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
     runs = list({run.hash: run for run in _whole_runs(folder)}.values())
     places = _places(params_file.load(folder / "params.yaml"), runs)
     for run in runs:
-        by_labels = groupby(lambda x: (x[1].config.task, x[1].config.method), places[run.hash])
-        for here in by_labels.values() or [[]]:
-            config = here[0][1].config.seeded(run.config.seed) if here else run.config
-            yield run, _about(run, config, ",".join(dict.fromkeys(scale for scale, _ in here)))
+        by_labels = groupby(_labels, places[run.hash])
+        if not by_labels:
+            yield run, _about(run, run.config, "")
+        for here in by_labels.values():
+            scales = ",".join(dict.fromkeys(place.scale for place in here))
+            yield run, _about(run, here[0].condition.config.seeded(run.config.seed), scales)
 
 
 def _of_published(folder: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
@@ -76,11 +76,12 @@ def _of_published(folder: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
 
 
 def load_results(root: str | os.PathLike[str] = ".", curves: bool = False) -> pd.DataFrame:
-    """Every finished run of a study, a row each; with `curves`, a row for each point of each.
+    """Return a row for each finished run of a study, or with `curves` for each point of each.
 
     Columns: task, method, seed, hash, status, `scales` (those of params.yaml that have the run;
     empty if it is stale), directory, every option (`agent.width`), and the scores. A run has the
     labels that params.yaml gives it today, and appears once for each method that is the same.
+    Nothing is traced: where today's program is not known, the newest run with its settings counts.
 
     `root` may also be a published folder. "results/published" is the package's where the study has
     none. Its rows add `group`, `panel`, `varied`, `area` and the normalised measures.

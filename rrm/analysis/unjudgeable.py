@@ -12,7 +12,8 @@ from rrm.records.plan import Plan
 def unjudgeable(plan: Plan, claims: Claims) -> Iterator[str]:
     firsts = [runs[0] for runs in plan.conditions]
     for name, claim in claims.claims.items():
-        if (rule := claim.compare) is None:
+        rule = claim.compare
+        if rule is None:
             continue
         here = (x for x in firsts if x.panel in rule.panels and x.config.task in rule.envs)
         for config in (x.config for x in here if x.config.method in (*rule.methods, rule.other)):

@@ -19,7 +19,7 @@ class E3BOptions(LearnedBonusOptions):
     """Length of the feature vector φ(o)."""
     ridge: Rate = 0.1
     """Each episode's C starts as this times the identity."""
-    unit_features: bool = False
+    unit_features: bool = True
     """Scale φ to length 1 for the ellipse, so that `ridge` means the same on every task."""
 
 

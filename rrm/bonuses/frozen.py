@@ -17,7 +17,7 @@ LIFT = 0.5  # the constant entry of x, beside an observation of about unit lengt
 
 
 class MemoryBonusOptions(LearnedBonusOptions):
-    keep_size: bool = False
+    keep_size: bool = True
     """Give the memory's input a constant entry, so that scaling it to unit norm loses nothing."""
 
 
@@ -46,7 +46,7 @@ class Predictor(Network):
 class MemoryBonus(Bonus):
     """Its state has a `frozen` field, and its carry is (the memory's, the predictor's)."""
 
-    Options: ClassVar[type[LearnedBonusOptions]] = MemoryBonusOptions
+    Options: ClassVar[type[MemoryBonusOptions]] = MemoryBonusOptions
     needs_memory = True
 
     def __init__(self, options: Any, context: BonusContext) -> None:
@@ -58,12 +58,10 @@ class MemoryBonus(Bonus):
     def carry_size(self) -> int:
         return self.options.width if self.memory.recurrent else 0
 
-    @property
-    def keeps_size(self) -> bool:
-        return getattr(self.options, "keep_size", False)  # a subclass's options may lack it
-
     def freeze(self, key: Array, sample: Sequence) -> Frozen:
-        input_size = sample.steps.obs[0, 0].size + self.context.actions.size + self.keeps_size
+        input_size = (
+            sample.steps.obs[0, 0].size + self.context.actions.size + self.options.keep_size
+        )
         return Frozen(Standardiser.fit(sample.steps.obs), self.memory.init(key, input_size))
 
     def initial_carry(self, state: Tree, batch: int) -> Tree:
@@ -73,7 +71,7 @@ class MemoryBonus(Bonus):
         """x [T, B, K] of unit norm, shared equally by the observation and the action before it."""
         obs = jnp.clip(frozen.standardise(steps.obs), -5.0, 5.0).reshape(*steps.start.shape, -1)
         action = self.context.actions.encode_previous(steps)
-        if self.keeps_size:
+        if self.options.keep_size:
             lift = jnp.full((*steps.start.shape, 1), LIFT)
             return unit_norm(jnp.concatenate([obs / obs.shape[-1] ** 0.5, action, lift], -1))
         share = jnp.where(jnp.any(action != 0, axis=-1, keepdims=True), 0.5**0.5, 1.0)

@@ -19,7 +19,7 @@ class ICMOptions(LearnedBonusOptions):
     """Length of the feature vector φ(o)."""
     forward_weight: Share = 0.2
     """The forward model's share of the loss. The inverse model has the rest."""
-    predictable: bool = False
+    predictable: bool = True
     """Let the forward loss shape its own target, so that φ drops what can't be predicted."""
 
 

@@ -1,10 +1,11 @@
-"""The subcommands and their arguments."""
+"""These are the subcommands, with their arguments."""
 
 import os
 import shutil
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -21,8 +22,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 Scale = Annotated[str | None, Option(help="smoke, quick, standard or paper.")]
-NAMES = "Names between commas, as for --config."
-Names = Annotated[str | None, Option(help=NAMES)]
+Names = Annotated[str | None, Option(help="Names between commas, as for --config.")]
+
+
+def _without_none(given: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in given.items() if value is not None}
 
 
 def _study() -> params_file.Params:
@@ -44,11 +48,20 @@ def train(
     out: Annotated[Path | None, Option(help="The run's directory.")] = None,
     device: Annotated[str, Option(help="cpu or gpu.")] = "cpu",
     rung: Annotated[int | None, Option(help="A rung of the task's ladder. 0 is the task.")] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only show each setting, and where it was written.")
+    ] = False,
 ) -> None:
     """Train one run, or resume it."""
     from rrm.pipeline import single
     from rrm.training import runtime
 
+    if dry_run:
+        resolved = single.configure_with_origins(
+            env, method, seed, steps, scale, changes or [], rung
+        )
+        views.show_settings(*resolved)
+        return
     runtime.collect_less_garbage()
     run = single.train(env, method, seed, steps, scale, changes or [], out, device, rung)
     views.show_run(run)
@@ -58,7 +71,7 @@ def train(
 def compare(
     method: Annotated[str, Option(help="A row of params.yaml.")],
     env: Annotated[str | None, Option(help="Tasks. By default, those with baselines.")] = None,
-    seeds: Annotated[int | None, Option(min=1, help="By default, the scale's first look.")] = None,
+    seeds: Annotated[int | None, Option(min=1, help="By default, the scale's first stage.")] = None,
     cores: Annotated[int | None, Option(min=1, help="By default, all.")] = None,
     tune: Annotated[bool, Option("--tune", help="Tune first, with the baselines' budget.")] = False,
     retrain: Annotated[
@@ -77,7 +90,7 @@ def compare(
     given = {"envs": env, "seeds": seeds, "methods": against, "rungs": rungs, "scale": scale}
     given |= {"compare": method, "retrain": int(retrain) or None}
     given |= {"baselines": str(baselines) if baselines else None}
-    selection = {key: value for key, value in given.items() if value is not None}
+    selection = _without_none(given)
     arguments = ["--profile", str(profile)] if profile else []
     cores = cores or os.cpu_count() or 1
     raise typer.Exit(run(_study(), selection, cores, tune, dry_run, arguments))
@@ -97,23 +110,24 @@ def list_names(
 @app.command()
 def status(
     scale: Scale = None,
-    groups: Annotated[str | None, Option("--groups", "--studies", help=NAMES)] = None,
+    groups: Names = None,
     envs: Names = None,
     methods: Names = None,
     seeds: int | None = None,
     rungs: Annotated[str | None, Option(help="Of Figure 4, between commas.")] = None,
 ) -> None:
     """Show what is done, running, failed and to do. By default, for the latest invocation."""
-    from rrm.pipeline.goals import goal_of
-    from rrm.pipeline.status import last_invocation, survey
+    from rrm.pipeline.status import survey
+    from rrm.records.rounds import latest_plan
 
     params = _study()
-    given = {"scale": scale, "groups": groups, "envs": envs, "methods": methods, "seeds": seeds}
-    selection = {
-        key: value for key, value in (given | {"rungs": rungs}).items() if value is not None
-    }
-    target, selection = ("all", selection) if selection else last_invocation(params.root)
-    plan = goal_of(target, params, selection).plan
+    given = {"scale": scale, "groups": groups, "envs": envs, "methods": methods}
+    selection = _without_none(given | {"seeds": seeds, "rungs": rungs})
+    plan = None if selection else latest_plan(params.root)
+    if plan is None:
+        from rrm.planning.recorded import recorded_plan
+
+        plan = recorded_plan(params, selection)
     views.show_status(plan.scale, survey(params.root, plan))
 
 
@@ -150,14 +164,14 @@ def replay(
     greedy: Annotated[bool, Option("--greedy", help="Take the likeliest actions.")] = False,
 ) -> None:
     """Make a GIF of a trained agent: the world, its view and its bonus."""
-    from rrm.pipeline.verify import with_weights
-    from rrm.records.hashing import folder_name
     from rrm.training import runtime
 
-    run = with_weights(Path.cwd(), run_dir)
     runtime.prepare()
     from rrm.pictures.movie import write_movie
+    from rrm.pipeline.verify import with_weights
+    from rrm.records.hashing import folder_name
 
+    run = with_weights(Path.cwd(), run_dir)
     out = out or Path(folder_name(f"{run.config.task}-{run.config.method}-{run.config.seed}.gif"))
     write_movie(run, out, seed, steps, greedy)
     print(out.absolute())
@@ -190,8 +204,7 @@ def report() -> None:
     """Rebuild report/published from results/published, without training."""
     from rrm.pipeline.publishing import rebuild_report
 
-    processes = min(os.cpu_count() or 1, 4)  # more would only wait for the longest chapter
-    print(f"Report: {rebuild_report(_study().root, processes)}")
+    print(f"Report: {rebuild_report(_study().root)}")
 
 
 @app.command()
@@ -200,6 +213,9 @@ def verify(
     today: Annotated[bool, Option("--today", help="Use today's code, not its commit's.")] = False,
 ) -> None:
     """Retrain a published run, and check that its curve is the same to the last digit."""
+    from rrm.training import runtime
+
+    runtime.prepare()
     from rrm.pipeline.verify import verify as retrain
 
     found = retrain(_study().root, run, today)

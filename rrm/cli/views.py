@@ -1,27 +1,39 @@
-"""What the subcommands print."""
+"""Prints what the subcommands have found."""
 
 from collections import Counter
 from datetime import timedelta
-from pathlib import Path
 
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
-from rrm.config import registry
+from rrm.config import components, registry
 from rrm.config.errors import UserError, suggestion
-from rrm.config.params import GROUPS, Params
-from rrm.config.run import KINDS
+from rrm.config.params import Params
+from rrm.config.run import KINDS, RunConfig
+from rrm.config.settings import row_settings
 from rrm.pipeline.status import STATES, RunStatus, seconds_left
-from rrm.planning.probe import Probe, Question
 from rrm.records.run import SCORES, Run
 
 
 def _print_table(title: str, header: list[str], rows: list[list[object]]) -> None:
-    table = Table(*header, title=title, title_justify="left", box=box.SIMPLE_HEAD)
+    columns = [Column(name, overflow="fold") for name in header]
+    table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
     for row in rows:
         table.add_row(*map(str, row))
     Console(markup=False, highlight=False).print(table)
+
+
+def show_settings(config: RunConfig, origins: dict[str, str]) -> None:
+    values = config.flat() | {f"evaluate.{key}": x for key, x in (config.evaluate or {}).items()}
+    labels = ("task", "method", "seed")
+    rows: list[list[object]] = [
+        [key, value, origins.get(key, "default")]
+        for key, value in values.items()
+        if key not in labels
+    ]
+    title = f"{config.method} on {config.task}, seed {config.seed}"
+    _print_table(title, ["key", "value", "from"], rows)
 
 
 def show_run(run: Run) -> None:
@@ -41,32 +53,39 @@ def show_comparison(published: Run, again: Run, same: bool) -> None:
 
 def show_catalogue(params: Params) -> None:
     kinds = ["agent", "bonus", "memory", "stack"]
-    rows: list[list[object]] = [
-        [name, *(getattr(row, kind).get("name", "") for kind in kinds), row.group]
-        for name, row in params.values.methods.items()
-    ]
+    rows: list[list[object]] = []
+    for method in params.values.methods:
+        values = {setting.key: setting.value for setting in row_settings(params, method)}
+        names = [values.get(f"{kind}.name", "") for kind in kinds]
+        rows.append([method, *names, params.of_row(method, "group")])
     _print_table("Methods", ["name", *kinds, "group"], rows)
     print(f"Environments: {', '.join(params.task_names)}")
     for kind, plural in zip(kinds, ("Agents", "Bonuses", "Memories", "Stacks"), strict=True):
         print(f"{plural}: {', '.join(registry.BUILT_IN[kind])}")
     print(f"Computations: {', '.join(registry.BUILT_IN['computation'])}")
-    print(f"Groups: {', '.join(GROUPS)}")
+    print(f"Groups: {', '.join(params.groups)}")
     print(f"Scales: {', '.join(params.values.scales)}")
     print("\n`rrm list NAME` shows a component's options.")
 
 
 def show_options(name: str) -> None:
     """A name that two kinds share is shown for both. A user's file may be of any kind."""
-    name, probe = registry.normal_name(name), Probe(Path.cwd())
+    name = registry.normal_name(name)
     kinds = [kind for kind, names in registry.BUILT_IN.items() if name in names]
     if not kinds and ":" not in name:
         known = dict.fromkeys(name for names in registry.BUILT_IN.values() for name in names)
         raise UserError(f"Unknown component '{name}'. {suggestion(name, known)}")
     for kind in kinds or ["env"]:
-        options = probe.ask(Question("components:manual", [kind, name]))
-        prefix = f"{kind}." * (kind in (KINDS if kinds or registry.is_outside(name) else ()))
-        title = f"{name}{f', the {kind}' * (len(kinds) > 1)} (params.yaml changes some defaults)"
-        rows = [[prefix + option, *rest] for option, *rest in options]
+        with components.naming_the_line():
+            fields = registry.load(kind, name).Options.model_fields
+        kind_is_known = bool(kinds) or registry.is_outside(name)
+        prefix = f"{kind}." if kind_is_known and kind in KINDS else ""
+        rows: list[list[object]] = [
+            [prefix + option, field.default, field.description or ""]
+            for option, field in fields.items()
+        ]
+        which = f"{name}, the {kind}" if len(kinds) > 1 else name
+        title = f"{which} (params.yaml changes some defaults)"
         _print_table(title, ["key", "default", "meaning"], rows)
 
 
@@ -84,7 +103,9 @@ def show_status(scale: str, statuses: list[RunStatus]) -> None:
             print(f"{status.state} {status.run.directory} {status.note}")
     if all(status.state in ("done", "diverged") for status in statuses):
         print("Every run is finished.")
-    elif (left := seconds_left(statuses)) is None:
+        return
+    left = seconds_left(statuses)
+    if left is None:
         print("Time left: unknown until a run has begun to train.")
     else:
         print(f"Time left: about {timedelta(seconds=round(left))} (hours:minutes:seconds).")

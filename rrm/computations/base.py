@@ -23,6 +23,8 @@ class Computation:
     """Subclasses write `compute`."""
 
     Options: ClassVar[type[base.Options]] = base.Options
+    inputs: ClassVar[tuple[str, ...] | None] = None
+    """The files and folders that it reads. Unless a user's class says, it is always rerun."""
 
     def __init__(self, options: Any, subject: dict[str, Any] | None = None) -> None:
         self.options = options

@@ -1,4 +1,4 @@
-"""What the report shows of each task: a picture, and the scores of a random policy."""
+"""Pictures a task, and finds its best scores and those of a random policy."""
 
 import jax
 import pandas as pd
@@ -6,6 +6,7 @@ import pandas as pd
 from rrm.computations.base import Computation, Outputs
 from rrm.core.types import Array, Metrics, Tree
 from rrm.envs.batch import EnvBatch
+from rrm.envs.scores import METRICS, best_score
 from rrm.pictures.frame import portrait
 from rrm.training.compiler import compiler_options
 from rrm.training.experiment import collect, random_policy, seed_key
@@ -36,10 +37,11 @@ def random_scores(envs: EnvBatch) -> dict[str, float]:
     return means(pd.DataFrame(blocks).sum().to_dict())
 
 
-class TaskSheet(Computation):
+class TaskSummary(Computation):
     def compute(self) -> Outputs:
         task = build_task(self.subject["env"])
         return {
             "random": pd.DataFrame([random_scores(EnvBatch(task, NUM_ENVS))]),
+            "best": pd.DataFrame([{metric: best_score(task, metric) for metric in METRICS}]),
             "picture": portrait(task),
         }

@@ -1,1 +1,1 @@
-"""Reads and validates params.yaml, claims.yaml and the tuning choices. No JAX."""
+"""This package reads and validates params.yaml, claims.yaml and the tuning choices."""

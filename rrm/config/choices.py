@@ -1,4 +1,4 @@
-"""The generated file of a scale's tuning: every trial's scores, and the values chosen."""
+"""A scale's tuning writes one file, with every trial's scores and the values chosen."""
 
 import json
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from rrm.config.errors import UserError, parse
+from rrm.upgrades.records import upgrade_choices
 
 
 class Trial(BaseModel):
@@ -16,7 +17,7 @@ class Trial(BaseModel):
 
 
 class Choice(BaseModel):
-    """The tuning of one method on one task."""
+    """This is the tuning of one method on one task."""
 
     scale: str
     agent: str
@@ -24,7 +25,6 @@ class Choice(BaseModel):
     chosen: dict[str, Any]
     replaced: dict[str, Any] = Field(default_factory=dict)  # what params.yaml had for those keys
     digest: str  # of its runs' hashes
-    fingerprint: str | None = None  # of its first trial's program. Release 0.1 wrote none.
     steps: int
     seconds: float
     commits: list[str | None]
@@ -32,7 +32,7 @@ class Choice(BaseModel):
     rungs: list[int] = [0]  # that a trial's seeds took in turn
 
     def at_an_edge(self) -> list[str]:
-        """The options whose chosen value is the least or the most of three or more tried."""
+        """Return the options whose chosen value is the least or most of three or more tried."""
         tried = {
             key: {repr(x.values[key]): x.values[key] for x in self.trials} for key in self.chosen
         }
@@ -45,7 +45,7 @@ class Choice(BaseModel):
         ]
 
     def still_standing(self, written: dict[str, Any]) -> dict[str, Any]:
-        """The chosen values, but for those that params.yaml has been given a new value for."""
+        """Return the chosen values, except where params.yaml has since been given a new one."""
         return {
             key: value
             for key, value in self.chosen.items()
@@ -62,7 +62,7 @@ def _comparable(value: Any) -> Any:
 
 
 class Choices(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     cells: dict[str, Choice] = Field(default_factory=dict)  # by `task/method[/panel]`
 
     def name_for(self, task: str, method: str, panel: str = "") -> str:
@@ -79,12 +79,15 @@ def choices_file(scale: str) -> Path:
 
 
 def load_choices(root: Path, scales: list[str]) -> Choices:
-    """A later scale's choices replace an earlier one's, cell by cell."""
-    cells: dict[str, Choice] = {}
-    for path in (path for path in map(choices_file, scales) if (root / path).exists()):
+    """A later scale's choices replace an earlier one's, entry by entry."""
+    entries: dict[str, Choice] = {}
+    for path in map(choices_file, scales):
+        if not (root / path).exists():
+            continue
         try:
-            cells |= parse(Choices, json.loads((root / path).read_bytes())).cells
-        except ValueError as error:
+            stored = upgrade_choices(json.loads((root / path).read_bytes()))
+            entries |= parse(Choices, stored).cells
+        except (ValueError, AttributeError) as error:
             cure = "Restore it from git, or delete it and run `snakemake tune`."
             raise UserError(f"{path}: can't be read: {str(error).rstrip('.')}. {cure}") from None
-    return Choices(cells=cells)
+    return Choices(cells=entries)

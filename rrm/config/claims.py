@@ -1,19 +1,22 @@
-"""The shape of claims.yaml: each claim's wording, and the rule that judges it."""
+"""This is the shape of claims.yaml: each claim's wording, and the rule that judges it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from rrm.config import yaml_file
-from rrm.config.params import FORMAT, Block, Label, Labelled, Names, check_format, own_or_default
+from rrm.config.params import Block, Label, Labelled, Names, check_format, own_or_default
+from rrm.upgrades import FORMAT
+from rrm.upgrades.params import upgrade_claims
 
 CLAIMS = "claims.yaml"
 Relation = Literal["beats", "trails", "matches", "at-least"]
 
 
 class Comparison(Block):
-    """Each of `methods` against `other`, at every setting of the panels. A verdict per task."""
+    """This sets each of `methods` against `other`, at every setting, for a verdict per task."""
 
     panels: Names = Field(min_length=1)
     envs: Names = Field(min_length=1)
@@ -98,7 +101,7 @@ class Claims(Block):
 def claims_file(root: Path) -> yaml_file.YamlFile:
     file = yaml_file.load(own_or_default(root, CLAIMS), prose=("source", "section", "wording"))
     check_format(file)
-    return file
+    return replace(file, data=upgrade_claims(file.data))
 
 
 def load_claims(root: Path) -> Claims:

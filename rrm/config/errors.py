@@ -1,6 +1,7 @@
-"""Errors that a user can fix, and the wording they share."""
+"""A user can fix these errors, which share their wording."""
 
 import re
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args
@@ -12,16 +13,24 @@ AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.000")  # as a count, 20.000 is 20 or 20,0
 
 
 class UserError(ValueError):
-    """Bad input. Commands print the message alone, without a traceback."""
+    """The input is bad. Commands print the message alone, without a traceback."""
 
 
 class OptionError(UserError):
-    """A bad value under a dotted key. The caller knows where it was written."""
+    """The value under a dotted key is bad. The caller knows where it was written."""
 
     def __init__(self, key: str, problem: str) -> None:
         super().__init__(f"{key}: {problem}" if key else problem)
         self.key = key
         self.problem = problem
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OptionError, (self.key, self.problem)  # it crosses from a worker to planning
+
+
+def say(message: str) -> None:
+    """Tell the user something that is no part of a command's output."""
+    print(message, file=sys.stderr, flush=True)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -41,7 +50,7 @@ def parse(model: type[Model], data: Any) -> Model:
 
 
 def _first_problem(error: ValidationError, model: type[BaseModel], data: Any) -> tuple[str, str]:
-    """Where pydantic's first complaint is, and what would be right there."""
+    """Return where pydantic's first complaint is, and what would be right there."""
     # A misspelt key also makes the right one look missing, so unknown keys come first.
     details = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
     location = []

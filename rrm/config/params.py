@@ -1,15 +1,15 @@
-"""The shape of params.yaml. Component options are checked later, by their own schemas."""
+"""This is the shape of params.yaml. Components check their own options later."""
 
 import itertools
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
-    AliasChoices,
     BeforeValidator,
     Field,
     ValidationError,
@@ -17,17 +17,18 @@ from pydantic import (
 )
 
 from rrm.config import yaml_file
-from rrm.config.borrowed_panels import borrow_panels
 from rrm.config.errors import UserError, suggestion
 from rrm.config.registry import BUILT_IN, OUTSIDE_PATTERNS, normal_name
 from rrm.config.run import Effort
 from rrm.config.schemas.base import Copies, Count, Natural, Options, unambiguous
+from rrm.upgrades import FORMAT, READABLE_FORMATS
+from rrm.upgrades.params import upgrade_params
 
-FORMAT = 1
 MOST_RUNS = 20_000
 EXPLORATION = "exploration"  # the group of Figure 4
 GROUPS = (EXPLORATION, "counts", "memories", "stacking", "ablations")  # a scale may add its own
 ALL_GROUPS = "all"
+FIGURE_4 = "figure-4"
 _LABEL = re.compile(r"\w[\w.+:-]{0,79}")
 
 
@@ -55,7 +56,9 @@ def _distinct_labels(value: Any) -> Any:
 
 def _section(value: Any) -> Any:
     """A bare name stands for {name: ...}."""
-    return {"name": value} if isinstance(value, str) else {} if value is None else value
+    if isinstance(value, str):
+        return {"name": value}
+    return {} if value is None else value
 
 
 def _whole_number(value: Any) -> Any:
@@ -85,8 +88,8 @@ Names = Annotated[list[str], BeforeValidator(_names)]
 Section = Annotated[dict[str, Any], BeforeValidator(_section)]
 Steps = Annotated[int, Field(ge=1, le=10**12, strict=False), BeforeValidator(_whole_number)]
 Seeds = Annotated[int, Field(ge=1, le=MOST_RUNS)]
-# The seeds of a first look at the results, and of any further ones while a verdict is open.
-Looks = Annotated[
+# The seeds at the first stage, and at any later ones while a verdict is open.
+SeedSchedule = Annotated[
     list[Seeds], Field(min_length=1), BeforeValidator(_numbers), AfterValidator(_rising)
 ]
 Rungs = Annotated[list[Natural], Field(min_length=1), BeforeValidator(_numbers)]
@@ -97,9 +100,6 @@ Allowances = Annotated[
     Labelled,
     BeforeValidator(lambda value: value if isinstance(value, dict) else {ALL_GROUPS: value}),
 ]
-# Release 0.1 called a group a study.
-Group = Annotated[Label, Field(validation_alias=AliasChoices("group", "study"))]
-Groups = Annotated[Names | None, Field(validation_alias=AliasChoices("groups", "studies"))]
 
 
 class Block(Options):
@@ -110,7 +110,7 @@ class Block(Options):
 
 
 class Settings(Block):
-    """Part of a run's config. Its keys are those of `--set`."""
+    """This is part of a run's config. Its keys are those of `--set`."""
 
     steps: Steps | None = None
     optimise: Effort | None = None
@@ -124,7 +124,7 @@ class Settings(Block):
 
 
 class Layer(Settings):
-    """Settings for every agent, and then those for one."""
+    """A layer has settings for every agent, and then those for one."""
 
     ppo: Settings = Settings()
     sac: Settings = Settings()
@@ -133,28 +133,32 @@ class Layer(Settings):
 
 class EnvEntry(Layer):
     ladder: list[dict[str, Any]] = Field(default_factory=list)  # the task's options on rung 1, 2, …
-    group: Group = EXPLORATION
+    group: Label = EXPLORATION
 
 
 class MethodEntry(Settings):
-    group: Group = EXPLORATION
+    extends: Label | None = None  # a row whose settings, group and `tuned_as` this one starts from
+    group: Label = EXPLORATION
     tuned_as: Label | None = None  # the method whose tuned values this one borrows
 
 
 class Panel(Block):
-    """A grid of a group: envs × methods × every combination in `vary`."""
+    """A panel is a grid: envs × methods × every combination in `vary`.
 
-    envs: Names = Field(min_length=1)
-    methods: Names = Field(min_length=1)
+    Without `envs` or `methods` it takes all that belong to its group.
+    """
+
+    envs: Annotated[Names, Field(min_length=1)] | None = None
+    methods: Annotated[Names, Field(min_length=1)] | None = None
     set: Layer = Layer()
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
     rungs: Rungs | None = None
-    seeds: Looks | None = None
+    seeds: SeedSchedule | None = None
     tune_on: list[dict[str, Any]] = Field(default_factory=list)  # what a trial's runs take in turn
     question: str = ""  # what the report says above its figures
 
 
-Panels = Annotated[dict[Label, Panel], Labelled]
+Panels = Annotated[dict[Label, Annotated[dict[Label, Panel], Labelled]], Labelled]  # by group
 
 
 class Evaluation(Block):
@@ -168,7 +172,7 @@ class Range(Block):
     high: float
 
 
-class Round(Block):
+class HalvingRound(Block):
     """The best `trials` so far are brought to this many `seeds` each."""
 
     trials: Count
@@ -179,19 +183,19 @@ Length = Annotated[float, Field(gt=0, le=1)]  # as a share of the scale's steps
 
 
 class Budget(Block):
-    """What tuning spends on each method and task."""
+    """Tuning spends this on each method and task."""
 
     trials: Annotated[int, Field(ge=2, le=1000)] = 6
     seeds: Seeds = 3
     length: Length = 0.5
     lengths: dict[str, Length] = Field(default_factory=dict)  # by `<task>/<agent>` or `<task>`
-    joint: bool = False  # sample the agent's and the bonus's options together
+    joint: bool = True  # sample the agent's and the bonus's options together
     rungs: Rungs | None = None  # that a trial's seeds take in turn
-    halving: list[Round] = Field(default_factory=list)
+    halving: list[HalvingRound] = Field(default_factory=list)
 
     @property
-    def rounds(self) -> list[Round]:
-        return [Round(trials=self.trials, seeds=self.seeds), *self.halving]
+    def rounds(self) -> list[HalvingRound]:
+        return [HalvingRound(trials=self.trials, seeds=self.seeds), *self.halving]
 
     @property
     def runs(self) -> int:
@@ -199,7 +203,7 @@ class Budget(Block):
         return self.trials * self.seeds + sum(later)
 
     def steps(self, task: str, agent: str, full: int) -> int:
-        """Of one trial."""
+        """Return the length of one trial."""
         length = self.lengths.get(f"{task}/{agent}", self.lengths.get(task, self.length))
         return math.ceil(full * length)
 
@@ -227,42 +231,35 @@ Space = dict[str, Annotated[Range | list[Any], BeforeValidator(_range_or_list)]]
 
 class Scale(Block):
     extends: Label | None = None
-    groups: Groups = None
-    seeds: Looks | None = None
-    extra_runs: Allowances | None = None  # the most that the looks after the first may add
-    rungs: Rungs | None = None  # of Figure 4
+    groups: Names | None = None
+    seeds: SeedSchedule | None = None
+    extra_runs: Allowances | None = None  # the most that the stages after the first may add
+    # These three are for the panels that take their group's tasks or methods, as Figure 4 does.
+    rungs: Rungs | None = None
     only_envs: Names | None = None
     only_methods: Names | None = None
     set: Layer = Layer()
     envs: Annotated[dict[Label, Layer], Labelled] = Field(default_factory=dict)
-    panels: Annotated[dict[Label, Panels], Labelled] = Field(default_factory=dict)  # by group
-    stacking: Panels | None = None  # short for `panels: {stacking: ...}`
-    ablations: Panels | None = None
+    panels: Panels = Field(default_factory=dict)
     tuning: Budget | None = None
     verdicts: bool | None = None  # whether the runs are enough to judge claims about learning
     computations: Annotated[dict[Label, Section], Labelled] = Field(default_factory=dict)
 
     def own_groups(self) -> list[str]:
-        """Those that its panels and computations add."""
+        """Return the groups that its panels and computations add."""
         computed = (name for name in self.computations if name not in BUILT_IN["computation"])
         return [group for group in (*self.panels, *computed) if group not in GROUPS]
 
-    def panels_by_key(self) -> dict[str, dict[str, Panel]]:
-        """Each group's panels, by the key that they stand under. It ends with the group's name."""
-        short = {"stacking": self.stacking, "ablations": self.ablations}
-        found = {group: panels for group, panels in short.items() if panels is not None}
-        return found | {f"panels.{group}": panels for group, panels in self.panels.items()}
-
 
 class Selection(Block):
-    """What `snakemake --config` may say."""
+    """These are the keys of `snakemake --config`."""
 
     scale: Label | None = None
-    groups: Groups = None
+    groups: Names | None = None
     envs: Names | None = None
     methods: Names | None = None
     rungs: Rungs | None = None
-    seeds: Looks | None = None
+    seeds: SeedSchedule | None = None
     seeds_per_job: Seeds | None = None
     compare: Label | None = None  # a method to set against the baselines, which `methods` narrows
     retrain: bool = False  # train the baselines that the published runs can't supply
@@ -275,7 +272,10 @@ class ParamsSchema(Block):
     seeds_per_job: Seeds = 1
     methods: Annotated[dict[Label, MethodEntry], Labelled]
     envs: Annotated[dict[Label, EnvEntry], Labelled]
+    panels: Panels = Field(default_factory=dict)
     scales: Annotated[dict[Label, Scale], Labelled]
+    # By built-in component, the options that it and its subclasses have unless they are set.
+    defaults: Annotated[dict[Label, dict[str, Any]], Labelled] = Field(default_factory=dict)
     tuning: dict[str, Space] = Field(default_factory=dict)
 
 
@@ -283,7 +283,6 @@ class ParamsSchema(Block):
 class Params:
     file: yaml_file.YamlFile
     values: ParamsSchema
-    unlent: dict[str, UserError]  # by scale: a panel that it borrows is missing
 
     @property
     def root(self) -> Path:
@@ -297,41 +296,85 @@ class Params:
     def top_rung(self) -> int:
         return max((len(entry.ladder) for entry in self.values.envs.values()), default=0)
 
+    @property
+    def panels(self) -> dict[str, dict[str, Panel]]:
+        """These are the top-level panels by group. Figure 4 needs no entry."""
+        return {EXPLORATION: {FIGURE_4: Panel()}} | self.values.panels
+
+    @property
+    def groups(self) -> list[str]:
+        """These are the groups of any scale."""
+        own = [group for scale in self.values.scales.values() for group in scale.own_groups()]
+        return list(dict.fromkeys([*GROUPS, *self.panels, *own]))
+
+    def written_panels(self) -> Iterator[tuple[str, str, Panel]]:
+        """Yield the key, the label and the entry of each panel, at the top level or in a scale."""
+        places = {f"scales.{name}.panels": x.panels for name, x in self.values.scales.items()}
+        for at, groups in ({"panels": self.panels} | places).items():
+            for group, panels in groups.items():
+                for label, panel in panels.items():
+                    yield f"{at}.{group}.{label}", label, panel
+
+    def members(self, group: str, section: str) -> list[str]:
+        """Return the `envs` or the `methods` that belong to a group."""
+        if section == "envs":
+            return [name for name, entry in self.values.envs.items() if entry.group == group]
+        return [name for name in self.values.methods if self.of_row(name, "group") == group]
+
     def groups_of(self, scale: str) -> list[str]:
-        """All that it has, whether or not they run by default."""
-        return [*GROUPS, *(x for y in self.lineage(scale, "").values() for x in y.own_groups())]
+        """Return all groups that a scale has, whether or not they run by default."""
+        own = [group for each in self.lineage(scale, "").values() for group in each.own_groups()]
+        return list(dict.fromkeys([*GROUPS, *self.panels, *own]))
+
+    def _ancestry(self, section: str, what: str, name: str, origin: str) -> dict[str, Any]:
+        entries, chain = getattr(self.values, section), [name]
+        while True:
+            current = chain[0]
+            if current not in entries:
+                known = suggestion(current, entries)
+                raise UserError(f"{origin}: unknown {what} '{current}'. {known}")
+            parent = entries[current].extends
+            if parent is None:
+                return {name: entries[name] for name in chain}
+            origin = self.file.where(f"{section}.{current}.extends")
+            if parent in chain:
+                raise UserError(
+                    f"{origin}: {section} extend each other in a circle. Remove one link."
+                )
+            chain.insert(0, parent)
 
     def lineage(self, name: str, origin: str) -> dict[str, Scale]:
-        """A scale and those that it extends, the most general first."""
-        scales, chain = self.values.scales, [name]
-        while (current := chain[0]) in scales and (parent := scales[current].extends):
-            origin = self.file.where(f"scales.{current}.extends")
-            if parent in chain:
-                raise UserError(f"{origin}: scales extend each other in a circle. Remove one link.")
-            chain.insert(0, parent)
-        if current not in scales:
-            raise UserError(f"{origin}: unknown scale '{current}'. {suggestion(current, scales)}")
-        for borrower in self.unlent.keys() & chain:
-            raise self.unlent[borrower]
-        return {name: scales[name] for name in chain}
+        """Return a scale and those that it extends, the most general first."""
+        return self._ancestry("scales", "scale", name, origin)
+
+    def rows(self, method: str) -> dict[str, MethodEntry]:
+        """Return a method's row and those that it extends, the most general first."""
+        return self._ancestry("methods", "method", method, "")
+
+    def of_row(self, method: str, key: str) -> Any:
+        """Return a row's `group` or `tuned_as`, which it may take from a row that it extends."""
+        rows = list(self.rows(method).values())
+        giving = [row for row in rows if key in row.model_fields_set]
+        return getattr((giving or rows)[-1], key)
 
 
 def check_format(file: yaml_file.YamlFile) -> None:
-    """First, since the keys of another format would only be called unknown."""
+    """Call this first, since the keys of a newer format would only be called unknown."""
     found = file.data.get("format", FORMAT) if isinstance(file.data, dict) else FORMAT
-    if str(found) != str(FORMAT):
-        raise file.error("format", f"this rrm reads format {FORMAT}, not {found!r}.")
+    if str(found) not in map(str, READABLE_FORMATS):
+        raise file.error("format", f"this rrm reads formats up to {FORMAT}, not {found!r}.")
 
 
 def load(path: Path) -> Params:
     file = yaml_file.load(path.absolute(), prose=("question",))
     check_format(file)
-    unlent = borrow_panels(file)
-    return Params(file, file.parse(ParamsSchema), unlent)
+    data, moved = upgrade_params(file.data)
+    file = replace(file, data=data, moved=moved)
+    return Params(file, file.parse(ParamsSchema))
 
 
 def template_dir() -> Path:
-    """The default params.yaml and workflow: inside a wheel, or else in the checkout."""
+    """Return where the default params.yaml and workflow are: in the wheel, or the checkout."""
     package = Path(__file__).resolve().parents[1]
     return package / "template" if (package / "template").is_dir() else package.parent
 
@@ -341,5 +384,5 @@ def own_or_default(root: Path, name: str) -> Path:
 
 
 def nearest() -> Params:
-    """The working directory's params.yaml, or else the default one."""
+    """Load the working directory's params.yaml, or else the default one."""
     return load(own_or_default(Path(), "params.yaml"))

@@ -1,12 +1,14 @@
-"""Components by name. Finding one imports nothing, and loading one imports JAX."""
+"""Finds components by name. Finding one imports nothing, and loading one imports JAX."""
 
 import sys
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from rrm.config.errors import OptionError, parse, suggestion
+from rrm.config.imports import check_bytecode_by_content
 
 # `<package>:<id>` names a task of another package. Each function makes its class from the id.
 OUTSIDE = {
@@ -63,7 +65,7 @@ BUILT_IN = {
         "stack-cost": "rrm.computations.stack_cost:StackCost",
         "stack-theory": "rrm.computations.stack_theory:StackTheory",
         "bonus-map": "rrm.computations.bonus_map:BonusMap",
-        "task": "rrm.computations.task:TaskSheet",
+        "task": "rrm.computations.task:TaskSummary",
         "stack-contents": "rrm.computations.stack_contents:StackContents",
     },
 }
@@ -73,13 +75,18 @@ def is_outside(name: str) -> bool:
     return name.startswith(tuple(f"{package}:" for package in OUTSIDE))
 
 
+def is_own(kind: str, name: str) -> bool:
+    """Return whether the component is a user's."""
+    return name not in BUILT_IN[kind] and not is_outside(name)
+
+
 def normal_name(name: str) -> str:
     """Names ignore case, and `_` for `-`. Import paths and other packages' ids stay as they are."""
     return name.strip() if ":" in name else name.strip().lower().replace("_", "-")
 
 
 def find(kind: str, written: Any) -> str:
-    """The name under which records know the component."""
+    """Return the name under which records know the component."""
     name = normal_name(str(written))
     if name in BUILT_IN[kind] or (kind == "env" and is_outside(name)):
         return name
@@ -92,12 +99,19 @@ def find(kind: str, written: Any) -> str:
     return path
 
 
+@cache
+def _adapted(adapter: str, original: Any) -> Any:
+    """Make the class of another package's task once, since that builds the task."""
+    return resolve_name(adapter)(original)
+
+
 def load(kind: str, written: Any) -> Any:
-    """The component's class."""
+    """Return the component's class."""
+    check_bytecode_by_content()
     name = find(kind, written)
     if kind == "env" and is_outside(name):
         package, _, env_id = name.partition(":")
-        return resolve_name(OUTSIDE[package])(env_id)
+        return _adapted(OUTSIDE[package], env_id)
     if name not in BUILT_IN[kind] and sys.path[0] != str(Path.cwd()):
         sys.path.insert(0, str(Path.cwd()))
     try:
@@ -109,12 +123,12 @@ def load(kind: str, written: Any) -> Any:
         problem = f"there is no {module.replace('.', '/')}.py here, and no such installed module."
         raise OptionError("name", problem) from None
     if kind == "env" and not hasattr(found, "Options"):
-        return resolve_name("rrm.envs.foreign:adapt")(found)
+        return _adapted("rrm.envs.foreign:adapt", found)
     return found
 
 
 def load_section(kind: str, section: Mapping[str, Any]) -> tuple[Any, Any]:
-    """The class that a section names, and its validated options."""
+    """Return the class that a section names, and its validated options."""
     options = dict(section)
     found = load(kind, options.pop("name"))
     return found, parse(found.Options, options)

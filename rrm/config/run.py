@@ -1,4 +1,4 @@
-"""The fully resolved description of one run."""
+"""A RunConfig is the fully resolved description of one run."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -27,12 +27,12 @@ class RunConfig(BaseModel):
     evaluate: Section | None = None
 
     def components(self) -> Iterator[tuple[str, str, Section]]:
-        """The `--set` key, the kind and the section of each component, a bonus's parts too."""
+        """Yield the `--set` key, the kind and the section of each component, and of each part."""
         for kind in KINDS:
             yield from _components(kind, kind, getattr(self, kind))
 
     def flat(self) -> dict[str, Any]:
-        """The labels, and every option under its `--set` key."""
+        """Return the labels, and every option under its `--set` key."""
         flat = self.model_dump(include={"task", "method", "rung", "seed", "steps", "optimise"})
         for key, _, section in self.components():
             flat |= {f"{key}.{option}": value for option, value in section.items()}
@@ -40,15 +40,15 @@ class RunConfig(BaseModel):
 
     @property
     def place(self) -> str:
-        """`clock-rung-2`, or on rung 0 `clock`."""
-        return self.task + f"-rung-{self.rung}" * bool(self.rung)
+        """This is `clock-rung-2`, or on rung 0 `clock`."""
+        return f"{self.task}-rung-{self.rung}" if self.rung else self.task
 
     def seeded(self, seed: int) -> "RunConfig":
         return self.model_copy(update={"seed": seed})
 
 
 def parts_of(bonus: Section) -> dict[str, tuple[Section, Section | None]]:
-    """By label, each part of a product or a sum, and its memory."""
+    """Return by label each part of a product or a sum, and its memory."""
     parts = bonus["of"] if isinstance(bonus.get("of"), dict) else {}
     return {label: (part["bonus"], part["memory"]) for label, part in parts.items()}
 
@@ -58,8 +58,12 @@ def without_parts(bonus: Section) -> Section:
 
 
 def _components(key: str, kind: str, section: Section | None) -> Iterator[tuple[str, str, Section]]:
-    if section is not None:
-        yield key, kind, without_parts(section) if kind == "bonus" else section
-        for label, (bonus, memory) in (parts_of(section) if kind == "bonus" else {}).items():
-            yield from _components(f"{key}.of.{label}", "bonus", bonus)
-            yield from _components(f"{key}.of.{label}.memory", "memory", memory)
+    if section is None:
+        return
+    if kind != "bonus":
+        yield key, kind, section
+        return
+    yield key, kind, without_parts(section)
+    for label, (bonus, memory) in parts_of(section).items():
+        yield from _components(f"{key}.of.{label}", "bonus", bonus)
+        yield from _components(f"{key}.of.{label}.memory", "memory", memory)

@@ -7,6 +7,7 @@ from typing import Any
 
 from rrm.config.errors import OptionError, UserError, parse, suggestion
 from rrm.config.params import Params, Settings
+from rrm.config.registry import normal_name
 from rrm.config.yaml_file import parse_value
 
 SECTIONS = ("env", "agent", "bonus", "memory", "stack", "evaluate")
@@ -27,7 +28,7 @@ class Setting:
         return UserError(f"{self.origin}: {problem}")
 
     def scalar(self) -> Any:
-        """The validated value of one of SCALARS."""
+        """Return the validated value of one of SCALARS."""
         if self.value is None or isinstance(self.value, bool):
             raise self.error(f"can't be {self.value}.")
         try:
@@ -37,7 +38,7 @@ class Setting:
 
 
 def leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """Opens components and their parts. A bare value, as in `memory: gru`, is the name."""
+    """Open components and their parts. A bare value, as in `memory: gru`, is the name."""
     if _NAMED.fullmatch(key) and not isinstance(value, dict):
         value = {"name": value}
     if isinstance(value, dict) and (_NAMED.fullmatch(key) or _PARTS.fullmatch(key)):
@@ -48,16 +49,38 @@ def leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 
 def flatten(params: Params, block: Settings, at: str, shared: bool = False) -> list[Setting]:
-    written = {key: x for key in (*SCALARS, *SECTIONS) if (x := getattr(block, key)) is not None}
+    written = {key: getattr(block, key) for key in (*SCALARS, *SECTIONS)}
     return [
         Setting(key, value, params.file.where(f"{at}.{key}"), shared)
-        for section in written.items()
-        for key, value in leaves(*section)
+        for section, content in written.items()
+        if content is not None
+        for key, value in leaves(section, content)
     ]
 
 
+def row_settings(params: Params, method: str) -> list[Setting]:
+    """Return the settings of a method's row, after those of the rows that it extends.
+
+    A row that names another component starts that component afresh.
+    """
+    settings: dict[str, Setting] = {}
+    for label, row in params.rows(method).items():
+        own = {x.key: x for x in flatten(params, row, f"methods.{label}")}
+        replaced = tuple(
+            key.removesuffix("name")
+            for key in own.keys() & settings.keys()
+            if key.endswith(".name") and _name(own[key]) != _name(settings[key])
+        )
+        settings = {key: x for key, x in settings.items() if not key.startswith(replaced)} | own
+    return list(settings.values())
+
+
+def _name(setting: Setting) -> str:
+    return normal_name(str(setting.value))
+
+
 def dotted(key: str, value: Any, origin: str) -> list[Setting]:
-    """The settings of one key of `--set`, `vary` or `tuning`."""
+    """Return the settings of one key of `--set`, `vary` or `tuning`."""
     section, _, option = key.partition(".")
     if key not in SCALARS and section not in SECTIONS:
         known = [*SCALARS, *(f"{name}.{option or '<option>'}" for name in SECTIONS)]

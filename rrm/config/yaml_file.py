@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +33,17 @@ class YamlFile:
     data: Any
     lines: dict[str, int]  # by dotted key, as `plain` spells it
     shared: tuple[int, ...] = ()  # the lines of the mappings that an alias repeats
+    moved: dict[str, str] = field(default_factory=dict)  # where the file has what an upgrade moved
+
+    def _as_written(self, key: str) -> str:
+        for new, old in reversed(self.moved.items()):
+            if f"{plain(key)}.".startswith(f"{plain(new)}."):
+                key = old + key[len(new) :]
+        return key
 
     def where(self, key: str) -> str:
-        """`params.yaml:12: envs.clock.env.horizon`, at the deepest key that the file has."""
+        """Return `params.yaml:12: envs.clock.env.horizon`, at the deepest key that the file has."""
+        key = self._as_written(key)
         known = plain(key)
         while known and known not in self.lines:
             known = known.rpartition(".")[0]
@@ -57,7 +65,7 @@ def plain(key: str) -> str:
 
 
 def parse_value(text: str) -> Any:
-    """A command-line value, read as it would be in params.yaml."""
+    """Read a command-line value as it would be in params.yaml."""
     try:
         return text if AMBIGUOUS.fullmatch(text) else YAML(typ="safe", pure=True).load(text)
     except (YAMLError, ValueError):
@@ -78,8 +86,10 @@ def _decode(path: Path) -> str:
 def _index(
     path: Path, root: Node, prose: tuple[str, ...]
 ) -> tuple[dict[str, int], tuple[int, ...]]:
-    """Walk the document as aliases expand it, within the limits. What would lose its meaning as a
-    number stays text."""
+    """Walk the document as aliases expand it, within the limits.
+
+    What would lose its meaning as a number stays text.
+    """
     lines: dict[str, int] = {}
     pending: list[tuple[Node, tuple[str, ...], int]] = [(root, (), 0)]
     for node, location, depth in pending:

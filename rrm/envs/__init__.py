@@ -1,10 +1,16 @@
-"""Tasks as gymnax environments, and the wrappers around them."""
+"""Tasks are gymnax environments. This package holds them, and the wrappers around them."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-# Loaded on first use, so that reading `clock_solver` needs no JAX.
-_PUBLIC = {
+if TYPE_CHECKING:
+    from rrm.envs.factory import make
+    from rrm.envs.single_done import SingleDone
+    from rrm.envs.stacking import AdaptiveStack, FrameStack
+
+__all__ = ["AdaptiveStack", "FrameStack", "SingleDone", "make"]
+
+_MODULES = {
     "make": "factory",
     "FrameStack": "stacking",
     "AdaptiveStack": "stacking",
@@ -13,6 +19,7 @@ _PUBLIC = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in _PUBLIC:
-        return getattr(import_module(f"rrm.envs.{_PUBLIC[name]}"), name)
+    """Import a public name on first use, so that `clock_solver` needs no JAX."""
+    if name in _MODULES:
+        return getattr(import_module(f"rrm.envs.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'rrm.envs' has no attribute {name!r}")

@@ -30,6 +30,9 @@ class PartialCartPole(Task):
     Options = CartPoleOptions
     shown: tuple[str, str]
 
+    def best_score(self, metric: str) -> float:
+        return 1.0 if metric == "return" else float("nan")
+
     def begin(self, key: Array) -> CartPoleState:
         _, body = _PHYSICS.reset_env(key, _PHYSICS.default_params)
         return CartPoleState(jnp.int32(0), body.replace(time=jnp.int32(0)), jnp.zeros(2))

@@ -1,5 +1,6 @@
 """Clock: walk a ring so that the sum of what you saw is a multiple of a hidden number."""
 
+import math
 from typing import Annotated, Self
 
 import jax
@@ -11,6 +12,7 @@ from pydantic import Field, model_validator
 
 from rrm.config.schemas.base import EnvOptions, Fraction
 from rrm.core.types import Array
+from rrm.envs.clock_solver import solve
 from rrm.envs.task import Task
 
 
@@ -51,6 +53,19 @@ class Clock(Task):
     def default_params(self) -> EnvParams:
         # The episode terminates first. Time is hidden, but running out of it is no truncation.
         return EnvParams(max_steps_in_episode=self.options.horizon + 1)
+
+    def _per_success(self, metric: str) -> float:
+        """Return what a won episode scores. The solver knows nothing of held actions."""
+        if self.options.repeat > 1:
+            return math.nan
+        worth = {"return": 1.0, "discounted_return": solve(self.options).discount}
+        return worth.get(metric, math.nan)
+
+    def best_score(self, metric: str) -> float:
+        return solve(self.options).optimal_success * self._per_success(metric)
+
+    def random_score(self, metric: str) -> float:
+        return solve(self.options).random_success * self._per_success(metric)
 
     def begin(self, key: Array) -> ClockState:
         return ClockState(time=jnp.int32(0), position=jnp.int32(0), remainder=jnp.int32(1))

@@ -1,7 +1,4 @@
-"""The mazes' grids, starts and goals. Grids are indexed [y, x], and cells are (x, y).
-
-It needs no JAX, so that the analysis can find their shortest paths.
-"""
+"""The mazes' grids, starts and goals. Grids are indexed [y, x], and cells are (x, y)."""
 
 import numpy as np
 

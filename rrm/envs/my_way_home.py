@@ -19,6 +19,7 @@ from rrm.config.schemas.base import Count, Discount, EnvOptions, Natural, Positi
 from rrm.core.types import Array
 from rrm.envs.floor_plans import HOME, SPAWN_CELLS, floor_plan, walks_home
 from rrm.envs.raycast import Camera
+from rrm.envs.shortest_paths import distances, path_return
 from rrm.envs.task import Task
 from rrm.envs.walls import cell_at, number_free_cells, slide
 
@@ -78,6 +79,7 @@ class MyWayHomeState(struct.PyTreeNode):
 
 class MyWayHome(Task):
     Options = MyWayHomeOptions
+    best_score_is_exact = False
 
     def __init__(self, options: MyWayHomeOptions) -> None:
         super().__init__(options)
@@ -86,6 +88,15 @@ class MyWayHome(Task):
         self.camera = Camera(options.width, options.height, math.radians(options.field_of_view))
         self.places = number_free_cells(self.grid)
         self.num_hidden_states = int(self.places.max()) + 1
+
+    def best_score(self, metric: str) -> float:
+        """Return what the shortest path earns."""
+        if not metric.endswith("return"):
+            return np.nan
+        options = self.options
+        lengths = distances(self.grid, HOME.astype(int), self.starts, 2)
+        gamma = options.gamma if metric == "discounted_return" else 1
+        return path_return((lengths - options.goal_radius) / options.move, gamma, options.tick_cost)
 
     def begin(self, key: Array) -> MyWayHomeState:
         cell_key, heading_key = jax.random.split(key)

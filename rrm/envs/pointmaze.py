@@ -13,9 +13,10 @@ from gymnax import EnvParams
 from gymnax.environments import spaces
 from pydantic import Field, model_validator
 
-from rrm.config.schemas.base import Count, EnvOptions, Fraction, Natural, Positive
+from rrm.config.schemas.base import Count, Discount, EnvOptions, Fraction, Natural, Positive
 from rrm.core.types import Array
 from rrm.envs.floor_plans import START, point_maze
+from rrm.envs.shortest_paths import distances, path_return
 from rrm.envs.task import Task
 from rrm.envs.walls import cell_at, number_free_cells, slide
 
@@ -23,6 +24,8 @@ FLOOR, WALL, GOAL = np.array([[235, 235, 235], [50, 50, 60], [220, 30, 30]], np.
 
 
 class PointMazeOptions(EnvOptions):
+    gamma: Discount = 0.999
+    """Discount per tick. At 0.99, reaching the goal would be worth almost nothing."""
     layout: Literal["u", "medium", "large"] = "large"
     """One of D4RL's mazes."""
     rooms: Annotated[int, Field(ge=0, le=64)] = 0
@@ -68,6 +71,7 @@ class PointMazeState(struct.PyTreeNode):
 
 class PointMaze(Task):
     Options = PointMazeOptions
+    best_score_is_exact = False
 
     def __init__(self, options: PointMazeOptions) -> None:
         super().__init__(options)
@@ -77,6 +81,15 @@ class PointMaze(Task):
         # Coverage tells places apart at half a cell.
         self.places = number_free_cells(self.walls.repeat(2, 0).repeat(2, 1))
         self.num_hidden_states = int(self.places.max()) + 1
+
+    def best_score(self, metric: str) -> float:
+        """Return what the shortest path earns. Each axis has its own speed limit."""
+        if not metric.endswith("return"):
+            return np.nan
+        options = self.options
+        lengths = distances(self.walls, START, self.goal_cells, np.inf)
+        ticks = (lengths - options.goal_radius) / (options.max_speed * options.dt)
+        return path_return(ticks, options.gamma if metric == "discounted_return" else 1)
 
     def begin(self, key: Array) -> PointMazeState:
         cell_key, jitter_key = jax.random.split(key)

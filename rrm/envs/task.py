@@ -1,5 +1,6 @@
 """The base class of every task: a gymnax environment that knows its options."""
 
+import math
 from typing import Any, ClassVar
 
 import jax.numpy as jnp
@@ -21,6 +22,7 @@ class Task(Environment):
 
     Options: ClassVar[type[EnvOptions]] = EnvOptions
     num_hidden_states: int = 0  # 0 if the task has no `hidden_state`
+    best_score_is_exact: ClassVar[bool] = True  # false where `best_score` is only a bound
 
     def __init__(self, options: Any) -> None:
         self.options = options
@@ -44,6 +46,17 @@ class Task(Environment):
     def diagnostics(self, state: Any, seen: Array) -> Metrics:
         """Values to average into the curve, given the observations [k, ...] the agent holds."""
         return {}
+
+    def best_score(self, metric: str) -> float:
+        """Return the best score that a policy can expect, or NaN if it is unknown.
+
+        `metric` is "return", "discounted_return" or "reward_per_step".
+        """
+        return math.nan
+
+    def random_score(self, metric: str) -> float:
+        """Return a random policy's exact expected score, or NaN to have it measured."""
+        return math.nan
 
     def keeps_time(self, state: Any) -> bool:
         """Whether `is_truncated` can judge this state. If not, training counts the steps."""

@@ -1,5 +1,6 @@
 """T-maze: remember a cue along a corridor, and turn its way at the junction."""
 
+import math
 from typing import Annotated
 
 import jax
@@ -51,6 +52,14 @@ class TMaze(Task):
         if self.options.continual:
             return super().default_params
         return EnvParams(max_steps_in_episode=self.options.length + 1 + self.options.active)
+
+    def best_score(self, metric: str) -> float:
+        options = self.options
+        if options.repeat > 1:
+            return math.nan
+        length = (2 + options.length) / 2 if options.random_length else options.length
+        best = {"return": 1.0, "reward_per_step": 1 / (length + options.active)}
+        return best.get(metric, math.nan)
 
     def begin(self, key: Array) -> TMazeState:
         cue_key, length_key = jax.random.split(key)

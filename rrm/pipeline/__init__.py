@@ -1,1 +1,1 @@
-"""What the workflow's rules and the commands do."""
+"""This package holds what the workflow's rules and the commands do."""

@@ -7,9 +7,8 @@ from filelock import FileLock
 
 from rrm.analysis.measures import area
 from rrm.config.choices import Choice, Choices, Trial, choices_file, load_choices
-from rrm.planning.tuning import Sweep
 from rrm.records import files
-from rrm.records.plan import PlannedRun
+from rrm.records.plan import PlannedRun, Sweep
 from rrm.records.run import MANIFEST, read_run
 from rrm.records.work import STATE
 
@@ -21,8 +20,10 @@ def _merit(trial: Trial) -> tuple[int, int, float]:
 
 
 def best(trials: list[Trial]) -> Trial:
-    """Of those that lasted longest, and then broke least, the highest mean area. The first wins a
-    tie."""
+    """Return the highest mean area, of those that lasted longest and then broke least.
+
+    The first wins a tie.
+    """
     return max(trials, key=_merit)
 
 
@@ -32,23 +33,22 @@ def _trial(root: Path, planned: list[PlannedRun]) -> Trial:
     return Trial(values=planned[0].point, scores=scores, diverged=sum(x.diverged for x in runs))
 
 
-def granted(root: Path, sweep: Sweep) -> tuple[list[list[PlannedRun]], bool]:
-    """Each trial's runs up to the first unfinished round, and whether that round is the last."""
+def surviving_trials(root: Path, sweep: Sweep) -> tuple[list[list[PlannedRun]], bool]:
+    """Return each trial's runs up to the first unfinished round, and whether that is the last."""
     possible = sweep.trials
     given = [runs[: sweep.rounds[0].seeds] for runs in possible]
     for later in sweep.rounds[1:]:
         if not all((root / run.directory / MANIFEST).exists() for runs in given for run in runs):
             return given, False
         merits = [_merit(_trial(root, runs)) for runs in given]
-        for index in sorted(range(len(given)), key=merits.__getitem__, reverse=True)[
-            : later.trials
-        ]:
+        ranking = sorted(range(len(given)), key=merits.__getitem__, reverse=True)
+        for index in ranking[: later.trials]:
             given[index] = possible[index][: later.seeds]
     return given, True
 
 
 def choose(root: Path, scale: str, sweep: Sweep) -> None:
-    given, config = granted(root, sweep)[0], sweep.runs[0].config
+    given, config = surviving_trials(root, sweep)[0], sweep.runs[0].config
     runs = {run.hash: read_run(root / run.directory) for planned in given for run in planned}
     trials = [_trial(root, planned) for planned in given]
     choice = Choice(
@@ -58,7 +58,6 @@ def choose(root: Path, scale: str, sweep: Sweep) -> None:
         chosen=best(trials).values,
         replaced=sweep.replaced,
         digest=sweep.digest,
-        fingerprint=runs[sweep.runs[0].hash].fingerprint,
         steps=config.steps,
         seconds=round(sum(run.record["train_seconds"] for run in runs.values())),
         commits=list(dict.fromkeys(run.record["provenance"]["commit"] for run in runs.values())),
@@ -66,7 +65,6 @@ def choose(root: Path, scale: str, sweep: Sweep) -> None:
         rungs=list(dict.fromkeys(run.config.rung for run in sweep.runs)),
     )
     with FileLock(root / STATE / "choices.lock"):
-        conditions = load_choices(root, [scale]).cells | {sweep.name: choice}
-        files.write_json(
-            root / choices_file(scale), Choices(cells=dict(sorted(conditions.items()))).model_dump()
-        )
+        entries = load_choices(root, [scale]).cells | {sweep.name: choice}
+        choices = Choices(cells=dict(sorted(entries.items())))
+        files.write_json(root / choices_file(scale), choices.model_dump())

@@ -1,4 +1,4 @@
-"""`rrm compare`: says what a comparison will cost, and hands it to the workflow."""
+"""`rrm compare` says what a comparison will cost, and hands it to the workflow."""
 
 import json
 import subprocess
@@ -13,9 +13,10 @@ from toolz import groupby
 
 from rrm.analysis.published import Published
 from rrm.config.params import Params, template_dir
+from rrm.identity.identities import Identities
 from rrm.pipeline.goals import goal_of
 from rrm.planning.grid import Planner
-from rrm.planning.probe import dismiss_workers
+from rrm.planning.lint import lint
 from rrm.planning.tuning import as_trial, budget_of
 from rrm.records.plan import Plan, PlannedRun
 from rrm.records.published import PUBLISHED
@@ -26,13 +27,13 @@ START_UP_SECONDS = 10  # of a job, which imports JAX and loads or compiles its p
 
 @dataclass(frozen=True)
 class Pricing:
-    """From the pace of the most similar published runs. A slow bonus will take longer."""
+    """Prices come from the pace of the most similar published runs. A slow bonus takes longer."""
 
     known: list[Run]
     cores: int
 
     def _seconds(self, run: PlannedRun) -> float:
-        def likeness(other: Run) -> tuple[bool, ...]:
+        def similarity(other: Run) -> tuple[bool, ...]:
             ours, theirs = run.config, other.config
             return (
                 theirs.agent["name"] == ours.agent["name"],
@@ -41,7 +42,7 @@ class Pricing:
                 (theirs.bonus["name"] == "none") == (ours.bonus["name"] == "none"),
             )
 
-        alike = groupby(likeness, self.known)
+        alike = groupby(similarity, self.known)
         paces = (x.record["train_seconds"] / x.record["steps"] for x in alike[max(alike)])
         return run.config.steps * median(paces)
 
@@ -53,12 +54,12 @@ class Pricing:
         cores = min(self.cores, len(runs))
         return (
             f"{len(runs):,} runs, {steps:,} steps, about {max(minutes, 1):,.0f} core-minutes "
-            f"({max(minutes / cores, 1):,.0f} min on {cores} core{'s' * (cores > 1)})"
+            f"({max(minutes / cores, 1):,.0f} min on {cores} {'cores' if cores > 1 else 'core'})"
         )
 
 
 def _pairs(plan: Plan) -> list[PlannedRun]:
-    """A run of each task and method, on the task's last rung."""
+    """Return a run of each task and method, on the task's last rung."""
     return list({(run.config.task, run.config.method): run for run in plan.runs}.values())
 
 
@@ -74,7 +75,8 @@ def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterato
     yield from plan.comparison.notes
     timed = Published(params.root, template_dir() / PUBLISHED).runs
     pricing = Pricing(list(timed.values()), cores)
-    if untuned := [x for x in _pairs(plan) if not plan.choices.of(x.config.task, x.config.method)]:
+    untuned = [x for x in _pairs(plan) if not plan.choices.of(x.config.task, x.config.method)]
+    if untuned:
         budget = budget_of(Planner(params, {"scale": plan.scale}))
         trials = [replace(x, config=as_trial(x.config, budget)) for x in untuned]
         cost = pricing.of(trials * budget.runs, 1)
@@ -82,7 +84,8 @@ def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterato
         offer = f"Not tuned: {names}. --tune first spends the baselines' tuning budget"
         yield f"{'Tuning first' if tune else offer}: {cost}."
     done = [x for x in plan.distinct_runs if (params.root / x.directory / MANIFEST).exists()]
-    if left := [run for run in plan.distinct_runs if run not in done or (tune and untuned)]:
+    left = [run for run in plan.distinct_runs if run not in done or (tune and untuned)]
+    if left:
         yield f"To train: {pricing.of(left, plan.seeds_per_job)}."
     else:
         yield "Every run is already trained."
@@ -106,10 +109,10 @@ def compare(
     dry_run: bool,
     arguments: list[str],
 ) -> int:
-    """Returns the workflow's exit status. `arguments` go to Snakemake."""
-    plan = goal_of("all", params, selection).plan
+    """Return the workflow's exit status. `arguments` go to Snakemake."""
+    lint(params)
+    plan = goal_of("all", params, selection, Identities(params.root)).plan
     print(*_announcement(params, plan, cores, tune), sep="\n", flush=True)
-    dismiss_workers()
     if dry_run:
         return 0
     arguments = ["--cores", str(cores), *arguments]
@@ -117,6 +120,7 @@ def compare(
     for task, runs in tasks.items():
         methods = ",".join(run.config.method for run in runs)
         config = {"scale": plan.scale, "envs": task, "methods": methods}
-        if status := _workflow("tune", config, arguments):
+        status = _workflow("tune", config, arguments)
+        if status:
             return status
     return _workflow("all", selection, arguments)

@@ -1,4 +1,4 @@
-"""The summary and the report: outputs at stable paths, with a stamp that says what they are of."""
+"""The summary and the report have stable paths, and a stamp that says what they are of."""
 
 from pathlib import Path
 
@@ -25,24 +25,25 @@ def _baseline_indexes(comparison: ComparisonPlan) -> list[str]:
 
 
 def stamps(root: Path, plan: Plan) -> tuple[Path, Path]:
-    """The summary's and the report's stamps, named by the digest of their inputs and code."""
+    """Return the summary's and the report's stamps, named by the digest of their inputs and code.
+
+    `plan` has the first stage's seeds, from which the claims and the records decide all others.
+    """
     records = [(run.condition, run.hash) for run in plan.runs]
     records += [(item.label, item.hash) for item in plan.computations]
-    summary = digest([plan.scale, records, _code("analysis")])
-    rules = [
-        load_claims(root).model_dump(),
-        plan.verdicts,
-        plan.choices.model_dump(),
-        plan.questions,
-        plan.seed_schedules,
-        plan.comparison and [plan.comparison, _baseline_indexes(plan.comparison)],
-    ]
-    report = digest([summary, _code("report"), rules])
+    claims = load_claims(root).model_dump()
+    seeds = (
+        [plan.seed_schedules, plan.extra_runs, plan.verdicts, claims] if plan.seed_schedules else []
+    )
+    summary = digest([plan.scale, records, seeds, _code("records"), _code("analysis")])
+    shown = [plan.verdicts, plan.choices.model_dump(), plan.outdated_choices, plan.questions]
+    baselines = plan.comparison and [plan.comparison, _baseline_indexes(plan.comparison)]
+    report = digest([summary, _code("report"), claims, shown, baselines])
     return SUMMARY / "stamp" / summary, report_page(plan).parent / ".stamp" / report
 
 
 def _checksums(stamp: Path) -> bytes:
-    """Of the outputs beside the stamp's folder, and in their own folders."""
+    """List those of the outputs beside the stamp's folder, and in their own folders."""
     folder = stamp.parents[1]
     paths = sorted(x for x in folder.rglob("*") if x.is_file() and x.parent != stamp.parent)
     return "".join(f"{files.checksum(x)} {x.relative_to(folder)}\n" for x in paths).encode()
@@ -53,7 +54,7 @@ def write_stamp(stamp: Path) -> None:
 
 
 def is_whole(stamp: Path) -> bool:
-    """Whether every file is as it was written. Files that someone has added don't matter."""
+    """Return whether every file is as it was written. Files that were added don't matter."""
     written = stamp.read_bytes().splitlines() if stamp.exists() else []
     return bool(written) and set(written) <= set(_checksums(stamp).splitlines())
 
@@ -74,6 +75,5 @@ def write_report(root: Path, plan: Plan) -> None:
     from rrm.analysis.results import Results
     from rrm.report import page
 
-    page.write_report(
-        (Compared if plan.comparison else Results)(root, plan), root / report_page(plan).parent
-    )
+    results = Compared(root, plan) if plan.comparison else Results(root, plan)
+    page.write_report(results, root / report_page(plan).parent)

@@ -1,4 +1,4 @@
-"""How commands and jobs end when something goes wrong."""
+"""Commands and jobs end like this when something goes wrong."""
 
 import sys
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def describe(error: BaseException) -> str:
 
 @contextmanager
 def exit_on_errors() -> Iterator[None]:
-    """One message for what a user can fix. A bug keeps its traceback."""
+    """Give one message for what a user can fix. A bug keeps its traceback."""
     try:
         yield
     except (UserError, OSError) as error:

@@ -1,103 +1,119 @@
-"""The paths that the Snakefile's rules connect. Nothing here writes a file."""
+"""Gives the Snakefile's rules the paths that they connect, one round after another."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from rrm.config import params as params_file
 from rrm.config.errors import UserError
-from rrm.pipeline import derived
 from rrm.pipeline.failures import exit_on_errors
-from rrm.pipeline.goals import Goal, goal_of, manifests
-from rrm.pipeline.resources import megabytes
-from rrm.planning.claim_names import check_claims
-from rrm.planning.identity import Identities
+from rrm.records import rounds
 from rrm.records.computation import COMPUTATION_MANIFEST
 from rrm.records.plan import PlannedRun
+from rrm.records.rounds import Round
+from rrm.records.run import MANIFEST
+from rrm.training.capacity import job_megabytes
 
 JOB = [sys.executable, "-P", "-m", "rrm.pipeline.jobs"]
 CLI = [sys.executable, "-P", "-m", "rrm.cli"]
 
 
+class RoundGraph:
+    """These are one round's jobs."""
+
+    def __init__(self, path: Path, planned: Round) -> None:
+        self.path, self.planned = path, planned
+        batches = planned.plan.batches
+        self.batches = {run.hash: batch for batch in batches for run in batch}
+        self.computations = {item.hash: item for item in planned.plan.computations}
+        # A job trains the missing seeds of a batch in order, and declares only the last one.
+        self._last_of_job: dict[str, str] = {}
+        for batch in batches:
+            manifests = [str(run.directory / MANIFEST) for run in batch]
+            missing = [manifest for manifest in manifests if not Path(manifest).exists()]
+            self._last_of_job |= dict.fromkeys(missing, missing[-1]) if missing else {}
+
+    @cached_property
+    def priorities(self) -> dict[str, int]:
+        return self.planned.plan.priorities
+
+    def declared(self, records: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(self._last_of_job.get(record, record) for record in records))
+
+    @property
+    def records(self) -> list[str]:
+        plan = self.planned.plan
+        runs = self.declared(str(run.directory / MANIFEST) for run in plan.runs)
+        return runs + [str(item.directory / COMPUTATION_MANIFEST) for item in plan.computations]
+
+    @property
+    def outputs(self) -> list[str]:
+        return [*self.planned.products, *self.records]
+
+
 class Graph:
-    def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
-        """`config` and `workflow` are the Snakefile's globals of those names."""
-        self.root, self.workflow = Path.cwd(), workflow
-        with exit_on_errors():
-            if workflow.is_main_process:
-                self.params = params_file.load(self.root / "params.yaml")
-                check_claims(self.params)
-                self.all = goal_of("all", self.params, dict(config))
-            else:  # a cluster's job, which reads the Snakefile again
-                self.all = Goal.load(self.root)
-            self.scale, self.page = self.all.plan.scale, str(derived.report_page(self.all.plan))
-            self.summary_stamp, self.report_stamp = derived.stamps(self.root, self.all.plan)
+    """This is all that a cluster's job needs when it reads the Snakefile again."""
 
-    @cached_property
-    def goal(self) -> Goal:
-        """That of the target, which Snakemake names only once it has read the Snakefile."""
-        targets = sorted({"all", "tune", "publish"} & set(self.workflow.dag_settings.targets))
-        with exit_on_errors():
-            if len(targets) > 1:
-                raise UserError(f"Run {' and '.join(targets)} in turn: each has its own plan.")
-            if targets in ([], ["all"]) or not self.workflow.is_main_process:
-                return self.all
-            if getattr(self.workflow.execution_settings, "no_hooks", False):
-                raise UserError(
-                    f"{targets[0]} hands its plan to the jobs in a hook. Drop --no-hooks."
-                )
-            return goal_of(targets[0], self.params, self.all.selection)
+    page, report_stamp, summary_stamp = "report/index.html", "report/stamp", "results/stamp"
 
-    @cached_property
-    def _priorities(self) -> dict[str, int]:
-        return self.goal.plan.priorities
+    def __init__(self) -> None:
+        self.root = Path.cwd()
+        self._rounds: dict[Path, RoundGraph] = {}
+
+    def _load(self, path: Path) -> RoundGraph:
+        if path not in self._rounds:
+            self._rounds[path] = RoundGraph(path, rounds.load(path, Round))
+        return self._rounds[path]
+
+    def _newest_first(self) -> Iterable[RoundGraph]:
+        return map(self._load, rounds.round_paths(Path()))
+
+    def _round_of(self, record_hash: str) -> RoundGraph | None:
+        """Return None for a record that is already stored, which needs no job."""
+        having = (
+            x
+            for x in self._newest_first()
+            if record_hash in x.batches or record_hash in x.computations
+        )
+        return next(having, None)
+
+    def _batch(self, run_hash: str) -> list[PlannedRun]:
+        found = self._round_of(run_hash)
+        return found.batches[run_hash] if found else []
+
+    def plan_file(self, wildcards: Any) -> str:
+        found = self._round_of(wildcards.hash)
+        return str(found.path if found else rounds.PLANS)
 
     def priority(self, wildcards: Any) -> int:
-        return self._priorities.get(wildcards.hash, 0)
-
-    @cached_property
-    def _batches(self) -> dict[str, list[PlannedRun]]:
-        return {run.hash: batch for batch in self.goal.plan.batches for run in batch}
-
-    @cached_property
-    def _identities(self) -> Identities:
-        return Identities(self.root)
+        found = self._round_of(wildcards.hash)
+        return found.priorities[wildcards.hash] if found else 0
 
     def megabytes(self, wildcards: Any) -> int:
-        """A run that is in no plan is one that is already stored."""
-        batch = self._batches.get(wildcards.hash)
-        return megabytes(self._identities, batch[0].config, len(batch)) if batch else 0
-
-    @cached_property
-    def _leads(self) -> dict[str, str]:
-        """A job trains the missing seeds of a batch in order, and declares only the last one."""
-        missing = (
-            [x for x in manifests(y) if not Path(x).exists()] for y in self.goal.plan.batches
-        )
-        return {manifest: batch[-1] for batch in missing for manifest in batch}
-
-    def _declared(self, records: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys(self._leads.get(record, record) for record in records))
-
-    def runs(self, wildcards: Any = None) -> list[str]:
-        return self._declared(manifests(self.all.plan.runs))
-
-    def computations(self, wildcards: Any = None) -> list[str]:
-        return [str(item.directory / COMPUTATION_MANIFEST) for item in self.all.plan.computations]
-
-    def products(self, wildcards: Any = None) -> list[str]:
-        """The sweeps to choose from, or the records to publish, and any runs of earlier rounds."""
-        return [*self.goal.products, *self._declared(manifests(self.goal.plan.runs))]
-
-    def sources(self, product: str) -> list[str]:
-        return self._declared(self.goal.products[product])
+        batch = self._batch(wildcards.hash)
+        if not batch:
+            return 0
+        identity = batch[0].identity
+        return job_megabytes(identity.state_bytes, identity.least_bytes, len(batch))
 
     def run_that_it_reads(self, wildcards: Any) -> list[str]:
         """A finished computation needs none."""
-        items = (item for item in self.goal.plan.computations if item.hash == wildcards.hash)
-        unfinished = (x for x in items if not (x.directory / COMPUTATION_MANIFEST).exists())
-        return self._declared(
-            f"{x.subject['run']}/run.json" for x in unfinished if "run" in x.subject
-        )
+        found = self._round_of(wildcards.hash)
+        if found is None:
+            return []
+        item = found.computations[wildcards.hash]
+        if "run" not in item.subject or (item.directory / COMPUTATION_MANIFEST).exists():
+            return []
+        return found.declared([f"{item.subject['run']}/{MANIFEST}"])
+
+    def round_that_makes(self, product: str) -> RoundGraph:
+        for found in self._newest_first():
+            if product in found.planned.products:
+                return found
+        raise UserError(f"{product} is in no plan. Use the target tune or publish.")
+
+    def sources(self, product: str) -> list[str]:
+        with exit_on_errors():
+            found = self.round_that_makes(product)
+        return found.declared(found.planned.products[product])

@@ -1,64 +1,138 @@
-"""Serves the Snakefile and the rules that release 0.1's `rrm init` copied into a study."""
+"""Plans one invocation of the workflow, in Snakemake's main process."""
 
-import sys
-from collections.abc import Callable, Mapping
+import os
+import shutil
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
-from rrm.pipeline import derived, hooks, jobs
-from rrm.pipeline.graph import CLI, Graph
-from rrm.pipeline.resources import gpu_asked
+import jax
+from filelock import FileLock, Timeout
 
-# Those rules give a job more arguments than it needs today. These are the ones to keep.
-_KEPT = {"train": (1, 2), "compute": (2,), "derive": (1,), "choose": (1,), "store": (0,)}
+from rrm.config import params as params_file
+from rrm.config.errors import UserError, say
+from rrm.identity.identities import Identities
+from rrm.pipeline import derived
+from rrm.pipeline.failures import exit_on_errors
+from rrm.pipeline.goals import goal_of
+from rrm.pipeline.graph import Graph, RoundGraph
+from rrm.pipeline.rounds import next_round, possible_records, records_of
+from rrm.planning.claim_names import check_claims
+from rrm.planning.lint import lint
+from rrm.records import rounds
+from rrm.records.computation import read_computation
+from rrm.records.files import DamagedError
+from rrm.records.rounds import Goal
+from rrm.records.run import MANIFEST, read_run
+from rrm.records.work import STATE, set_damaged_aside
+
+_lock = FileLock(STATE / "workflow.lock")  # held until the process ends
 
 
-class _Sources(dict[str, list[str]]):
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+def _take_lock() -> None:
+    try:
+        _lock.acquire(timeout=1)
+    except Timeout:
+        raise UserError(
+            "The workflow is already running in this folder. Let it end, or stop it. "
+            "`rrm status` shows how far it is."
+        ) from None
+    # With our lock free, Snakemake's own can only be left over from a kill. Its notes on
+    # unfinished outputs would only have it delete whole ones: ours appear by rename.
+    for leftover in (".snakemake/locks", ".snakemake/incomplete"):
+        shutil.rmtree(leftover, ignore_errors=True)
 
-    def __missing__(self, product: str) -> list[str]:
-        return self.graph.sources(product)
 
+class Invocation(Graph):
+    """A dry run writes nothing."""
 
-class Invocation:
-    def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
-        self.graph = graph = Graph(config, workflow)
-        hooks.prepare(graph)
-        self.job, self.cli = [sys.executable, "-P", "-m", __name__], CLI
-        # Its first training rule now serves any number of seeds to a job.
-        self.plan = SimpleNamespace(scale=graph.scale, seeds_per_job=1)
-        self.products = _Sources(graph)
-        self.summary_stamp, self.report_stamp = graph.summary_stamp, graph.report_stamp
-        self.report_page: Path = derived.report_page(graph.all.plan)
-        self.priority, self.computation_input = graph.priority, graph.run_that_it_reads
-        self.run_config = self.computation_options = self.selection_json = "unused"
+    def __init__(self, config: Mapping[str, Any], dry_run: bool) -> None:
+        super().__init__()
+        jax.config.update("jax_platforms", "cpu")  # the GPUs are for the jobs
+        self.selection, self.dry_run = dict(config), dry_run
+        self.params = params_file.load(self.root / "params.yaml")
+        self._warn_of_aliases()
+        lint(self.params)
+        check_claims(self.params)
+        if not dry_run:
+            _take_lock()
+        self._identities = Identities(self.root)
+        self._target: str | None = None
+        # The report's path and stamps are outputs, which Snakemake needs before it names a target.
+        self.goal = goal_of("all", self.params, self.selection, self._identities)
+        self.page = str(derived.report_page(self.goal.plan))
+        self.summary_stamp, self.report_stamp = map(str, derived.stamps(self.root, self.goal.plan))
 
-    def records(self, wildcards: Any) -> list[str]:
-        return self.graph.runs() + self.graph.computations()
+    def _warn_of_aliases(self) -> None:
+        lines = ", ".join(map(str, self.params.file.shared))
+        if lines and "DVC_EXP_NAME" in os.environ:
+            say(
+                f"Warning: aliases repeat what params.yaml has on lines {lines}. "
+                "`dvc exp run -S` ignores a change there, or makes it in every copy. Write the "
+                "copies out, or check the change with `dvc params diff`."
+            )
 
-    def needs(self, target: str) -> Callable[[Any], list[str]]:
-        summary = [derived.SUMMARY / name for name in ("metrics.json", "curves.csv")]
-        outputs = [self.report_page, *summary, self.summary_stamp, self.report_stamp]
+    def _set_damaged_aside(self) -> bool:
+        """Return whether any record that the goal could need is damaged."""
+        damaged = False
+        for manifest in map(Path, dict.fromkeys(possible_records(self.root, self.goal))):
+            read = read_run if manifest.name == MANIFEST else read_computation
+            try:
+                if manifest.exists():
+                    read(self.root / manifest.parent)
+            except DamagedError as error:
+                damaged = True
+                if self.dry_run:
+                    say(f"Damaged record: {error}. A real run will redo it.")
+                else:
+                    set_damaged_aside(self.root, manifest.parent, error)
+        return damaged
+
+    def _check_stamps(self, first: RoundGraph, damaged: bool) -> None:
+        stamps = [Path(self.summary_stamp), Path(self.report_stamp)]
+        stale = [stamp for stamp in stamps if not derived.is_whole(stamp)]
+        for stamp in stale:
+            if stamp.exists():
+                say(f"A file in {stamp.parents[1]} is missing or altered, and needs rebuilding.")
+        if not first.planned.is_last:  # the new records may call for other seeds than the old did
+            stale = stamps
+        if not self.dry_run:
+            for stamp in stale:
+                stamp.unlink(missing_ok=True)
+        finished = all(Path(manifest).exists() for manifest in records_of(first.planned.plan))
+        if finished and not stale and not damaged:
+            say(f"The report is up to date: {self.root / self.page}")
+
+    def _begin(self, target: str) -> None:
+        """Plan a target's first round."""
+        self._target = target
+        if target != "all":
+            self.goal = goal_of(target, self.params, self.selection, self._identities)
+        damaged = self._set_damaged_aside()
+        first = RoundGraph(self.goal.round_path(0), next_round(self.root, self.goal))
+        self._rounds[first.path] = first
         if target == "all":
-            return lambda wildcards: [*self.records(wildcards), *map(str, outputs)]
-        return self.graph.products
+            self._check_stamps(first, damaged)
+        if not self.dry_run:
+            shutil.rmtree(rounds.PLANS, ignore_errors=True)
+            rounds.save(self.goal.path, self.goal)
+            rounds.save(first.path, first.planned)
 
-    @staticmethod
-    def gpus(wildcards: Any, resources: Any) -> int:
-        return gpu_asked(resources)
+    def goal_for(self, target: str) -> Goal:
+        with exit_on_errors():
+            if self._target is None:
+                self._begin(target)
+            if target != self._target:
+                raise UserError(f"Run {self._target} and {target} in turn: each has its own plan.")
+        return self.goal
 
-    def starting(self, workflow: Any) -> None:
-        hooks.start(self.graph)
+    def round(self, target: str, number: int) -> RoundGraph:
+        return self._load(self.goal_for(target).round_path(number))
 
-    def succeeded(self) -> None:
-        hooks.succeed(self.graph)
+    def _newest_first(self) -> Iterable[RoundGraph]:
+        self.goal_for(self._target or "all")  # a file may be the target
+        return reversed(self._rounds.values())
 
-    def failed(self) -> None:
-        hooks.fail(self.graph)
-
-
-if __name__ == "__main__":
-    kind, *given = sys.argv[1:]
-    jobs.main(kind, *(given[index] for index in _KEPT[kind]))
+    @property
+    def latest(self) -> RoundGraph:
+        return next(iter(self._newest_first()))

@@ -1,134 +1,181 @@
-"""What each rule of the workflow runs: `python -m rrm.pipeline.jobs KIND ...`."""
+"""Each rule of the workflow runs one of these: `python -m rrm.pipeline.jobs KIND ...`.
 
+A job imports what it needs late, since `runtime.prepare` must come before JAX.
+"""
+
+import os
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from rrm.config import registry
-from rrm.config.errors import UserError
+from rrm.config.errors import UserError, say
 from rrm.config.run import RunConfig
 from rrm.pipeline import derived
-from rrm.pipeline.exclusive import train_missing
+from rrm.pipeline.exclusive import noting_failure, train_missing
 from rrm.pipeline.failures import exit_on_errors
-from rrm.pipeline.goals import Goal
-from rrm.pipeline.resources import gains_from_gpu
-from rrm.planning.computations import computation_hash
-from rrm.planning.identity import Identities
-from rrm.planning.probe import Probe, dismiss_workers
+from rrm.records import rounds
 from rrm.records.computation import write_computation
-from rrm.records.plan import PlannedRun, run_directory
+from rrm.records.plan import run_directory
+from rrm.records.published import write_index
+from rrm.records.rounds import Goal, Round
 from rrm.records.run import MANIFEST
 from rrm.records.work import Job, Work
 from rrm.training import runtime
 
-Item = TypeVar("Item")
-ROOT = Path.cwd()
 STALE = (
-    "The code, params.yaml or a package changed after this job was planned. "
-    "Nothing was written. Run the command again."
+    "The code, a file that it reads or a package changed after this job was planned. "
+    "Nothing was written. Run the command again, which makes a new plan."
 )
+UNREPEATABLE = "If this recurs, the code traces differently each time, as with unseeded NumPy."
 
 
-def _still_planned(matches: Iterable[Item]) -> Item:
-    for item in matches:
-        return item
+def _round(plan_file: str) -> Round:
+    if not Path(plan_file).is_file():  # a later invocation has removed it
+        raise UserError(STALE)
+    return rounds.load(Path(plan_file), Round)
+
+
+def _goal(plan_file: str) -> Goal:
+    return rounds.load(Path(plan_file).with_name("goal.json"), Goal)
+
+
+def _batch_up_to(planned: Round, run_hash: str) -> list[Job]:
+    root = Path.cwd()
+    for batch in planned.plan.batches:
+        jobs = [Job(x.config, x.identity, root / x.directory, Work.of(root, x.hash)) for x in batch]
+        hashes = [run.hash for run in batch]
+        if run_hash in hashes:
+            return jobs[: hashes.index(run_hash) + 1]
     raise UserError(STALE)
 
 
-def _train(runs: list[PlannedRun], gpus: str) -> None:
-    identities, config, hashes = Identities(ROOT), runs[0].config, [run.hash for run in runs]
-    if not identities.still_gives(config, hashes[0]):
-        Work.of(ROOT, hashes[-1]).set_failure(STALE)
-        raise UserError(STALE)
-    device = "gpu" if gpus != "0" and gains_from_gpu(identities, config) else "cpu"
-    dismiss_workers()
-    program = identities.program(config)
-    behaviour = program["fingerprint"], identities.knobs(config, program)
-    jobs = [
-        Job(x.config, x.hash, *behaviour, ROOT / x.directory, Work.of(ROOT, x.hash)) for x in runs
-    ]
-    train_missing(jobs, ROOT, device)
+def train(plan_file: str, run_hash: str, gpus: str) -> None:
+    """Train this run after the earlier seeds of its batch, if its program is the planned one."""
+    planned = _round(plan_file)
+    jobs = _batch_up_to(planned, run_hash)
+    expected = jobs[0].identity
+    device = "gpu" if gpus != "0" and expected.uses_gpu else "cpu"
+    with noting_failure(jobs):
+        runtime.prepare(device)
+        from rrm.identity import answers
+        from rrm.identity.examine import identify_here
+
+        found, program = identify_here(jobs[0].config, planned.invocation)
+        if (found.fingerprint, found.task_digest) != (expected.fingerprint, expected.task_digest):
+            for key in expected.cache_keys:
+                answers.distrust(key)
+            raise UserError(f"{STALE} {UNREPEATABLE}")
+    train_missing(jobs, program, Path.cwd(), device)
 
 
-def _batch_up_to(run_hash: str) -> list[PlannedRun]:
-    batches = Goal.load(ROOT).plan.batches
-    ends = ((runs, end) for runs in batches for end, run in enumerate(runs) if run.hash == run_hash)
-    runs, end = _still_planned(ends)
-    return runs[: end + 1]
-
-
-def train(run_hash: str, gpus: str) -> None:
-    """This run, after the earlier seeds of its batch."""
-    _train(_batch_up_to(run_hash), gpus)
-
-
-def ended(run_hash: str, status: str) -> None:
-    """After a trainer that failed. One that was killed could leave no word of it."""
+def ended(plan_file: str, run_hash: str, status: str) -> None:
+    """Follow a trainer that failed. One that was killed could leave no word of it."""
     number = int(status) - 128
     if number in set(signal.Signals) - {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}:
         reason = (
             f"Killed by {signal.Signals(number).name}. If nobody stopped it, it probably ran out "
             "of memory: use fewer cores, or raise the profile's mem_mb."
         )
-        print(reason, file=sys.stderr)
-        for run in _batch_up_to(run_hash):
-            if not (ROOT / run.directory / MANIFEST).exists():
-                Work.of(ROOT, run.hash).set_failure(reason)
+        say(reason)
+        for job in _batch_up_to(_round(plan_file), run_hash):
+            if not (job.directory / MANIFEST).exists():
+                job.work.set_failure(reason)
     sys.exit(int(status))
 
 
 def retrain(config_json: str, run_hash: str, gpus: str) -> None:
-    """No rule's job. `rrm verify` calls it at a run's commit, so its arguments must stay."""
-    run = RunConfig.model_validate_json(config_json), run_hash
-    _train([PlannedRun("", "", {}, *run, run_directory(*run))], gpus)
-
-
-def compute(manifest: str) -> None:
-    folder = Path(manifest).parent
-    item = _still_planned(x for x in Goal.load(ROOT).plan.computations if x.directory == folder)
-    if computation_hash(Probe(ROOT), item.options, item.subject) != item.hash:
-        raise UserError(STALE)
-    dismiss_workers()
+    """This is no rule's job. `rrm verify` calls it at a run's commit, so its arguments stay."""
     runtime.prepare()
+    from rrm.identity.examine import identify_here
+    from rrm.identity.identities import new_invocation
+
+    root, config = Path.cwd(), RunConfig.model_validate_json(config_json)
+    identity, program = identify_here(config, new_invocation())
+    job = Job(config, identity, root / run_directory(config, run_hash), Work.of(root, run_hash))
+    if job.hash != run_hash:
+        raise UserError("This code and these packages give the run another hash.")
+    train_missing([job], program, root, "cpu")
+
+
+def compute(plan_file: str, manifest: str) -> None:
+    runtime.prepare()
+    from rrm.identity.computations import computation_hash
+    from rrm.identity.declared import declared_digest
+    from rrm.identity.examine import examine_task
+
+    planned, folder = _round(plan_file), Path(manifest).parent
+    item = {x.directory: x for x in planned.plan.computations}[folder]
+    hash_with = partial(
+        computation_hash, item.options, item.subject, examine_task, planned.invocation
+    )
+    declared = declared_digest([("computation", item.options)])
+    if item.hash not in (hash_with(declared), hash_with(None)):
+        raise UserError(STALE)
     computation, options = registry.load_section("computation", item.options)
     contents = computation(options, item.subject).files()
     about = {"name": item.name, "options": item.options, "subject": item.subject}
     write_computation(folder, about, contents)
 
 
-def derive(stamp: str) -> None:
-    plan = Goal.load(ROOT).plan
-    writers = (derived.write_summary, derived.write_report)
-    pairs = zip(derived.stamps(ROOT, plan), writers, strict=True)
-    write = _still_planned(write for current, write in pairs if current == Path(stamp))
+def derive(plan_file: str, stamp: str) -> None:
+    """Write the summary or the report, whichever has this stamp."""
+    root = Path.cwd()
+    stamps = derived.stamps(root, _goal(plan_file).plan)
+    writers = dict(zip(stamps, (derived.write_summary, derived.write_report), strict=True))
+    if Path(stamp) not in writers:
+        raise UserError(STALE)
     derived.remove_stamps(Path(stamp).parent)
-    write(ROOT, plan)
+    writers[Path(stamp)](root, _round(plan_file).plan)
     derived.write_stamp(Path(stamp))
 
 
-def choose(digest: str) -> None:
+def next_round(plan_file: str) -> None:
+    """Write this plan file, from the records of the round before it."""
+    from rrm.pipeline import rounds as planning
+
+    root, goal = Path.cwd(), _goal(plan_file)
+    if goal.target == "publish":
+        write_index(root, planning.whole_scale(root, goal))
+    rounds.save(Path(plan_file), planning.next_round(root, goal))
+
+
+def choose(goal_file: str, digest: str) -> None:
     from rrm.pipeline import choose
 
-    goal = Goal.load(ROOT)
-    # Rows with the same behaviour share their trials.
-    for sweep in (sweep for sweep in goal.sweeps if sweep.digest == digest):
-        choose.choose(ROOT, goal.plan.scale, sweep)
+    goal = _goal(goal_file)
+    for sweep in goal.sweeps:
+        if sweep.digest == digest:  # rows with the same behaviour share their trials
+            choose.choose(Path.cwd(), goal.plan.scale, sweep)
 
 
-def store(manifest: str) -> None:
+def store(plan_file: str, manifest: str) -> None:
     from rrm.pipeline import publishing
 
-    publishing.store(ROOT, Path(manifest).parent)
+    to_publish = _round(plan_file).to_publish
+    assert to_publish is not None
+    publishing.store(Path.cwd(), to_publish, Path(manifest).parent)
+
+
+def publish(goal_file: str) -> None:
+    from rrm.pipeline.publishing import rebuild_report
+    from rrm.pipeline.rounds import whole_scale
+
+    root = Path.cwd()
+    write_index(root, whole_scale(root, _goal(goal_file)))
+    rebuild_report(root)
 
 
 JOBS: dict[str, Callable[..., None]] = {
-    job.__name__: job for job in (train, ended, retrain, compute, derive, choose, store)
+    job.__name__: job
+    for job in (train, ended, retrain, compute, derive, next_round, choose, store, publish)
 }
 
 
 def main(kind: str, *arguments: str) -> None:
+    os.environ["JAX_PLATFORMS"] = "cpu"  # until a trainer asks for its GPU
     runtime.collect_less_garbage()
     with exit_on_errors():
         JOBS[kind](*arguments)

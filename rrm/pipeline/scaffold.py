@@ -34,7 +34,8 @@ def create_study(folder: Path) -> None:
         raise UserError(f"{folder} is a file. Name a folder.")
     kept = {name for name in names if (folder / name).exists()}
     # A new git or DVC repository may have these already.
-    if clashes := sorted(str(name) for name in kept if not str(name).startswith(".")):
+    clashes = sorted(str(name) for name in kept if not str(name).startswith("."))
+    if clashes:
         raise UserError(f"{folder} already has {', '.join(clashes)}. Nothing was changed.")
     for name in set(names) - kept:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

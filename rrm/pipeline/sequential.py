@@ -1,9 +1,7 @@
-"""Adds seeds to a plan, one look after another, for as far as its records reach.
-
-Nothing is remembered between invocations: the same records give the same plan.
-"""
+"""Adds seeds to a plan, one stage after another, for as far as its records reach."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,89 +11,86 @@ from toolz import groupby
 from rrm.analysis.results import Results
 from rrm.analysis.seeds import next_seeds
 from rrm.config.params import ALL_GROUPS, MOST_RUNS
-from rrm.planning.computations import TASK
-from rrm.planning.identity import Identities
 from rrm.records import published
-from rrm.records.plan import Plan, PlannedComputation, PlannedCondition, PlannedRun
+from rrm.records.plan import TASK, Plan, PlannedComputation, PlannedRun, RunDirectories
 from rrm.records.run import Run
 
 Conditions = list[list[PlannedRun]]
+Holders = Mapping[str, Path]  # by hash, the published folder of a run or a computation
 
 
-class _Records(Results):
-    """Takes a record from the published folder that `held` names, or else from the study."""
+class _PublishedOrStored(Results):
+    """These results take a record from its published folder if it has one."""
 
-    def __init__(self, root: Path, plan: Plan, held: dict[str, Path]) -> None:
-        self.held, self.read_condition = held, cache(published.read_condition)
+    def __init__(self, root: Path, plan: Plan, holders: Holders) -> None:
+        self.holders = holders
+        self.read_condition = cache(published.read_condition)
         super().__init__(root, plan)
 
     def _seeds(self, planned: list[PlannedRun]) -> list[Run]:
-        found = super()._seeds([run for run in planned if run.hash not in self.held])
-        return found + [
-            replace(self.read_condition(self.held[run.hash])[run.config.seed], config=run.config)
-            for run in planned
-            if run.hash in self.held
-        ]
+        runs = super()._seeds([run for run in planned if run.hash not in self.holders])
+        for run in planned:
+            if run.hash in self.holders:
+                stored = self.read_condition(self.holders[run.hash])[run.config.seed]
+                runs.append(replace(stored, config=run.config))
+        return runs
 
     def _folder(self, computation: PlannedComputation) -> Path | None:
-        return self.held.get(computation.hash) or super()._folder(computation)
+        return self.holders.get(computation.hash) or super()._folder(computation)
 
 
-def _seeded(identities: Identities, runs: list[PlannedRun], seeds: int) -> list[PlannedRun]:
-    first = runs[0]
-    if seeds == len(runs):
+class _Seeder:
+    def __init__(self, root: Path, plan: Plan, holders: Holders) -> None:
+        self.root, self.plan, self.holders = root, plan, holders
+        self.directories = RunDirectories(root)
+
+    def schedule(self, runs: list[PlannedRun]) -> list[int]:
+        return self.plan.seed_schedules.get(f"{runs[0].group}/{runs[0].panel}", [])
+
+    def _with_seeds(self, runs: list[PlannedRun], count: int) -> list[PlannedRun]:
+        return runs + [self.directories.seeded(runs[0], seed) for seed in range(len(runs), count)]
+
+    def with_published(self, runs: list[PlannedRun]) -> list[PlannedRun]:
+        """A condition keeps its published seeds, even if no verdict needs them any more."""
+        while len(runs) < max(self.schedule(runs), default=0):
+            longer = self._with_seeds(runs, len(runs) + 1)
+            if longer[-1].hash not in self.holders:
+                break
+            runs = longer
         return runs
-    return identities.runs(
-        PlannedCondition(first.group, first.panel, first.config, seeds, first.point)
-    )
+
+    def through_stages(self, conditions: Conditions, spare: float) -> Conditions:
+        """A stage waits for every run of the one before it, since all share the `spare` runs."""
+        tasks = {runs[0].config.task for runs in conditions}
+        of_tasks = [x for x in self.plan.computations if x.name == TASK]
+        summaries = [item for item in of_tasks if item.subject["task"] in tasks]
+        while True:
+            runs = [run for seeds in conditions for run in seeds]
+            judged = replace(self.plan, runs=runs, computations=summaries)
+            results = _PublishedOrStored(self.root, judged, self.holders)
+            if results.missing:
+                return conditions
+            counts = next_seeds(results, spare)
+            if sum(counts) == len(runs):
+                return conditions
+            spare -= sum(counts) - len(runs)
+            conditions = list(map(self._with_seeds, conditions, counts))
 
 
-def _with_published(
-    identities: Identities, runs: list[PlannedRun], most: int, held: dict[str, Path]
-) -> list[PlannedRun]:
-    """A cell keeps the seeds that it has published, even if no verdict needs them any more."""
-    hashes = identities.hashes(runs[0].config, range(len(runs), most))
-    kept = next((index for index, found in enumerate(hashes) if found not in held), len(hashes))
-    return _seeded(identities, runs, len(runs) + kept)
+def with_more_seeds(root: Path, plan: Plan, holders: Holders | None = None) -> Plan:
+    """With `holders`, published records count too."""
+    if not (plan.seed_schedules and plan.verdicts):
+        return plan
+    seeder, conditions = _Seeder(root, plan, holders or {}), plan.conditions
 
+    def allowance(index: int) -> str:
+        group = conditions[index][0].group
+        return group if group in plan.extra_runs else ALL_GROUPS
 
-def _looked_at(
-    ids: Identities, plan: Plan, conditions: Conditions, spare: float, held: dict[str, Path]
-) -> Conditions:
-    """A look waits for every run of the one before it, since they all share the `spare` runs."""
-    tasks = {runs[0].config.task for runs in conditions}
-    sheets = [x for x in plan.computations if x.name == TASK and x.subject["task"] in tasks]
-    while True:
-        judged = replace(
-            plan, runs=[run for runs in conditions for run in runs], computations=sheets
-        )
-        if (results := _Records(ids.root, judged, held)).missing:
-            return conditions
-        seeds = next_seeds(results, spare)
-        if not (added := sum(seeds) - len(judged.runs)):
-            return conditions
-        spare -= added
-        conditions = [
-            _seeded(ids, runs, count) for runs, count in zip(conditions, seeds, strict=True)
-        ]
-
-
-def grown(root: Path, plan: Plan, publishing: bool) -> Plan:
-    identities, held = Identities(root), published.holders(root) if publishing else {}
-    conditions = plan.conditions
-    looks = [plan.seed_schedules.get(f"{runs[0].group}/{runs[0].panel}") for runs in conditions]
-
-    def pool(index: int) -> str:
-        return group if (group := conditions[index][0].group) in plan.extra_runs else ALL_GROUPS
-
-    for name, places in groupby(pool, (index for index, own in enumerate(looks) if own)).items():
+    staged = [index for index, runs in enumerate(conditions) if seeder.schedule(runs)]
+    for name, indices in groupby(allowance, staged).items():
         spare = min(plan.extra_runs.get(name, math.inf), MOST_RUNS - sum(map(len, conditions)))
-        larger = _looked_at(identities, plan, [conditions[index] for index in places], spare, held)
-        for index, runs in zip(places, larger, strict=True):
+        larger = seeder.through_stages([conditions[index] for index in indices], spare)
+        for index, runs in zip(indices, larger, strict=True):
             conditions[index] = runs
-    if held:
-        conditions = [
-            _with_published(identities, x, max(own or [0]), held)
-            for x, own in zip(conditions, looks, strict=True)
-        ]
-    return replace(plan, runs=[run for runs in conditions for run in runs])
+    return replace(plan, runs=[run for runs in conditions for run in seeder.with_published(runs)])

@@ -1,23 +1,22 @@
-"""One run outside the workflow: `rrm train` and `rrm.train`."""
+"""Trains one run outside the workflow, for `rrm train` and `rrm.train`."""
 
 import os
 import shutil
-import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rrm.config import params as params_file
-from rrm.config.errors import UserError
+from rrm.config.errors import OptionError, UserError, say
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, from_command_line
 from rrm.pipeline.exclusive import train_missing
 from rrm.planning.grid import Planner
-from rrm.planning.identity import Identities
 from rrm.planning.lint import lint
-from rrm.planning.probe import dismiss_workers
+from rrm.planning.resolve import Resolver
 from rrm.records.files import DamagedError
+from rrm.records.plan import RunDirectories
 from rrm.records.run import MANIFEST, Run, read_run
 from rrm.records.work import Job, Work, set_damaged_aside
 from rrm.training import runtime
@@ -25,7 +24,7 @@ from rrm.training import runtime
 Changes = Mapping[str, Any] | list[str] | tuple[str, ...]
 
 
-def configure(
+def configure_with_origins(
     env: str,
     method: str,
     seed: int = 0,
@@ -33,52 +32,80 @@ def configure(
     scale: str | None = None,
     set: Changes = (),
     rung: int | None = None,
-) -> RunConfig:
-    """Resolve a run from the working directory's params.yaml, or else from the default one."""
+) -> tuple[RunConfig, dict[str, str]]:
+    """Return a run's config, and by `--set` key where each value that is no default was written.
+
+    It comes from the working directory's params.yaml, or else from the default one.
+    """
     if isinstance(seed, bool) or not hasattr(seed, "__index__") or not 0 <= seed < 2**32:
         raise UserError(f"--seed: should be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
-    # A user's components are in the working directory, wherever params.yaml is.
-    planner = Planner(params_file.nearest(), {"scale": scale}, Identities(Path.cwd()), "--")
-    lint(planner.params, planner.identities.probe)
+    planner = Planner(params_file.nearest(), {"scale": scale}, "--")
+    lint(planner.params)
     changes = from_command_line([set] if isinstance(set, str) else set)
     flags = {"steps": steps, "rung": rung}
-    changes += [
-        Setting(key, value, f"--{key}") for key, value in flags.items() if value is not None
-    ]
-    labels = planner.task_labels([env], "--env") + planner.method_labels([method], "--method")
-    return planner.config(labels[0], labels[1], changes).seeded(int(seed))
+    changes += [Setting(key, x, f"--{key}") for key, x in flags.items() if x is not None]
+    (task,) = planner.task_labels([env], "--env")
+    (method,) = planner.method_labels([method], "--method")
+    resolver = Resolver(planner.params)
+    config = resolver.config(task, method, planner.layers.merge(task, method, changes, [], True))
+    return config.seeded(int(seed)), resolver.origins
 
 
-def program_here(config: RunConfig, identities: Identities) -> dict[str, Any]:
-    """A process that has JAX may have set its flags, or hold older modules than those on the disk.
-    So there, what this very process would train is traced."""
-    try:
-        program = identities.program(config)
-    except UserError as error:
-        raise UserError(f"--method {config.method}: {error}") from None
-    if "jax" in sys.modules and not program["opaque"]:
-        runtime.prepare()
-        from rrm.probing.programs import fingerprint
-
-        return identities.program(config, fingerprint(config.model_dump()))
-    dismiss_workers()  # a command has no more to ask
-    return program
+def configure(*arguments: Any, **keywords: Any) -> RunConfig:
+    """Return only the config. The arguments are those of `configure_with_origins`."""
+    return configure_with_origins(*arguments, **keywords)[0]
 
 
-def _existing(directory: Path, run_hash: str, root: Path | None) -> Run | None:
-    """The run, if it is already there. `root` is given where the directory is ours to repair."""
-    if not (directory / MANIFEST).exists():
+def _existing(job: Job, root: Path | None) -> Run | None:
+    """Return the run, if it is there. `root` is given where the directory is ours to repair."""
+    if not (job.directory / MANIFEST).exists():
         return None
     try:
-        run = read_run(directory)
+        run = read_run(job.directory)
     except DamagedError as error:
         if root is None:
             raise UserError(f"--out: {error}. Remove the folder, or choose another.") from None
-        set_damaged_aside(root, directory, error)
+        set_damaged_aside(root, job.directory, error)
         return None
-    if run.hash != run_hash:
-        raise UserError(f"--out: {directory} holds another run. Choose a new folder.")
+    if run.hash != job.hash:
+        raise UserError(f"--out: {job.directory} holds another run. Choose a new folder.")
     return run
+
+
+def _work_within(directory: Path, run_hash: str) -> Work:
+    work = Work(directory / f".unfinished-{run_hash}")
+    if directory.exists() and not directory.is_dir():
+        raise UserError(f"--out: {directory} is a file. Name a folder.")
+    if any(x.running() for x in map(Work, directory.glob(".unfinished-*")) if x != work):
+        raise UserError(f"--out: another run is training in {directory}. Choose a new folder.")
+    return work
+
+
+def train_config(config: RunConfig, out: Path | None = None, device: str = "cpu") -> Run:
+    """Train what this process has loaded, under the hash of that very program."""
+    runtime.prepare(device)
+    from rrm.identity.examine import identify_here  # late: `prepare` comes before JAX
+    from rrm.identity.identities import new_invocation
+
+    try:
+        identity, program = identify_here(config, new_invocation())
+    except UserError as error:
+        problem = error.problem if isinstance(error, OptionError) else str(error)
+        raise UserError(f"--method {config.method}: on {config.task}, {problem}") from None
+    root, run_hash = Path.cwd(), identity.run_hash(config.steps, config.seed)
+    if out is None:
+        directory = root / RunDirectories(root).of(config, run_hash)
+        job = Job(config, identity, directory, Work.of(root, run_hash))
+    else:
+        job = Job(config, identity, out, _work_within(out, run_hash))
+    finished = _existing(job, root if out is None else None)
+    if finished:
+        say("This run is already finished.")
+        return replace(finished, config=config)
+    train_missing([job], program, root, device)
+    if out is not None:
+        shutil.rmtree(job.work.directory, ignore_errors=True)
+    return read_run(job.directory)
 
 
 def train(
@@ -94,30 +121,17 @@ def train(
 ) -> Run:
     """Train one run, or resume it, or return it if it is finished.
 
-    `set` is {"agent.width": 64} or ["agent.width=64"]. `out` is the run's directory; by default
-    it is the one that the workflow would use.
+    Args:
+        env: A task's label in params.yaml, or its name.
+        method: A row of params.yaml.
+        seed: The run's seed.
+        steps: The steps over all environments. By default the scale sets them.
+        scale: A scale of params.yaml. By default it is the one that the file names.
+        set: Changed settings, as {"agent.width": 64} or ["agent.width=64"].
+        out: The run's directory. By default it is the one that the workflow would use.
+        device: "cpu" or "gpu".
+        rung: A rung of the task's ladder.
     """
-    root = Path.cwd()
+    runtime.prepare(device)  # first, since reading a component's options imports JAX
     config = configure(env, method, seed, steps, scale, set, rung)
-    identities = Identities(root)
-    program = program_here(config, identities)
-    (run_hash,) = identities.hashes(config, [config.seed], program)
-    if out is None:
-        directory, work = root / identities.directory(config, run_hash), Work.of(root, run_hash)
-    else:
-        directory = Path(out).absolute()
-        work = Work(directory / f".unfinished-{run_hash}")
-        if directory.exists() and not directory.is_dir():
-            raise UserError(f"--out: {directory} is a file. Name a folder.")
-        if any(w.running() for w in map(Work, directory.glob(".unfinished-*")) if w != work):
-            raise UserError(f"--out: another run is training in {directory}. Choose a new folder.")
-
-    if run := _existing(directory, run_hash, root if out is None else None):
-        print("This run is already finished.", file=sys.stderr)
-        return replace(run, config=config)
-    knobs = identities.knobs(config, program)
-    job = Job(config, run_hash, program["fingerprint"], knobs, directory, work)
-    train_missing([job], root, device)
-    if out is not None:
-        shutil.rmtree(work.directory, ignore_errors=True)
-    return read_run(directory)
+    return train_config(config, None if out is None else Path(out).absolute(), device)

@@ -1,17 +1,18 @@
-"""How far a plan has come, and how long the rest should take."""
+"""Says how far a plan has come, and how long the rest should take."""
 
 import math
 import os
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from rrm.pipeline.goals import Goal
+import humanize
+
 from rrm.records.files import DamagedError
 from rrm.records.plan import Plan, PlannedRun
+from rrm.records.rounds import latest_plan
 from rrm.records.run import MANIFEST, read_run
 from rrm.records.work import Work
 
@@ -32,23 +33,18 @@ class RunStatus:
     job: int = 0  # runs with the same number train in one process
 
 
-def last_invocation(root: Path) -> tuple[str, dict[str, Any]]:
-    """Its target and its `--config`."""
-    with suppress(OSError, ValueError):
-        goal = Goal.load(root)
-        return goal.target, goal.selection
-    return "all", {}
-
-
 def latest_results(root: Path) -> "Results | None":
-    """Of the latest invocation's plan."""
+    """Return those of the latest invocation's plan."""
     from rrm.analysis.compared import Compared  # late: `rrm status` needs no statistics
     from rrm.analysis.results import Results
 
-    with suppress(OSError, ValueError):
-        plan = Goal.load(root).plan
-        return (Compared if plan.comparison else Results)(root, plan)
-    return None
+    plan = latest_plan(root)
+    if plan is None:
+        return None
+    try:
+        return Compared(root, plan) if plan.comparison else Results(root, plan)
+    except (OSError, ValueError):  # its baselines are gone
+        return None
 
 
 def status_of(root: Path, planned: PlannedRun) -> RunStatus:
@@ -74,9 +70,9 @@ def survey(root: Path, plan: Plan) -> list[RunStatus]:
 
 
 def seconds_left(statuses: list[RunStatus]) -> float | None:
-    """From the pace of the most similar runs so far. None until some run has a pace."""
+    """Estimate from the pace of the most similar runs so far, or give None until one has a pace."""
 
-    def likeness(status: RunStatus) -> list[tuple[str, ...]]:
+    def similar_runs(status: RunStatus) -> list[tuple[str, ...]]:
         config = status.run.config
         agent = config.agent["name"]
         return [
@@ -90,7 +86,7 @@ def seconds_left(statuses: list[RunStatus]) -> float | None:
     paces: dict[tuple[str, ...], list[float]] = defaultdict(list)
     timed = [status for status in statuses if status.steps]
     for status in timed:
-        for key in likeness(status):
+        for key in similar_runs(status):
             paces[key].append(status.train_seconds / status.steps)
     if not timed:
         return None
@@ -98,8 +94,8 @@ def seconds_left(statuses: list[RunStatus]) -> float | None:
     start_up = mean(status.compile_seconds for status in timed)
     waits = [
         max(status.run.config.steps - status.steps, 0)
-        * next(typical[key] for key in likeness(status) if key in typical)
-        + (status.state != "running") * start_up
+        * next(typical[key] for key in similar_runs(status) if key in typical)
+        + (0 if status.state == "running" else start_up)
         for status in statuses
         if status.state not in ("done", "diverged")
     ]
@@ -108,10 +104,10 @@ def seconds_left(statuses: list[RunStatus]) -> float | None:
 
 
 def progress_line(statuses: list[RunStatus]) -> str | None:
-    """None when there is nothing left to train, or no pace to go by."""
+    """Return None when there is nothing left to train, or no pace to go by."""
     done = sum(status.state in ("done", "diverged") for status in statuses)
-    if done == len(statuses) or (left := seconds_left(statuses)) is None:
+    left = seconds_left(statuses)
+    if done == len(statuses) or left is None:
         return None
-    hours, minutes = divmod(math.ceil(left / 60), 60)
-    wait = f"{hours} h {minutes} min" if hours else f"{minutes} min"
+    wait = humanize.precisedelta(60 * math.ceil(left / 60), minimum_unit="minutes", format="%d")
     return f"{done:,} of {len(statuses):,} runs are finished. About {wait} of training is left."

@@ -10,16 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rrm.analysis.published import Published
-from rrm.config.errors import UserError
+from rrm.config.errors import UserError, say
 from rrm.config.registry import normal_name
-from rrm.pipeline.exclusive import train_missing
-from rrm.planning.identity import Identities
-from rrm.planning.probe import dismiss_workers
+from rrm.identity.identities import Identities
+from rrm.pipeline.single import train_config
 from rrm.records.plan import run_directory
 from rrm.records.provenance import processor
 from rrm.records.published import CONDITION_MANIFEST, nearest, read_condition
 from rrm.records.run import CURVE, Run, read_run
-from rrm.records.work import Job, Work
 
 
 @dataclass(frozen=True)
@@ -33,8 +31,10 @@ class Verification:
 
 
 def find(root: Path, name: str) -> Run:
-    """`name` is a hash, or task/method/seed, where a task may end in `-rung-N`. Figure 4's run
-    comes before its ablations."""
+    """Return the run with this hash, or task/method/seed, where a task may end in `-rung-N`.
+
+    Figure 4's run comes before its ablations.
+    """
     found: dict[str, tuple[Run, str]] = {}
     wanted = normal_name(name)
     for condition in Published(root, nearest(root)).conditions:
@@ -47,7 +47,7 @@ def find(root: Path, name: str) -> Run:
                 exact = wanted.partition("/")[0] == run.config.place
                 if condition.group == "exploration" and exact and not condition.varied:
                     return run
-                place = f"{condition.panel} {cell.varied or f'rung {condition.rung}'}"
+                place = f"{condition.panel} {condition.varied or f'rung {condition.rung}'}"
                 found.setdefault(run.hash, (run, place))
     if not found:
         raise UserError(f"No published run is '{name}'. Give task/method/seed, or a hash.")
@@ -57,18 +57,8 @@ def find(root: Path, name: str) -> Run:
     return next(iter(found.values()))[0]
 
 
-def _retrained(root: Path, run: Run, ids: Identities, directory: Path, work: Work) -> Verification:
-    """With today's code."""
-    config, program = run.config, ids.program(run.config)
-    (today,) = ids.hashes(config, [config.seed], program)
-    job = Job(config, today, program["fingerprint"], ids.knobs(config, program), directory, work)
-    dismiss_workers()
-    train_missing([job], root, "cpu")
-    return Verification(run, read_run(directory))
-
-
 def with_weights(root: Path, named: Path) -> Run:
-    """The run in a folder. A published one has no weights, so it is retrained into the study."""
+    """Return the run in a folder. A published one has no weights, so it is first retrained."""
     if (named / CONDITION_MANIFEST).exists():
         run = read_condition(named)[0]
     elif named.exists() or len(named.parts) not in (1, 3):
@@ -78,21 +68,21 @@ def with_weights(root: Path, named: Path) -> Run:
             run = find(root, named.as_posix())
         except UserError as error:
             raise UserError(f"{named} is no run directory. {error}") from None
-    config, identities = run.config, Identities(root)
-    (today,) = identities.hashes(config, [config.seed])
-    directory = root / identities.directory(config, today)
-    print(
+    config = run.config
+    say(
         f"Published runs have no weights. This retrains {config.place}/{config.method}/"
-        f"{config.seed}, which took {run.record['train_seconds']:.0f} s, unless that is done.",
-        file=sys.stderr,
+        f"{config.seed}, which took {run.record['train_seconds']:.0f} s, unless that is done."
     )
-    if not (again := _retrained(root, run, identities, directory, Work.of(root, today))).same:
-        cause = "the code or a package" if today != run.hash else "the processor"
-        print(f"Its curve is not the published one, since {cause} differs.", file=sys.stderr)
-    return again.again
+    again = train_config(config)
+    if not Verification(run, again).same:
+        cause = "the code or a package" if again.hash != run.hash else "the processor"
+        say(f"Its curve is not the published one, since {cause} differs.")
+    return again
 
 
 def _at_its_commit(root: Path, run: Run, scratch: Path) -> Path:
+    if run.fingerprint is None:
+        raise UserError("This run is too old to be retrained at its commit. Use --today.")
     made = run.record["provenance"]
     archive = subprocess.run(["git", "archive", str(made["commit"])], cwd=root, capture_output=True)
     if archive.returncode:
@@ -104,15 +94,8 @@ def _at_its_commit(root: Path, run: Run, scratch: Path) -> Path:
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tree:
         tree.extractall(scratch, filter="data")
     print(f"The code has changed, so this uses commit {made['commit'][:10]}.", file=sys.stderr)
-    kind = "retrain" if run.fingerprint else "train"  # its name in release 0.1
-    job = [
-        "-m",
-        "rrm.pipeline.jobs",
-        kind,
-        run.config.model_dump_json(exclude_unset=True),
-        run.hash,
-        "0",
-    ]
+    config = run.config.model_dump_json(exclude_unset=True)
+    job = ["-m", "rrm.pipeline.jobs", "retrain", config, run.hash, "0"]
     environment = os.environ | {"PYTHONPATH": str(scratch)}
     if subprocess.run([sys.executable, *job], cwd=scratch, env=environment).returncode:
         packages = ", ".join(f"{name} {version}" for name, version in made["packages"].items())
@@ -120,16 +103,22 @@ def _at_its_commit(root: Path, run: Run, scratch: Path) -> Path:
     return scratch / run_directory(run.config, run.hash)
 
 
+def _is_current(root: Path, run: Run) -> bool:
+    try:
+        return Identities(root).hashes(run.config, [run.config.seed]) == [run.hash]
+    except UserError:  # one of its components or options is gone
+        return False
+
+
 def verify(root: Path, name: str, today: bool = False) -> Verification:
-    run, identities = find(root, name), Identities(root)
-    if (made_on := run.record["provenance"]["processor"]) != processor():
-        print(
+    run = find(root, name)
+    made_on = run.record["provenance"]["processor"]
+    if made_on != processor():
+        say(
             f"This processor ({processor()}) is not the run's ({made_on}). "
-            "It may round differently, and so give another curve.",
-            file=sys.stderr,
+            "It may round differently, and so give another curve."
         )
     with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        if not today and not (run.fingerprint and identities.still_gives(run.config, run.hash)):
-            return Verification(run, read_run(_at_its_commit(root, run, scratch)))
-        return _retrained(root, run, identities, scratch / "run", Work(scratch / "work"))
+        if today or _is_current(root, run):
+            return Verification(run, train_config(run.config, Path(folder)))
+        return Verification(run, read_run(_at_its_commit(root, run, Path(folder))))

@@ -1,1 +1,1 @@
-"""From validated config to runs: grids, tuning trials, identity, and what is current. No JAX."""
+"""This package turns validated config into runs: grids, tuning trials and computations."""

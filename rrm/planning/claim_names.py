@@ -8,61 +8,68 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from rrm.config import components, registry
 from rrm.config import params as params_file
 from rrm.config.claims import CLAIMS, Claims, Comparison, Fact, Limits, claims_file, wrong_kind
 from rrm.config.errors import UserError, suggestion
 from rrm.config.params import Panel, Params
-from rrm.config.registry import is_outside
 from rrm.planning import computations
 from rrm.planning.grid import Planner
-from rrm.planning.identity import Identities
-from rrm.planning.probe import Question
-from rrm.records.plan import FIGURE_4
 
 Columns = dict[str, list[str] | None]  # the texts that each can hold, or None for numbers
 COUNTS = "counts"
 
 
+def _declared_tables(section: dict[str, Any]) -> dict[str, Columns]:
+    with components.naming_the_line():
+        computation, options = registry.load_section("computation", section)
+        return computation(options).tables()
+
+
 class _Names:
     def __init__(self, params: Params) -> None:
-        self.file, self.identities = claims_file(params.root), Identities(params.root)
+        self.file = claims_file(params.root)
         self.studies = [params, params_file.load(params_file.template_dir() / "params.yaml")]
         self.tasks = [name for study in self.studies for name in study.task_names]
         self.methods = [name for study in self.studies for name in study.values.methods]
-        self.panels: dict[str, list[Panel]] = {FIGURE_4: []}
-        for scale in (x for study in self.studies for x in study.values.scales.values()):
-            for label, panel in (x for y in scale.panels_by_key().values() for x in y.items()):
+        self.panels: dict[str, list[Panel]] = {}  # every entry of a label, a scale's changes too
+        self.open_panels = set()  # which take any task or method that the command line names
+        for study in self.studies:
+            for at, label, panel in study.written_panels():
                 self.panels.setdefault(label, []).append(panel)
+                if at.startswith("panels.") and not (panel.envs and panel.methods):
+                    self.open_panels.add(label)
 
     def require(self, at: str, given: Iterable[Any], known: Collection[Any], what: str) -> None:
-        for name in (name for name in given if name not in known):
-            choices = suggestion(str(name), dict.fromkeys(map(str, known)))
-            raise self.file.error(at, f"{name!r} is no {what}. {choices}")
+        unknown = [name for name in given if name not in known]
+        if unknown:
+            choices = suggestion(str(unknown[0]), dict.fromkeys(map(str, known)))
+            raise self.file.error(at, f"{unknown[0]!r} is no {what}. {choices}")
 
     def require_tasks(self, at: str, given: Iterable[str]) -> None:
         # An import path or another package's id may be chosen by `--config envs` alone.
-        plain = (name for name in given if not is_outside(name) and ":" not in name)
+        plain = (name for name in given if ":" not in name)
         self.require(at, plain, self.tasks, "task")
 
     @cached_property
     def computations(self) -> dict[str, list[dict[str, Any]]]:
-        """By label, its options at each scale. A scale's own mistakes show when it is run."""
+        """These are each one's options at each scale, whose own mistakes show when it is run."""
         found: dict[str, list[dict[str, Any]]] = {}
         for study in self.studies:
             for name, scale in study.values.scales.items():
                 found |= {label: found.get(label, []) for label in scale.computations}
                 with suppress(UserError):
-                    planner = Planner(study, {"scale": name}, self.identities)
+                    planner = Planner(study, {"scale": name})
                     for label, section in computations.sections(planner).items():
                         found.setdefault(label, []).append(section)
         return found
 
     def columns(self, at: str, table: str) -> Columns | None:
-        """None where a computation doesn't declare its tables."""
+        """Return None where a computation doesn't declare its tables."""
         label, name = table.split("/")
         self.require(at, [label], self.computations, "computation")
-        asked = (Question("components:tables", [x]) for x in self.computations[label])
-        if not (declared := [x for x in map(self.identities.probe.ask, asked) if x]):
+        declared = [tables for tables in map(_declared_tables, self.computations[label]) if tables]
+        if not declared:
             return None
         self.require(at, [name], [x for tables in declared for x in tables], f"table of {label}")
         merged: Columns = {}
@@ -78,7 +85,8 @@ class _Names:
             self.require(at, [wanted], columns[column] or [], f"value of {column}")
 
     def check_fact(self, at: str, fact: Fact) -> None:
-        if columns := self.columns(f"{at}.table", fact.table):
+        columns = self.columns(f"{at}.table", fact.table)
+        if columns:
             self.check_value(f"{at}.column", columns, fact.column, fact)
             for column, wanted in fact.where.items():
                 self.check_value(f"{at}.where.{column}", columns, column, wanted)
@@ -87,7 +95,8 @@ class _Names:
         self.require(f"{at}.panels", rule.panels, [COUNTS], "panel that measures coverage")
         self.require(f"{at}.envs", rule.envs, ["clock"], f"task of {COUNTS}")
         self.require(f"{at}.where", rule.where, ["clock", "scale"], f"setting of {COUNTS}")
-        if columns := self.columns(at, f"{COUNTS}/curves"):
+        columns = self.columns(at, f"{COUNTS}/curves")
+        if columns:
             for key, names in sides.items():
                 self.require(f"{at}.{key}", names, columns["counts"] or [], "kind of count")
             scales = [x for section in self.computations[COUNTS] for x in section.get("scales", [])]
@@ -105,10 +114,12 @@ class _Names:
         place = " or ".join(rule.panels)
         for key, names in sides.items():
             self.require(f"{at}.{key}", names, self.methods, "method")
-        # Figure 4 takes any task or method that the command line names.
-        for key, names in ({} if FIGURE_4 in rule.panels else sides | {"envs": rule.envs}).items():
-            has = [x for panel in panels for x in (panel.envs if key == "envs" else panel.methods)]
-            self.require(f"{at}.{key}", names, has, f"part of {place}")
+        if self.open_panels.isdisjoint(rule.panels):
+            tasks = [task for panel in panels for task in panel.envs or []]
+            methods = [method for panel in panels for method in panel.methods or []]
+            for key, names in sides.items():
+                self.require(f"{at}.{key}", names, methods, f"part of {place}")
+            self.require(f"{at}.envs", rule.envs, tasks, f"part of {place}")
         for key, value in rule.where.items():
             varied = [option for panel in panels for option in panel.vary]
             self.require(f"{at}.where.{key}", [key], varied, f"option that {place} varies")

@@ -1,45 +1,49 @@
-"""Expands params.yaml and the command line into cells."""
+"""Expands params.yaml and the command line into conditions."""
 
 import itertools
 import math
-from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from rrm.config import registry
 from rrm.config.errors import OptionError, UserError, parse, suggestion
-from rrm.config.params import EXPLORATION, GROUPS, MOST_RUNS, Params, Selection
+from rrm.config.params import GROUPS, MOST_RUNS, Params, Selection
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, dotted
-from rrm.planning.identity import Identities
 from rrm.planning.layers import Layers, Placed
-from rrm.planning.lint import lint
+from rrm.planning.panels import ScalePanel, panels_of
 from rrm.planning.resolve import Resolver
-from rrm.records.plan import FIGURE_4, PlannedCondition, PlannedRun
+from rrm.records.plan import PlannedCondition
+
+RungSettings = dict[str, list[list[Setting]]]  # by task, the setting of each of its rungs
 
 
 @dataclass(frozen=True)
 class Grid:
+    """This is a panel, as a selection narrows it."""
+
     group: str
     panel: str
     tasks: list[str]
     methods: list[str]
-    looks: list[int]
-    rungs: dict[str, list[list[Setting]]]  # by task
-    layers: list[Placed] = field(default_factory=list)
-    axes: list[list[list[Setting]]] = field(default_factory=list)
-    question: str = ""
-    tune_on: list[list[Setting]] = field(default_factory=list)
+    seed_schedule: list[int]
+    rungs: RungSettings
+    layers: list[Placed]
+    axes: list[list[list[Setting]]]
+    question: str
+    tune_on: list[list[Setting]]
 
     @property
     def size(self) -> int:
         places = sum(len(self.rungs[task]) for task in self.tasks)
-        return places * len(self.methods) * math.prod(map(len, self.axes)) * self.looks[0]
+        return places * len(self.methods) * math.prod(map(len, self.axes)) * self.seed_schedule[0]
 
 
 def _known(kind: str, name: str, known: Iterable[str], origin: str) -> str:
-    if (label := registry.normal_name(name)) not in known:
+    label = registry.normal_name(name)
+    if label not in known:
         raise UserError(f"{origin}: unknown {kind} '{name}'. {suggestion(label, known)}")
     return label
 
@@ -55,38 +59,26 @@ def _repeated(config: RunConfig, first: list[Setting], second: list[Setting]) ->
     )
 
 
+def selection_of(options: Mapping[str, Any], flag: str = "--config ") -> Selection:
+    try:
+        return parse(Selection, dict(options))
+    except OptionError as error:
+        raise UserError(f"{flag}{error.key.partition('.')[0]}: {error.problem}") from None
+
+
 class Planner:
-    """One scale of params.yaml, as `--config` narrows it."""
+    """This is one scale of params.yaml, as `--config` narrows it."""
 
-    def __init__(
-        self,
-        params: Params,
-        options: Mapping[str, Any],
-        identities: Identities | None = None,
-        flag: str = "--config ",
-    ) -> None:
-        self.selection = selection = self.selection_of(options, flag)
-        self.params, self.where = params, params.file.where
-        self.identities = identities or Identities(params.root)
-        self.scale = selection.scale or params.values.scale
-        origin = f"{flag}scale" if selection.scale else self.where("scale")
-        self.layers = Layers(params, self.scale, origin, self.identities.probe)
-        self.resolver = Resolver(params, self.identities.probe)
-        self.seeds_per_job = selection.seeds_per_job or params.values.seeds_per_job
-        self.tasks = self.task_labels(selection.envs, "--config envs")
-        self.methods = self.method_labels(selection.methods, "--config methods")
-        for name, scale in params.values.scales.items():
-            for task in scale.envs:
-                self.task_labels([task], self.where(f"scales.{name}.envs.{task}"))
-        if identities is None:  # else its owner has done this
-            lint(params, self.identities.probe)
-
-    @staticmethod
-    def selection_of(options: Mapping[str, Any], flag: str = "--config ") -> Selection:
-        try:
-            return parse(Selection, dict(options))
-        except OptionError as error:
-            raise UserError(f"{flag}{error.key.partition('.')[0]}: {error.problem}") from None
+    def __init__(self, params: Params, options: Mapping[str, Any], flag: str = "--config ") -> None:
+        self.params = params
+        self.where = params.file.where
+        self.selection = selection_of(options, flag)
+        self.scale = self.selection.scale or params.values.scale
+        origin = f"{flag}scale" if self.selection.scale else self.where("scale")
+        self.layers = Layers(params, self.scale, origin)
+        self.seeds_per_job = self.selection.seeds_per_job or params.values.seeds_per_job
+        self.tasks = self.task_labels(self.selection.envs, "--config envs")
+        self.methods = self.method_labels(self.selection.methods, "--config methods")
 
     def task_labels(self, names: list[str] | None, origin: str) -> list[str]:
         known = self.params.task_names
@@ -96,7 +88,7 @@ class Planner:
         return [_known("method", x, self.params.values.methods, origin) for x in names or []]
 
     def inherited(self, key: str) -> tuple[Any, str]:
-        """A scale's value, or that of the nearest one that it extends, and where it is written."""
+        """Return a scale's own or inherited value, and where it is written."""
         for name, scale in reversed(self.layers.scales.items()):
             if getattr(scale, key) is not None:
                 return getattr(scale, key), self.where(f"scales.{name}.{key}")
@@ -104,93 +96,98 @@ class Planner:
 
     @cached_property
     def groups(self) -> list[str]:
-        """Those that are selected. By default a scale's list, and the groups that it adds."""
-        known, listed, origin = [*GROUPS], [*GROUPS], ""
+        """These are selected. By default they are a scale's list, and any that it adds.
+
+        A group of top-level panels that no scale lists runs at every scale.
+        """
+        known = list(dict.fromkeys([*GROUPS, *self.params.panels]))
+        listed, origin = known, ""
         for name, scale in self.layers.scales.items():
             added = [group for group in scale.own_groups() if group not in known]
             if scale.groups is not None:
                 listed, origin = scale.groups, self.where(f"scales.{name}.groups")
             known, listed = known + added, listed + added
+        in_a_list = {x for scale in self.params.values.scales.values() for x in scale.groups or []}
+        listed = listed + [x for x in self.params.panels if x not in {*GROUPS, *in_a_list, *listed}]
         if self.selection.groups is not None:
             listed, origin = self.selection.groups, "--config groups"
         return [_known("group", group, known, origin) for group in listed]
 
-    def _looks(self, own: list[int] | None = None) -> list[int]:
-        return self.selection.seeds or own or self.inherited("seeds")[0] or [1]
+    @cached_property
+    def panels(self) -> list[ScalePanel]:
+        return panels_of(self.params, self.layers.scales)
 
-    def rungs(
-        self, tasks: list[str], wanted: list[int] | None, origin: str
-    ) -> dict[str, list[list[Setting]]]:
-        """By task, the setting of each of its rungs. None leaves the rung to the other layers."""
+    def rungs(self, tasks: list[str], wanted: list[int] | None, origin: str) -> RungSettings:
+        """With nothing `wanted`, the rung is left to the other layers."""
         if wanted is None:
             return {task: [[]] for task in tasks}
-        if max(wanted) > (top := self.params.top_rung):
+        top = self.params.top_rung
+        if max(wanted) > top:
             raise UserError(f"{origin}: no task has a rung {max(wanted)}. The highest is {top}.")
         return {
             task: [[Setting("rung", rung, origin)] for rung in self.layers.rungs(task, wanted)]
             for task in tasks
         }
 
-    def panels(self) -> Iterator[Grid]:
-        """A scale's panels of a group replace those of the scale that it extends."""
-        by_group = {
-            key.removeprefix("panels."): (f"scales.{name}.{key}", panels)
-            for name, scale in self.layers.scales.items()
-            for key, panels in scale.panels_by_key().items()
-        }
-        for group, (key, panels) in by_group.items():
-            if group == EXPLORATION:
-                raise self.params.file.error(key, "is Figure 4's group. Choose another name.")
-            for label, panel in panels.items() if group in self.groups else ():
-                at = f"{key}.{label}"
-                tasks = self.task_labels(panel.envs, self.where(f"{at}.envs"))
-                methods = self.method_labels(panel.methods, self.where(f"{at}.methods"))
-                axes = [
-                    [dotted(option, value, self.where(f"{at}.vary.{option}")) for value in values]
-                    for option, values in panel.vary.items()
-                ]
-                yield Grid(
-                    group,
-                    label,
-                    [task for task in tasks if task in (self.tasks or tasks)],
-                    [method for method in methods if method in (self.methods or methods)],
-                    self._looks(panel.seeds),
-                    self.rungs(tasks, panel.rungs, self.where(f"{at}.rungs")),
-                    [(panel.set, f"{at}.set")],
-                    axes,
-                    panel.question,
-                    [self._settings(x, f"{at}.tune_on.{n}") for n, x in enumerate(panel.tune_on)],
-                )
+    def _members(self, panel: ScalePanel, key: str, taken: set[str]) -> list[str]:
+        """Return a panel's `envs` or its `methods`.
+
+        One that lists none has its group's, and takes any selected name that is not `taken`.
+        """
+        labels = self.task_labels if key == "envs" else self.method_labels
+        asked = self.tasks if key == "envs" else self.methods
+        if getattr(panel.values, key) is not None:
+            listed = labels(getattr(panel.values, key), self.where(panel.at(key)))
+            return [name for name in listed if not asked or name in asked]
+        own = self.params.members(panel.group, key)
+        if asked:
+            return [name for name in asked if name in own or name not in taken]
+        only, origin = self.inherited(f"only_{key}")
+        return own if only is None else labels(only, origin)
+
+    def _wanted_rungs(self, panel: ScalePanel) -> tuple[list[int] | None, str]:
+        if panel.takes_its_group and self.selection.rungs:
+            return self.selection.rungs, "--config rungs"
+        if panel.takes_its_group and panel.values.rungs is None:
+            return self.inherited("rungs")
+        return panel.values.rungs, self.where(panel.at("rungs"))
 
     def _settings(self, values: Mapping[str, Any], at: str) -> list[Setting]:
         return [x for key, y in values.items() for x in dotted(key, y, self.where(f"{at}.{key}"))]
 
-    def figure_4(self, others: list[Grid]) -> Grid:
-        """It also takes any name from the command line that no other group has."""
-        values, used = self.params.values, [grid for grid in others if grid.size]
-
-        def members(entries: Mapping[str, Any], asked: list[str], taken: set[str]) -> list[str]:
-            own = [name for name, entry in entries.items() if entry.group == EXPLORATION]
-            return [name for name in asked if name in own or name not in taken] if asked else own
-
-        tasks = members(values.envs, self.tasks, {t for grid in used for t in grid.tasks})
-        methods = members(values.methods, self.methods, {m for grid in used for m in grid.methods})
-        if (only := self.inherited("only_envs"))[0] is not None and not self.tasks:
-            tasks = self.task_labels(*only)
-        if (only := self.inherited("only_methods"))[0] is not None and not self.methods:
-            methods = self.method_labels(*only)
-        asked = self.selection.rungs
-        rungs = self.rungs(
-            tasks, *((asked, "--config rungs") if asked else self.inherited("rungs"))
+    def grid(self, panel: ScalePanel, others: Iterable[Grid] = ()) -> Grid:
+        """`others` are the selected grids that list their tasks and methods."""
+        values, running = panel.values, [grid for grid in others if grid.size]
+        tasks = self._members(panel, "envs", {x for grid in running for x in grid.tasks})
+        methods = self._members(panel, "methods", {x for grid in running for x in grid.methods})
+        return Grid(
+            group=panel.group,
+            panel=panel.label,
+            tasks=tasks,
+            methods=methods,
+            seed_schedule=self.selection.seeds or values.seeds or self.inherited("seeds")[0] or [1],
+            rungs=self.rungs(tasks, *self._wanted_rungs(panel)),
+            layers=[(values.set, panel.at("set"))],
+            axes=[
+                [self._settings({option: value}, panel.at("vary")) for value in tried]
+                for option, tried in values.vary.items()
+            ],
+            question=values.question,
+            tune_on=[
+                self._settings(turn, f"{panel.at('tune_on')}.{number}")
+                for number, turn in enumerate(values.tune_on)
+            ],
         )
-        return Grid(EXPLORATION, FIGURE_4, tasks, methods, self._looks(), rungs)
+
+    def grids_of(self, panels: list[ScalePanel]) -> list[Grid]:
+        listed = [self.grid(panel) for panel in panels if not panel.takes_its_group]
+        return [self.grid(panel, listed) for panel in panels]
 
     @cached_property
     def grids(self) -> list[Grid]:
-        grids = list(self.panels())
-        if EXPLORATION in self.groups:
-            grids.insert(0, self.figure_4(grids))
-        if (size := sum(grid.size for grid in grids)) > MOST_RUNS:
+        grids = self.grids_of([panel for panel in self.panels if panel.group in self.groups])
+        size = sum(grid.size for grid in grids)
+        if size > MOST_RUNS:
             raise UserError(
                 f"The grid has {size:,} runs, past the limit of {MOST_RUNS:,}. "
                 "Lower seeds, or select fewer envs, methods or `vary` values."
@@ -207,39 +204,31 @@ class Planner:
         label: str = "",
     ) -> RunConfig:
         chosen = self.layers.merge(task, method, list(extra), list(panel), tuned, label)
-        return self.resolver.config(task, method, chosen)
+        return Resolver(self.params).config(task, method, chosen)
 
-    def conditions(self, left_out: Container[str] = ()) -> list[PlannedCondition]:
-        """Of every task but those that are `left_out`."""
-        conditions = []
-        for grid in self.grids:
-            seen: dict[str, list[Setting]] = {}
-            points = ([*itertools.chain(*point)] for point in itertools.product(*grid.axes))
-            places = [(x, rung) for x in grid.tasks if x not in left_out for rung in grid.rungs[x]]
-            for (task, rung), extra, method in itertools.product(places, points, grid.methods):
-                if rung and (
-                    own := self.layers.merge(task, method, extra, grid.layers, False).get("rung")
-                ):
-                    raise own.error(f"the rungs are already chosen, by {rung[0].origin}. Keep one.")
-                config = self.config(task, method, rung + extra, grid.layers, label=grid.panel)
-                here, same = rung + extra, config.model_dump_json(exclude={"rung"})
-                if (before := seen.setdefault(same, here)) is not here:
-                    raise _repeated(config, before, here)
-                point = {setting.key: setting.value for setting in extra}
-                conditions.append(
-                    PlannedCondition(grid.group, grid.panel, config, grid.looks[0], point)
-                )
+    def _refuse_a_second_rung(
+        self, grid: Grid, task: str, method: str, rung: Setting, varied: list[Setting]
+    ) -> None:
+        other = self.layers.merge(task, method, varied, grid.layers, tuned=False).get("rung")
+        if other:
+            raise other.error(f"the rungs are already chosen, by {rung.origin}. Keep one.")
+
+    def conditions_of(self, grid: Grid) -> list[PlannedCondition]:
+        places = [(task, rung) for task in grid.tasks for rung in grid.rungs[task]]
+        points = [list(itertools.chain(*point)) for point in itertools.product(*grid.axes)]
+        conditions, seeds = [], grid.seed_schedule[0]
+        seen: dict[str, list[Setting]] = {}
+        for (task, rung), varied, method in itertools.product(places, points, grid.methods):
+            if rung:
+                self._refuse_a_second_rung(grid, task, method, rung[0], varied)
+            config = self.config(task, method, rung + varied, grid.layers, label=grid.panel)
+            settings = config.model_dump_json(exclude={"rung"})
+            if settings in seen:
+                raise _repeated(config, seen[settings], rung + varied)
+            seen[settings] = rung + varied
+            point = {setting.key: setting.value for setting in varied}
+            conditions.append(PlannedCondition(grid.group, grid.panel, config, seeds, point))
         return conditions
 
-    def runs(self, conditions: list[PlannedCondition]) -> list[PlannedRun]:
-        """Gives the cells their identities, which also shows if their components fit together."""
-        self.identities.prepare(condition.config for condition in conditions)
-        runs = []
-        for condition in conditions:
-            try:
-                runs += self.identities.runs(condition)
-            except UserError as error:
-                raise self.params.file.error(
-                    f"methods.{condition.config.method}", str(error)
-                ) from None
-        return runs
+    def conditions(self) -> list[PlannedCondition]:
+        return [condition for grid in self.grids for condition in self.conditions_of(grid)]

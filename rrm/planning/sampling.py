@@ -8,9 +8,10 @@ Values = Range | list[Any]
 
 
 def _within(values: Range, share: float) -> float:
-    """On a log scale if the range is positive."""
+    """Interpolate, on a log scale if the range is positive."""
     low, high = values.low, values.high
-    return float(f"{low * (high / low) ** share if low > 0 else low + (high - low) * share:.2g}")
+    value = low * (high / low) ** share if low > 0 else low + (high - low) * share
+    return float(f"{value:.2g}")
 
 
 def in_step(axes: list[Values], trials: int) -> list[list[Any]]:
@@ -25,7 +26,7 @@ def in_step(axes: list[Values], trials: int) -> list[list[Any]]:
 
 
 def jointly(axes: list[Values], trials: int) -> list[list[Any]]:
-    """The start of Sobol's sequence, so that no option's effect is tied to another's."""
+    """Take the start of Sobol's sequence, so that no option's effect is tied to another's."""
     from scipy.stats import qmc  # late: it takes longer to import than most plans take
 
     power = (trials - 1).bit_length()

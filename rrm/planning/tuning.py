@@ -1,46 +1,23 @@
-"""The runs of the `tune` target: the same number for each method, task and tuned panel."""
+"""Plans the runs of the `tune` target: the same number for each method, task and tuned panel."""
 
 import itertools
-from collections.abc import Container
+from collections.abc import Collection, Container, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from toolz import groupby
 
-from rrm.config.choices import Choices
+from rrm.config import components
+from rrm.config.choices import load_choices
 from rrm.config.errors import UserError
-from rrm.config.params import EXPLORATION, MOST_RUNS, Budget, Params, Round
+from rrm.config.params import MOST_RUNS, Budget, Params
 from rrm.config.run import RunConfig
-from rrm.config.settings import Setting, dotted, flatten
+from rrm.config.settings import Setting, dotted
+from rrm.identity.identities import Identities
 from rrm.planning import sampling
 from rrm.planning.grid import Grid, Planner
-from rrm.planning.identity import Identities
-from rrm.records.hashing import digest
-from rrm.records.plan import TUNING, PlannedCondition, PlannedRun, digest_of
-
-FIRST_SEED = 1_000_000  # past any seed that a group can have
-
-
-@dataclass(frozen=True)
-class Sweep:
-    """The trials of one method on one task. A run's `point` holds its trial's values."""
-
-    name: str  # task/method, and /panel if the choice is for that alone
-    runs: list[PlannedRun]  # all that any trial would get if it lasted to the final round
-    replaced: dict[str, Any]  # params.yaml's own values of what the trials vary
-    rounds: list[Round]
-
-    @property
-    def trials(self) -> list[list[PlannedRun]]:
-        """Each one's runs, in the order in which it gets them."""
-        found = groupby(lambda run: repr(run.point), self.runs).values()
-        return [sorted(runs, key=lambda run: run.config.seed) for runs in found]
-
-    @property
-    def digest(self) -> str:
-        halving = [x.model_dump() for x in self.rounds]
-        return digest([digest_of(self.runs), halving]) if halving[1:] else digest_of(self.runs)
+from rrm.planning.runs import planned_runs
+from rrm.records.plan import FIRST_SEED, TUNING, PlannedCondition, PlannedRun, Sweep
 
 
 def budget_of(planner: Planner) -> Budget:
@@ -53,24 +30,32 @@ def as_trial(config: RunConfig, budget: Budget) -> RunConfig:
 
 
 def _entry(params: Params, config: RunConfig, parts: list[str]) -> str:
-    names = (name for part in parts for name in (f"{config.task}/{part}", part))
-    if (name := next((name for name in names if name in params.values.tuning), None)) is None:
-        problem = f"has nothing to try for {config.method}. Add {parts[0]}."
-        raise params.file.error("tuning", problem)
-    return name
+    """Return the first of these entries that `tuning` has. A task's own goes first."""
+    for part in parts:
+        for name in (f"{config.task}/{part}", part):
+            if name in params.values.tuning:
+                return name
+    raise params.file.error("tuning", f"has nothing to try for {config.method}. Add {parts[0]}.")
+
+
+def _entries(params: Params, config: RunConfig, joint: bool) -> list[str]:
+    """Return the entries of `tuning` that a method samples: its agent's, and its bonus's."""
+    agent, bonus = config.agent["name"], config.bonus["name"]
+    has_bonus = components.family("bonus", bonus) != "none"
+    entries = [_entry(params, config, [bonus, "bonus"])] if has_bonus else []
+    if joint or not has_bonus:
+        entries.insert(0, _entry(params, config, [agent, components.family("agent", agent)]))
+    return entries
 
 
 def trials_of(
     planner: Planner, config: RunConfig, budget: Budget, fixed: Container[str] = ()
 ) -> list[list[Setting]]:
-    params, agent, bonus = planner.params, config.agent["name"], config.bonus["name"]
-    family = planner.identities.family
-    tuned = [[bonus, "bonus"]] * (family("bonus", bonus) != "none")
-    tuned += [[agent, family("agent", agent)]] * (budget.joint or not tuned)
-    pinned = {x.key for x in flatten(params, params.values.methods[config.method], "")}
+    params = planner.params
+    pinned = {setting.key for setting in planner.layers.row(config.method)}
     axes = {
         key: (values, params.file.where(f"tuning.{name}.{key}"))
-        for name in reversed([_entry(params, config, parts) for parts in tuned])
+        for name in _entries(params, config, budget.joint)
         for key, values in params.values.tuning[name].items()
         if key not in pinned and key not in fixed
     }
@@ -78,101 +63,107 @@ def trials_of(
         return []
     sample = sampling.jointly if budget.joint else sampling.in_step
     points = sample([values for values, _ in axes.values()], budget.trials)
-    return [
-        [
-            x
-            for key, value in zip(axes, point, strict=True)
-            for x in dotted(key, value, axes[key][1])
-        ]
-        for point in {repr(point): point for point in points}.values()
-    ]
+    trials = []
+    for point in {repr(point): point for point in points}.values():
+        values = zip(axes, point, strict=True)
+        trials.append([x for key, value in values for x in dotted(key, value, axes[key][1])])
+    return trials
 
 
-def _grids(planner: Planner, budget: Budget) -> list[Grid]:
-    """Figure 4, and the panels that ask to be tuned."""
+def tuned_grids(planner: Planner) -> list[Grid]:
+    """Return a grid for each task of each panel that is tuned.
+
+    A panel is tuned if it has `tune_on`. One that takes its group's tasks or methods always is,
+    and by default on the budget's rungs.
+    """
     for key in ("seeds", "rungs"):
         if getattr(planner.selection, key) is not None:
             raise UserError(
                 f"--config {key}: tuning takes its {key} from the scale's `tuning` block."
             )
-    grids = [grid for grid in planner.panels() if grid.tune_on]
-    if EXPLORATION in (planner.selection.groups or [EXPLORATION]):
-        whole, origin = planner.figure_4(grids), f"{planner.inherited('tuning')[1]}.rungs"
-        rungs = planner.rungs(whole.tasks, budget.rungs, origin)
-        grids = [replace(whole, tasks=[task], tune_on=rungs[task]) for task in whole.tasks] + grids
-    conditions = sum(len(grid.tasks) * len(grid.methods) for grid in grids)
-    if (size := conditions * budget.trials * budget.rounds[-1].seeds) > MOST_RUNS:
-        raise UserError(f"Tuning has {size:,} runs, past the limit of {MOST_RUNS:,}.")
+    asked = planner.selection.groups
+    panels = [
+        panel
+        for panel in planner.panels
+        if (panel.values.tune_on and panel.group in planner.groups)
+        or (panel.takes_its_group and (asked is None or panel.group in asked))
+    ]
+    origin = f"{planner.inherited('tuning')[1]}.rungs"
+    grids = []
+    for grid in planner.grids_of(panels):
+        for task in grid.tasks:
+            turns = grid.tune_on or planner.rungs([task], budget_of(planner).rungs, origin)[task]
+            grids.append(replace(grid, tasks=[task], tune_on=turns))
     return grids
 
 
-def _conditions(
-    planner: Planner, grid: Grid, task: str, method: str, budget: Budget
-) -> list[PlannedCondition]:
-    """A panel that sets nothing tunes the method on the task as such, as Figure 4 does."""
+def trial_conditions(planner: Planner, grid: Grid, method: str) -> Iterator[PlannedCondition]:
+    """A panel that sets nothing tunes the method on the task as such, for every panel to use."""
+    (task,), budget = grid.tasks, budget_of(planner)
     base = planner.config(task, method, grid.tune_on[0], grid.layers, tuned=False)
-    agent = planner.identities.family("agent", base.agent["name"])
-    own = planner.layers.for_agent(agent, grid.layers)
+    own = planner.layers.for_agent(components.family("agent", base.agent["name"]), grid.layers)
     fixed = {x.key for x in itertools.chain(own, *itertools.chain(*grid.axes))}
-    most, conditions = budget.rounds[-1].seeds, []
+    panel = grid.panel if fixed else TUNING
+    most = budget.rounds[-1].seeds
     for trial in trials_of(planner, base, budget, fixed):
+        point = {setting.key: setting.value for setting in trial}
         for turn, place in enumerate(grid.tune_on[:most]):
             config = planner.config(task, method, place + trial, grid.layers, tuned=False)
-            config = as_trial(config, budget)
-            seeds, point = (
-                len(range(turn, most, len(grid.tune_on))),
-                {x.key: x.value for x in trial},
-            )
-            conditions.append(
-                PlannedCondition(TUNING, grid.panel if fixed else TUNING, config, seeds, point)
-            )
-    return conditions
+            seeds = len(range(turn, most, len(grid.tune_on)))
+            yield PlannedCondition(TUNING, panel, as_trial(config, budget), seeds, point)
 
 
-def _name(of: PlannedCondition | PlannedRun) -> str:
-    return "/".join([of.config.task, of.config.method, *[of.panel] * (of.panel != TUNING)])
+def _sweep_name(of: PlannedCondition | PlannedRun) -> str:
+    name = f"{of.config.task}/{of.config.method}"
+    return name if of.panel == TUNING else f"{name}/{of.panel}"
 
 
-def trial_conditions(planner: Planner, left_out: Container[str] = ()) -> list[PlannedCondition]:
-    budget = budget_of(planner)
-    found: dict[str, list[PlannedCondition]] = {}
-    for grid in _grids(planner, budget):
-        for task, method in itertools.product(grid.tasks, grid.methods):
-            if task not in left_out and (
-                conditions := _conditions(planner, grid, task, method, budget)
-            ):
-                found.setdefault(_name(conditions[0]), conditions)
-    return [*itertools.chain(*found.values())]
-
-
-def sweeps(planner: Planner) -> list[Sweep]:
+def _sweeps(planner: Planner, identities: Identities, pairs: list[tuple[Grid, str]]) -> list[Sweep]:
+    by_name: dict[str, list[PlannedCondition]] = {}
+    for grid, method in pairs:
+        conditions = list(trial_conditions(planner, grid, method))
+        if conditions:
+            by_name.setdefault(_sweep_name(conditions[0]), conditions)
+    runs = planned_runs(planner.params, identities, list(itertools.chain(*by_name.values())))
     found = []
-    for name, here in groupby(_name, planner.runs(trial_conditions(planner))).items():
-        config = here[0].config
+    for name, own in groupby(_sweep_name, runs).items():
+        config = own[0].config
         written = planner.layers.merge(config.task, config.method, [], [], tuned=False)
-        replaced = {key: x.value for key, x in written.items() if key in here[0].point}
-        found.append(Sweep(name, here, replaced, budget_of(planner).rounds))
+        replaced = {key: x.value for key, x in written.items() if key in own[0].point}
+        found.append(Sweep(name, own, replaced, budget_of(planner).rounds))
     return found
 
 
-def outdated(params: Params, choices: Choices) -> set[str]:
-    """The cells that were tuned on other code or settings than today's."""
-    traced = {name: choice for name, choice in choices.cells.items() if choice.fingerprint}
-    planners, identities, configs = [], Identities(params.root), []
-    for name, choice in traced.items():
-        condition = dict(
-            zip(("envs", "methods"), name.split("/")[:2], strict=True), scale=choice.scale
-        )
-        # Named like this, any task joins Figure 4, whose sweep would hide a panel's of that name.
-        for left_out in (None, EXPLORATION):
-            with suppress(UserError):  # the scale, task or method is gone
-                groups = [group for group in params.groups_of(choice.scale) if group != left_out]
-                planner = Planner(params, condition | {"groups": groups}, identities)
-                configs += [trial.config for trial in trial_conditions(planner)]
-                planners.append(planner)
-    identities.prepare(configs)
-    current = set()
-    for planner in planners:
-        with suppress(UserError):  # its components no longer fit together
-            current |= {(sweep.name, sweep.digest) for sweep in sweeps(planner)}
-    return {name for name, choice in choices.cells.items() if (name, choice.digest) not in current}
+def sweeps(planner: Planner, identities: Identities) -> list[Sweep]:
+    pairs = [(grid, method) for grid in tuned_grids(planner) for method in grid.methods]
+    budget = budget_of(planner)
+    size = len(pairs) * budget.trials * budget.rounds[-1].seeds
+    if size > MOST_RUNS:
+        raise UserError(f"Tuning has {size:,} runs, past the limit of {MOST_RUNS:,}.")
+    return _sweeps(planner, identities, pairs)
+
+
+def outdated_choices(
+    params: Params, scale: str, names: Collection[str], identities: Identities
+) -> list[str]:
+    """Return those of a scale's own choices that were tuned on other code or settings."""
+    choices = {k: x for k, x in load_choices(params.root, [scale]).cells.items() if k in names}
+    outdated = dict(choices)
+    whole = {"scale": scale, "groups": params.groups_of(scale)}
+
+    def drop_current(planner: Planner) -> None:
+        wanted = {tuple(name.split("/")[:2]) for name in outdated}
+        pairs = [(grid, method) for grid in tuned_grids(planner) for method in grid.methods]
+        for grid, method in (x for x in pairs if (x[0].tasks[0], x[1]) in wanted):
+            with suppress(UserError):  # it can no longer be tuned
+                for sweep in _sweeps(planner, identities, [(grid, method)]):
+                    if sweep.name in outdated and outdated[sweep.name].digest == sweep.digest:
+                        del outdated[sweep.name]
+
+    if outdated:
+        drop_current(Planner(params, whole))
+    # A task or a method may have been tuned only because the command line named it.
+    for name in list(outdated):
+        task, method = name.split("/")[:2]
+        drop_current(Planner(params, {"scale": scale, "envs": task, "methods": method}))
+    return sorted(outdated)

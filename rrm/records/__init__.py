@@ -1,1 +1,1 @@
-"""The on-disk format of a run. No JAX."""
+"""This package holds the formats of runs, computations and plans on the disk."""

@@ -1,10 +1,11 @@
-"""A finished computation: study.json, and the tables and pictures that it lists."""
+"""A finished computation is a folder with study.json, and the tables and pictures that it lists."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from rrm.records import files
+from rrm.upgrades.records import upgrade_computation
 
 COMPUTATION_MANIFEST = "study.json"
 
@@ -18,4 +19,4 @@ def write_computation(
 
 
 def read_computation(directory: Path) -> dict[str, Any]:
-    return files.read_manifest(directory / COMPUTATION_MANIFEST)
+    return files.read_manifest(directory / COMPUTATION_MANIFEST, upgrade_computation)

@@ -1,11 +1,11 @@
-"""Writes that either happen whole or not at all, and folders that know when they are damaged."""
+"""These writes happen whole or not at all, and a manifest tells when its folder is damaged."""
 
 import hashlib
 import json
 import math
 import os
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -13,8 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from rrm.config.errors import UserError
-
-FORMAT = 1
+from rrm.upgrades import FORMAT, READABLE_FORMATS
 
 
 class DamagedError(UserError):
@@ -50,7 +49,7 @@ def _without_nan(value: Any) -> Any:
 
 
 def write_json(path: Path, value: Any, compact: bool = False) -> None:
-    """Standard JSON: what is not a finite number becomes null."""
+    """Write standard JSON, in which what is not a finite number becomes null."""
     text = json.dumps(_without_nan(value), indent=None if compact else 1)
     write_bytes(path, f"{text}\n".encode())
 
@@ -63,7 +62,7 @@ def checksum(path: Path) -> str:
 def check_format(found: Any, path: Path) -> None:
     if type(found) is int and found > FORMAT:
         raise UserError(f"{path} has format {found}, and this rrm reads {FORMAT}. Upgrade rrm.")
-    if found != FORMAT:
+    if found not in READABLE_FORMATS:
         raise DamagedError(f"{path} has no known format")
 
 
@@ -75,22 +74,23 @@ def write_manifest(
     write_json(path, {"format": FORMAT, **fields, "files": checksums}, compact)
 
 
-def read_manifest(path: Path, folder: Path | None = None) -> dict[str, Any]:
-    """The manifest, once every file that it lists has proved whole."""
+def read_manifest(
+    path: Path, upgrade: Callable[[dict[str, Any]], dict[str, Any]] = dict
+) -> dict[str, Any]:
+    """Return the upgraded manifest, once every file that it lists has proved whole."""
     try:
         manifest = json.loads(path.read_bytes())
         check_format(manifest["format"], path)
         for name, expected in manifest["files"].items():
-            file = (folder or path.parent) / name
-            if checksum(file) != expected:
-                raise DamagedError(f"{file} doesn't match its checksum")
+            if checksum(path.parent / name) != expected:
+                raise DamagedError(f"{path.parent / name} doesn't match its checksum")
+        return upgrade(manifest)
     except FileNotFoundError as error:
         raise DamagedError(f"{error.filename} is missing") from None
     except UserError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError):
         raise DamagedError(f"{path} can't be read") from None
-    return manifest
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:

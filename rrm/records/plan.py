@@ -1,30 +1,51 @@
-"""A plan: the runs and computations that an invocation asks for."""
+"""A plan holds the runs and computations that an invocation asks for."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from toolz import groupby
 
 from rrm.config.choices import Choices
+from rrm.config.params import FIGURE_4 as FIGURE_4  # TEMP
+from rrm.config.params import HalvingRound
 from rrm.config.run import RunConfig
 from rrm.records.hashing import digest, folder_name
 
-FIGURE_4 = "figure-4"  # the panel of the exploration group
 COMPARE = "compare"  # the folder of a comparison's page
 TUNING = "tuning"  # the group of a sweep's runs, and their panel unless the choice is for one alone
-RUNS, COMPUTED = Path("results/runs"), Path("results/studies")
+TASK = "task"  # the computation that pictures a task, and finds its random and best scores
+BONUS_MAP, STACK_CONTENTS = "bonus-map", "stack-contents"  # computations that read a run's weights
+FIRST_SEED = 1_000_000  # of tuning, past any seed that a group can have
+RUNS = Path("results/runs")
+COMPUTED = Path("results/studies")
 
 
 def run_directory(config: RunConfig, run_hash: str) -> Path:
-    """Where a run goes, unless it is already stored under other labels."""
+    """Return where a run goes, unless it is already stored under other labels."""
     labels = map(folder_name, (config.task, config.method))
     return RUNS.joinpath(*labels, f"{config.seed}-{run_hash}")
 
 
 @dataclass(frozen=True)
+class Identity:
+    """Tracing finds this out about a config. It holds for any seed and any number of steps."""
+
+    fingerprint: str
+    traced_values: list[float]  # of the traced options that the program uses
+    task_digest: str | None
+    state_bytes: int = 0
+    least_bytes: int = 0
+    uses_gpu: bool = True  # a table has no matmuls to speed up
+    cache_keys: list[str] = field(default_factory=list)  # under which planning remembers its traces
+
+    def run_hash(self, steps: int, seed: int) -> str:
+        return digest([self.fingerprint, self.traced_values, steps, seed])
+
+
+@dataclass(frozen=True)
 class PlannedCondition:
-    """The seeds of one method on one task, at one point of a panel. It has no identity yet."""
+    """A condition is one method on one task, at one point of a panel. This one has no runs yet."""
 
     group: str
     panel: str
@@ -39,16 +60,36 @@ class PlannedRun:
     panel: str
     point: dict[str, Any]
     config: RunConfig
+    identity: Identity  # a published index keeps only its `task_digest`
     hash: str
     directory: Path
 
     @property
     def condition(self) -> str:
-        """A path that its seeds share, whatever their code and settings."""
+        """This path is the same for all of its seeds, whatever their code and settings."""
         rung = {"rung": self.config.rung} if self.config.rung else {}
         varied = (f"{key}-{value}" for key, value in (rung | self.point).items())
         leaf = "_".join([self.config.method, *varied])
         return "/".join(map(folder_name, [self.group, self.panel, self.config.task, leaf]))
+
+
+class RunDirectories:
+    """Finds each run's folder. A run stays under the labels with which it was first planned."""
+
+    def __init__(self, root: Path) -> None:
+        stored = (manifest.parent for manifest in sorted((root / RUNS).glob("*/*/*/run.json")))
+        self._by_hash = {x.name.partition("-")[2]: x.relative_to(root) for x in stored}
+
+    def of(self, config: RunConfig, run_hash: str) -> Path:
+        if run_hash not in self._by_hash:
+            self._by_hash[run_hash] = run_directory(config, run_hash)
+        return self._by_hash[run_hash]
+
+    def seeded(self, run: PlannedRun, seed: int) -> PlannedRun:
+        """Return another seed of a run's condition."""
+        config = run.config.seeded(seed)
+        run_hash = run.identity.run_hash(config.steps, seed)
+        return replace(run, config=config, hash=run_hash, directory=self.of(config, run_hash))
 
 
 @dataclass(frozen=True)
@@ -64,7 +105,7 @@ class PlannedComputation:
 
     @property
     def label(self) -> str:
-        """What it is about, whatever its code and options."""
+        """This path says what it is about, whatever its code and options."""
         about = (self.subject[key] for key in ("task", "variant", "method") if key in self.subject)
         rung = f"_rung-{self.subject['rung']}" if "rung" in self.subject else ""
         return "/".join(map(folder_name, [self.name, *about])) + rung
@@ -75,8 +116,30 @@ def digest_of(runs: list[PlannedRun]) -> str:
 
 
 @dataclass(frozen=True)
+class Sweep:
+    """A sweep holds the trials of one method on one task. A `point` has a trial's values."""
+
+    name: str  # task/method, and /panel if the choice is for that alone
+    runs: list[PlannedRun]  # all that any trial would get if it lasted to the final round
+    replaced: dict[str, Any]  # params.yaml's own values of what the trials vary
+    rounds: list[HalvingRound]
+
+    @property
+    def trials(self) -> list[list[PlannedRun]]:
+        """These are each trial's runs, in the order in which it gets them."""
+        found = groupby(lambda run: repr(run.point), self.runs).values()
+        return [sorted(runs, key=lambda run: run.config.seed) for runs in found]
+
+    @property
+    def digest(self) -> str:
+        if len(self.rounds) == 1:
+            return digest_of(self.runs)
+        return digest([digest_of(self.runs), [each.model_dump() for each in self.rounds]])
+
+
+@dataclass(frozen=True)
 class Baselines:
-    """The published runs that a method meets on one task."""
+    """A method meets these published runs on one task."""
 
     folder: str
     methods: list[str]
@@ -85,20 +148,11 @@ class Baselines:
 
 @dataclass(frozen=True)
 class ComparisonPlan:
-    """Makes a plan a comparison of one method with baselines."""
+    """This makes a plan a comparison of one method with baselines."""
 
     method: str
     published: dict[str, Baselines]  # by task. Elsewhere the plan trains the baselines too.
     notes: list[str]
-
-
-@dataclass(frozen=True)
-class Audit:
-    """What a published plan's hashes came from, and what else its tracing found."""
-
-    files: dict[str, str | None]  # checksums, by path in the package or the study
-    packages: dict[str, str]
-    old_choices: list[str]  # tuned on other code or settings
 
 
 @dataclass(frozen=True)
@@ -110,26 +164,26 @@ class Plan:
     verdicts: bool = False  # whether its runs are enough to judge claims about learning
     choices: Choices = field(default_factory=Choices)
     questions: dict[str, str] = field(default_factory=dict)  # by `group/panel`
-    seed_schedules: dict[str, list[int]] = field(
-        default_factory=dict
-    )  # likewise, where there are several
-    extra_runs: dict[str, int] = field(default_factory=dict)  # the most that later looks may add
+    # Likewise, the seeds at each stage, where there are several stages.
+    seed_schedules: dict[str, list[int]] = field(default_factory=dict)
+    extra_runs: dict[str, int] = field(default_factory=dict)  # the most that later stages may add
     comparison: ComparisonPlan | None = None
-    audit: Audit | None = None
+    outdated_choices: list[str] = field(default_factory=list)  # tuned on other code or settings
+    code_digest: str | None = None  # of the built-in programs' code and libraries, when planned
 
     @property
     def report_name(self) -> str:
         return COMPARE if self.comparison else self.scale
 
     @property
-    def own_choices(self) -> Choices:
-        """Without those of a scale that it extends, which only that scale's programs can check."""
-        return Choices(cells={k: x for k, x in self.choices.cells.items() if x.scale == self.scale})
-
-    @property
     def conditions(self) -> list[list[PlannedRun]]:
-        """The seeds of each method, task and point of each panel."""
-        return list(groupby(lambda run: repr((run.condition, run.point)), self.runs).values())
+        """These are the seeds of each method, task and point of each panel."""
+
+        def condition(run: PlannedRun) -> tuple[Any, ...]:
+            config = run.config
+            return run.group, run.panel, config.task, config.method, config.rung, repr(run.point)
+
+        return list(groupby(condition, self.runs).values())
 
     @property
     def distinct_runs(self) -> list[PlannedRun]:
@@ -137,27 +191,31 @@ class Plan:
 
     @property
     def batches(self) -> list[list[PlannedRun]]:
-        """Runs that differ only in their seed, `seeds_per_job` at a time."""
+        """A job trains one batch: up to `seeds_per_job` runs that differ only in their seed."""
 
         def batch(run: PlannedRun) -> tuple[str, int]:
-            condition = run.config.model_dump_json(exclude={"seed"})
-            return condition, run.config.seed // self.seeds_per_job
+            settings = run.config.model_dump_json(exclude={"seed"})
+            return settings, run.config.seed // self.seeds_per_job
 
         return list(groupby(batch, self.distinct_runs).values())
 
     @property
     def priorities(self) -> dict[str, int]:
-        """By hash. Cells and sweeps finish in order, so that a stopped invocation leaves whole
-        ones. Each one's first job starts early, so that the others find their program compiled."""
+        """Each run has a priority, by its hash.
+
+        Conditions and sweeps finish in order, so that a stopped invocation leaves whole ones. Each
+        one's first job starts early, so that the others find their program compiled.
+        """
 
         def unit(batch: list[PlannedRun]) -> tuple[str, ...]:
             run = batch[0]
-            sweep = run.config.task, run.config.method, run.panel
-            return sweep if run.group == TUNING else (run.condition,)
+            if run.group == TUNING:
+                return run.config.task, run.config.method, run.panel
+            return (run.condition,)
 
-        return {
-            run.hash: 2 * rank + 3 * (batch is batches[0])
-            for rank, batches in enumerate(reversed(groupby(unit, self.batches).values()))
-            for batch in batches
-            for run in batch
-        }
+        priorities: dict[str, int] = {}
+        for rank, batches in enumerate(reversed(groupby(unit, self.batches).values())):
+            for batch in batches:
+                head_start = 3 if batch is batches[0] else 0
+                priorities |= {run.hash: 2 * rank + head_start for run in batch}
+        return priorities

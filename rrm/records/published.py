@@ -1,7 +1,7 @@
-"""results/published/: one scale's records, small enough for git.
+"""results/published/ holds one scale's records, small enough for git.
 
-index.json is the plan. Each cell and computation has a folder, named by its label and its hash, so
-an older one stands in until it is replaced.
+index.json is the plan. Each condition and computation has a folder, named by its label and its
+hash, so an older one stands in until it is replaced.
 """
 
 import json
@@ -10,15 +10,25 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from toolz import groupby
+
 from rrm.config.choices import Choices
 from rrm.config.errors import UserError
 from rrm.config.params import template_dir
 from rrm.config.run import RunConfig
 from rrm.records import files
 from rrm.records.hashing import HASH_LENGTH
-from rrm.records.plan import Audit, Plan, PlannedComputation, PlannedRun, digest_of, run_directory
+from rrm.records.plan import (
+    Identity,
+    Plan,
+    PlannedComputation,
+    PlannedRun,
+    digest_of,
+    run_directory,
+)
 from rrm.records.run import Curve, Run, read_curve
 from rrm.records.work import set_aside
+from rrm.upgrades.records import upgrade_condition, upgrade_index
 
 PUBLISHED = Path("results/published")
 PUBLISHED_REPORT = Path("report/published")
@@ -28,7 +38,7 @@ CONDITION_MANIFEST, CURVES = "cell.json", "curves.csv"
 
 @dataclass(frozen=True)
 class PublishedRun(Run):
-    """A run's whole record and a coarser curve, without its weights."""
+    """This is a run's whole record and a coarser curve, without its weights."""
 
     points: Curve
 
@@ -45,7 +55,7 @@ def computation_folder(computation: PlannedComputation) -> Path:
 
 
 def versions(folder: Path, manifest: str) -> Iterator[Path]:
-    """The finished folders that differ from this one in their hash alone, itself first."""
+    """Return the finished folders that differ from this one in their hash alone, itself first."""
     pattern = f"{folder.name[:-HASH_LENGTH]}{'[0-9a-f]' * HASH_LENGTH}/{manifest}"
     found = (path.parent for path in folder.parent.glob(pattern))
     return iter(sorted(found, key=lambda other: other != folder))
@@ -58,7 +68,7 @@ def retire_others(root: Path, folder: Path, manifest: str) -> None:
 
 
 def holders(root: Path) -> dict[str, Path]:
-    """By hash, the published folder that holds a run or a computation, under whatever labels."""
+    """Return by hash the published folder of each run and computation, under whatever labels."""
     found: dict[str, Path] = {}
     for manifest in sorted((root / PUBLISHED).rglob("*-*/*.json")):
         stored = files.read_manifest(manifest)
@@ -70,10 +80,11 @@ def holders(root: Path) -> dict[str, Path]:
 def write_index(root: Path, plan: Plan) -> None:
     conditions = [
         {
-            "study": runs[0].group,
+            "group": runs[0].group,
             "panel": runs[0].panel,
             "point": runs[0].point,
             "config": runs[0].config.model_dump(),
+            "task_digest": runs[0].identity.task_digest,
             "hashes": [run.hash for run in runs],
         }
         for runs in plan.conditions
@@ -84,17 +95,41 @@ def write_index(root: Path, plan: Plan) -> None:
         "verdicts": plan.verdicts,
         "choices": plan.choices.model_dump(),
         "computations": [asdict(computation) for computation in plan.computations],
-        "cells": conditions,
+        "conditions": conditions,
         "questions": plan.questions,
-        "looks": plan.seed_schedules,
-        "audit": plan.audit and asdict(plan.audit),
+        "seed_schedules": plan.seed_schedules,
+        "outdated_choices": plan.outdated_choices,
+        "code_digest": plan.code_digest,
     }
     files.write_json(root / INDEX, index, compact=True)
 
 
 def nearest(root: Path) -> Path:
-    """A study's published folder, or else the one that came with the package."""
+    """Return a study's published folder, or else the one that came with the package."""
     return (root if (root / INDEX).exists() else template_dir()) / PUBLISHED
+
+
+def _planned_runs(condition: dict[str, Any]) -> Iterator[PlannedRun]:
+    first = RunConfig.model_validate(condition["config"])
+    place = condition["group"], condition["panel"], condition["point"]
+    identity = Identity("", [], condition["task_digest"])
+    for seed, run_hash in enumerate(condition["hashes"]):
+        config = first.seeded(seed)
+        yield PlannedRun(*place, config, identity, run_hash, run_directory(config, run_hash))
+
+
+def _plan_of(index: dict[str, Any]) -> Plan:
+    return Plan(
+        scale=index["scale"],
+        runs=[run for condition in index["conditions"] for run in _planned_runs(condition)],
+        computations=[PlannedComputation(**item) for item in index["computations"]],
+        verdicts=index["verdicts"],
+        choices=Choices.model_validate(index["choices"]),
+        questions=index["questions"],
+        seed_schedules=index["seed_schedules"],
+        outdated_choices=index["outdated_choices"],
+        code_digest=index["code_digest"],
+    )
 
 
 def read_index(root: Path, folder: Path = PUBLISHED) -> Plan:
@@ -104,37 +139,11 @@ def read_index(root: Path, folder: Path = PUBLISHED) -> Plan:
     try:
         index = json.loads((root / path).read_bytes())
         files.check_format(index["format"], path)
-        runs = [
-            PlannedRun(
-                condition["study"],
-                condition["panel"],
-                condition["point"],
-                *run,
-                run_directory(*run),
-            )
-            for condition in index["cells"]
-            for run in (
-                (_seeded(condition["config"], seed), x)
-                for seed, x in enumerate(condition["hashes"])
-            )
-        ]
-        # Release 0.1 kept a computation's subject among its options.
-        computations = [
-            PlannedComputation(**{"subject": item["options"]} | item)
-            for item in index["computations"]
-        ]
-        choices = Choices.model_validate(index["choices"])
-        newer = {"questions": index.get("questions", {}), "seed_schedules": index.get("looks", {})}
-        newer["audit"] = Audit(**index["audit"]) if index.get("audit") else None
-        return Plan(index["scale"], runs, computations, 1, index["verdicts"], choices, **newer)
+        return _plan_of(upgrade_index(index))
     except UserError:
         raise
     except (ValueError, KeyError, TypeError):
         raise files.DamagedError(f"{path} can't be read. Restore it from git.") from None
-
-
-def _seeded(config: dict[str, Any], seed: int) -> RunConfig:
-    return RunConfig.model_validate(config | {"seed": seed})
 
 
 def write_condition(root: Path, folder: Path, runs: list[Run], curves: bytes) -> None:
@@ -148,10 +157,12 @@ def write_condition(root: Path, folder: Path, runs: list[Run], curves: bytes) ->
 
 
 def read_condition(folder: Path) -> list[Run]:
-    condition, rows = files.read_manifest(folder / CONDITION_MANIFEST), read_curve(folder / CURVES)
+    stored = files.read_manifest(folder / CONDITION_MANIFEST, upgrade_condition)
+    first = RunConfig.model_validate(stored["config"])
+    rows = groupby(lambda row: row.pop("seed"), read_curve(folder / CURVES))
     runs: list[Run] = []
-    for seed, record in enumerate(condition["runs"]):
-        config = _seeded(condition["config"], seed)
-        points = [{k: x for k, x in r.items() if k != "seed"} for r in rows if r["seed"] == seed]
-        runs.append(PublishedRun(folder, record | {"config": config.model_dump()}, config, points))
+    for seed, record in enumerate(stored["runs"]):
+        config = first.seeded(seed)
+        whole = record | {"config": config.model_dump()}
+        runs.append(PublishedRun(folder, whole, config, rows.get(seed, [])))
     return runs

@@ -1,22 +1,33 @@
-"""A finished run: run.json, curve.csv and weights.npz."""
+"""A finished run is a folder with run.json, curve.csv and weights.npz."""
 
 import csv
 import io
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from rrm.config.errors import UserError
 from rrm.config.run import RunConfig
 from rrm.records import files
+from rrm.upgrades.records import upgrade_run
 
 MANIFEST, CURVE, WEIGHTS = "run.json", "curve.csv", "weights.npz"
 SCORES = ("return", "discounted_return", "reward_per_step")  # every run's `final` has these
 FIRST_REWARD = "steps_to_first_reward"  # in `final`, and empty if there never was one
+_REQUIRED = {
+    "hash",
+    "status",
+    "steps",
+    "final",
+    "provenance",
+    "fingerprint",
+    "task_digest",
+    "episodes_counted_at",
+}
 Curve = list[dict[str, float]]
 
 
@@ -35,13 +46,18 @@ class Run:
 
     @property
     def fingerprint(self) -> str | None:
-        """Of its program. Release 0.1 wrote none: its hashes came from the text of its source."""
-        return self.record.get("fingerprint")
+        """This names its program. It is None where its hash came from the text of its source."""
+        return self.record["fingerprint"]
+
+    @property
+    def task_digest(self) -> str | None:
+        """This names its task's behaviour, if that is known."""
+        return self.record["task_digest"]
 
     @property
     def credits_beginnings(self) -> bool:
-        """Whether its curve counts an episode where it began. Release 0.1's do where it ended."""
-        return FIRST_REWARD in self.record["final"]
+        """This says whether its curve counts an episode where it began, or else where it ended."""
+        return self.record["episodes_counted_at"] == "start"
 
     @property
     def diverged(self) -> bool:
@@ -49,10 +65,14 @@ class Run:
 
     @property
     def final(self) -> dict[str, float]:
-        """Means over the last tenth of training. NaN where no episode ended in it."""
+        """These are means over the last tenth of training, or NaN where no episode ended in it."""
         return {
             k: math.nan if value is None else value for k, value in self.record["final"].items()
         }
+
+    def of_task(self, task_digest: str | None) -> Self:
+        """Return the run as one of this task, which a plan with the run's hash knows it to be."""
+        return replace(self, record=self.record | {"task_digest": task_digest or self.task_digest})
 
     def curve(self) -> Curve:
         return read_curve(self.directory / CURVE)
@@ -64,14 +84,14 @@ class Run:
 def read_curve(path: Path) -> Curve:
     with path.open(newline="") as file:
         rows = csv.DictReader(file)
-        return [{name: float(cell or "nan") for name, cell in row.items()} for row in rows]
+        return [{name: float(text or "nan") for name, text in row.items()} for row in rows]
 
 
 def curve_bytes(curve: Curve) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(curve[0] if curve else ["step"])
-    writer.writerows(map(_cell, row.values()) for row in curve)
+    writer.writerows(map(_as_text, row.values()) for row in curve)
     return text.getvalue().encode()
 
 
@@ -83,16 +103,18 @@ def write_run(
     files.write_manifest(directory / MANIFEST, record, [CURVE, WEIGHTS])
 
 
-def _cell(value: float) -> str:
-    return str(value) if isinstance(value, int) else "" if math.isnan(value) else f"{value:.7g}"
+def _as_text(value: float) -> str:
+    if isinstance(value, int):
+        return str(value)
+    return "" if math.isnan(value) else f"{value:.7g}"
 
 
 def read_run(directory: Path) -> Run:
     if not (directory / MANIFEST).is_file():
         raise UserError(f"{directory} is no run directory: it has no {MANIFEST}.")
-    record = files.read_manifest(directory / MANIFEST)
+    record = files.read_manifest(directory / MANIFEST, upgrade_run)
     try:
-        if not {"hash", "status", "steps", "final", "provenance"} <= record.keys():
+        if _REQUIRED - record.keys():
             raise KeyError
         return Run(directory, record, RunConfig.model_validate(record["config"]))
     except (KeyError, ValueError):

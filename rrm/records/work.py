@@ -1,4 +1,4 @@
-"""An unfinished run: its lock, live progress, checkpoint and last failure."""
+"""An unfinished run has a lock, live progress, a checkpoint and perhaps a last failure."""
 
 import json
 import shutil
@@ -14,6 +14,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from rrm.config.run import RunConfig
 from rrm.records import files
+from rrm.records.plan import Identity
 
 STATE = Path(".rrm")  # outside results/, where stray files would block `dvc checkout`
 
@@ -94,11 +95,13 @@ class Work:
 
 @dataclass(frozen=True)
 class Job:
-    """A run to train, and where its files go."""
+    """This is a run to train, with the folders that its files go to."""
 
     config: RunConfig
-    hash: str
-    fingerprint: str
-    traced_values: list[float]  # the traced values that its program uses
+    identity: Identity
     directory: Path
     work: Work
+
+    @property
+    def hash(self) -> str:
+        return self.identity.run_hash(self.config.steps, self.config.seed)

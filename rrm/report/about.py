@@ -1,4 +1,4 @@
-"""The report's account of itself: the tasks, departures from the paper, cost and provenance."""
+"""The report accounts for itself: the tasks, departures from the paper, cost and provenance."""
 
 from collections import Counter
 from pathlib import Path
@@ -8,59 +8,64 @@ import pandas as pd
 from rrm.analysis.comparability import mixed_origins
 from rrm.analysis.published import Published
 from rrm.analysis.results import Results
-from rrm.config import registry
+from rrm.config import components, registry
 from rrm.config.run import Section
-from rrm.planning.audit import changed_since
-from rrm.planning.computations import TASK
-from rrm.planning.probe import Probe
-from rrm.planning.resolve import validate
+from rrm.identity.libraries import code_digest
+from rrm.records.plan import TASK
 from rrm.report.document import Chapter
-
-MOST_NAMED = 5
 
 
 def notes(results: Results) -> list[str]:
-    """What a reader should know before any result."""
+    """Return what a reader should know before any result."""
     seeds = " or ".join(map(str, sorted({condition.planned for condition in results.conditions})))
     planned = len(results.plan.distinct_runs)
     finished = f"{len(results.runs):,} of {planned:,} runs are finished. Seeds a setting: {seeds}."
     lines = [finished] if planned else []
     if not results.plan.verdicts:
         lines.append("This scale is too small to judge any claim about learning.")
-    if conditions := results.of_group("exploration"):
+    conditions = results.of_group("exploration")
+    if conditions:
         lines.append(
             "The paper's own numbers and hyperparameters were not available. The departures, "
             "below, say how this scale differs from it."
         )
         pairs = {(condition.task, condition.method) for condition in conditions}
-        if untuned := sum(results.plan.choices.of(*pair) is None for pair in pairs):
+        untuned = sum(results.plan.choices.of(*pair) is None for pair in pairs)
+        if untuned:
             lines.append(
                 f"{untuned} of Figure 4's {len(pairs)} pairs of task and method are untuned."
             )
     lines += mixed_origins(list(results.runs.values()))
     if isinstance(results, Published) and (results.runs or results.computations):
-        lines += _currency(results)
+        lines += _what_is_outdated(results)
     return lines
 
 
-def _currency(results: Published) -> list[str]:
-    lines, outdated, audit = [], results.outdated_runs(), results.plan.audit
+def _has_own_components(results: Results) -> bool:
+    parts = (part for condition in results.conditions for part in condition.config.components())
+    return any(registry.is_own(kind, section["name"]) for _, kind, section in parts)
+
+
+def _what_is_outdated(results: Published) -> list[str]:
+    lines, outdated = [], results.outdated_runs()
     older = sum(run.fingerprint is not None for run in outdated)
-    if released := len(outdated) - older:
+    if len(outdated) > older:
         lines.append(
-            f"{released:,} of the runs were made by release 0.1, whose records have no "
-            "fingerprint of their program to compare with today's."
+            f"{len(outdated) - older:,} of the runs were made by release 0.1, whose records have "
+            "no fingerprint of their program to compare with today's."
         )
     if older:
         lines.append(f"The code or the settings have changed since {older:,} of the runs.")
-    if names := sorted({item.name for item in results.outdated_computations()}):
+    names = sorted({item.name for item in results.outdated_computations()})
+    if names:
         lines.append(f"Computed with older code or settings: {', '.join(names)}.")
-    if changed := audit and changed_since(results.root, audit):
-        more = f" and {len(changed) - MOST_NAMED} more" * (len(changed) > MOST_NAMED)
+    if results.plan.code_digest is None or results.plan.code_digest != code_digest():
         lines.append(
-            f"Changed since publishing: {', '.join(changed[:MOST_NAMED])}{more}. A dry run of "
-            "the publish target lists any runs that this alters."
+            "The learning code or a library has changed since publishing. A dry run of the "
+            "publish target lists any runs that this alters."
         )
+    if not lines and _has_own_components(results):
+        return ["Every run was current when it was published."]
     if not lines:
         return ["Today's code gives every run the same hash."]
     return [
@@ -79,16 +84,17 @@ def task_pictures(results: Results) -> dict[str, Path]:
 
 
 def tasks(chapter: Chapter, results: Results) -> None:
-    if pictures := task_pictures(results):
+    pictures = task_pictures(results)
+    if pictures:
         chapter.text("Each task at the start of an episode, beside what the agent sees of it.")
         chapter.pictures(pictures)
 
 
-def _changed_options(env: Section, probe: Probe) -> str:
+def _changed_options(env: Section) -> str:
     """A record may be older than an option, and then has its default."""
     if env["name"] not in registry.BUILT_IN["env"]:
         return "not one of the paper's tasks"
-    defaults = probe.ask(validate("env", {"name": env["name"]}))["section"]
+    defaults = components.complete("env", {"name": env["name"]})
     changed = {key: x for key, x in defaults.items() if env.get(key, x) != x}
     return "; ".join(f"{key} {env[key]} (default: {x})" for key, x in changed.items()) or "none"
 
@@ -107,7 +113,6 @@ def departures(chapter: Chapter, results: Results) -> None:
             "verdict is about these tasks at these sizes, and may not hold at the paper's.",
         ]
     )
-    probe = Probe(results.root)
     rows = {
         (condition.place, condition.agent): {
             "task": condition.place,
@@ -115,7 +120,7 @@ def departures(chapter: Chapter, results: Results) -> None:
             "steps": f"{condition.config.steps:,}",
             "width": condition.config.agent.get("width", "–"),
             "seeds": min(c.planned for c in conditions if c.place == condition.place),
-            "changes to the task": _changed_options(condition.config.env, probe),
+            "changes to the task": _changed_options(condition.config.env),
         }
         for condition in reversed(conditions)
     }
@@ -142,9 +147,9 @@ def provenance(chapter: Chapter, results: Results) -> None:
     origins: Counter[str] = Counter()
     for run in runs:
         made = run.record["provenance"]
-        commit = (made["commit"] or "none")[:10] + " with changes" * bool(
-            made["uncommitted_changes"]
-        )
+        commit = (made["commit"] or "none")[:10]
+        if made["uncommitted_changes"]:
+            commit += " with changes"
         packages = ", ".join(f"{name} {version}" for name, version in made["packages"].items())
         origins[f"commit {commit}, on {made['device']} ({made['processor']}), with {packages}"] += 1
     chapter.bullets([f"{count} runs from {origin}." for origin, count in origins.items()])

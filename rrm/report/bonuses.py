@@ -8,7 +8,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from rrm.analysis.results import Results
-from rrm.planning.computations import BONUS_MAP
+from rrm.records.plan import BONUS_MAP
 from rrm.report import plots
 from rrm.report.about import task_pictures
 from rrm.report.document import Chapter

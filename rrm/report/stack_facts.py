@@ -7,7 +7,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from rrm.analysis.results import Results
-from rrm.planning.computations import STACK_CONTENTS
+from rrm.records.plan import STACK_CONTENTS
 from rrm.report import plots
 from rrm.report.document import Chapter, number
 

@@ -1,17 +1,14 @@
-"""What tuning tried and chose, and how much the choice matters."""
+"""Shows what tuning tried and chose, and how much the choice matters."""
 
 from collections import Counter
-from collections.abc import Container
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.statistics import chance_of_spread
-from rrm.config import params as params_file
-from rrm.config.choices import Choice, Choices
+from rrm.config.choices import Choice
 from rrm.config.params import EXPLORATION
-from rrm.planning.tuning import outdated
 from rrm.report import plots
 from rrm.report.document import Chapter
 from rrm.report.exploration import last_rungs, titled
@@ -20,43 +17,44 @@ from rrm.report.exploration import last_rungs, titled
 def _rows(
     tuned: list[tuple[Condition, Choice]],
 ) -> dict[tuple[str, str, str], tuple[str, str | int]]:
-    """By task, agent and option. An agent's options differ by task, so they share rows by turn."""
+    """Give each task, agent and option its row. An agent's options differ by task, and share."""
     options = dict.fromkeys((x.task, x.agent, key) for x, choice in tuned for key in choice.chosen)
     rows: dict[tuple[str, str, str], tuple[str, str | int]] = {}
     turns: Counter[tuple[str, str]] = Counter()
     for task, agent, key in options:
-        turns[task, agent] += (own := key.startswith("agent."))
+        own = key.startswith("agent.")
+        turns[task, agent] += own
         rows[task, agent, key] = agent, turns[task, agent] if own else key
     return rows
 
 
 def _sensitivity(tuned: list[tuple[Condition, Choice]]) -> Figure:
-    """A row for each agent and option, and a column for each task."""
+    """Draw a row for each agent and option, and a column for each task."""
     row_of = _rows(tuned)
     rows = list(dict.fromkeys(row_of.values()))
     tasks = list(dict.fromkeys(condition.task for condition, _ in tuned))
     colours = plots.colours(condition.method for condition, _ in tuned)
     figure, axes = plots.grid(len(rows), len(tasks), sharey="col")
-    for panel in axes.flat:
-        panel.set_axis_off()
+    for ax in axes.flat:
+        ax.set_axis_off()
     for condition, choice in tuned:
         scores = pd.DataFrame([pd.Series(trial.scores, dtype=float) for trial in choice.trials])
         means = scores.dropna(axis=1).mean(axis=1)  # over the runs that every trial had
         best = [trial.values for trial in choice.trials].index(choice.chosen)
         for key in choice.chosen:
-            panel = axes[
+            ax = axes[
                 rows.index(row_of[condition.task, condition.agent, key]),
                 tasks.index(condition.task),
             ]
             x, colour = [trial.values[key] for trial in choice.trials], colours[condition.method]
             numeric = all(isinstance(value, int | float) for value in x)
             x = x if numeric else list(map(str, x))
-            panel.plot(x, means, "o", color=colour, markersize=2.5, label=condition.method)
-            panel.plot(x[best], means[best], "*", color=colour, markersize=9)
-            panel.set(title=f"{titled(condition.task)}, {condition.agent.upper()}", xlabel=key)
-            panel.set_axis_on()
+            ax.plot(x, means, "o", color=colour, markersize=2.5, label=condition.method)
+            ax.plot(x[best], means[best], "*", color=colour, markersize=9)
+            ax.set(title=f"{titled(condition.task)}, {condition.agent.upper()}", xlabel=key)
+            ax.set_axis_on()
             if numeric and 0 < 10 * min(x) <= max(x):
-                plots.log_axis(panel, "x")
+                plots.log_axis(ax, "x")
     for row in axes:
         row[0].set_ylabel("area under the curve")
         plots.legend_beside(row)
@@ -64,17 +62,10 @@ def _sensitivity(tuned: list[tuple[Condition, Choice]]) -> Figure:
 
 
 def _chance(choice: Choice) -> float:
-    """NaN after halving, which picks the trials that get more seeds by their scores."""
+    """Return NaN after halving, which picks the trials that get more seeds by their scores."""
     if len({len(trial.scores) for trial in choice.trials}) > 1 or len(choice.rungs) > 1:
         return float("nan")
     return chance_of_spread([[x for x in t.scores if x is not None] for t in choice.trials])
-
-
-def _tuned_on_older_code(results: Results, names: Container[str]) -> Container[str]:
-    if results.plan.audit:
-        return results.plan.audit.old_choices
-    shown = {name: x for name, x in results.plan.own_choices.cells.items() if name in names}
-    return outdated(params_file.load(results.root / "params.yaml"), Choices(cells=shown))
 
 
 def write(chapter: Chapter, results: Results) -> None:
@@ -89,14 +80,13 @@ def write(chapter: Chapter, results: Results) -> None:
         for condition in results.conditions
         if name(condition) in choices.cells
     }
-    if not (
-        names := main | {key: condition for key, condition in others.items() if key not in main}
-    ):
+    names = main | {key: condition for key, condition in others.items() if key not in main}
+    if not names:
         return
     tuned = [
         (condition, choices.cells[key]) for key, condition in names.items() if key in choices.cells
     ]
-    old = _tuned_on_older_code(results, names)
+    old = results.plan.outdated_choices
     untuned = [key for key in names if key not in choices.cells]
     if not tuned:
         chapter.text("No method is tuned: each has its settings from params.yaml.")
@@ -109,7 +99,8 @@ def write(chapter: Chapter, results: Results) -> None:
         "got the most runs, the one with the largest mean area under its curve is chosen."
     )
     chances = pd.Series([_chance(choice) for _, choice in tuned])
-    if tested := chances.count():
+    tested = chances.count()
+    if tested:
         alpha = results.claims.alpha
         chapter.text(
             f"The trials differ by more than their seeds do in {(chances < alpha).sum()} of "
@@ -121,9 +112,9 @@ def write(chapter: Chapter, results: Results) -> None:
         if not choice.chosen.items() <= condition.config.flat().items()
     ]
     edges = [
-        f"{name(condition)} ({' and '.join(keys)})"
+        f"{name(condition)} ({' and '.join(choice.at_an_edge())})"
         for condition, choice in tuned
-        if (keys := choice.at_an_edge())
+        if choice.at_an_edge()
     ]
     for problem, which in (
         ("Untuned, so with the settings in params.yaml", untuned),
@@ -136,7 +127,8 @@ def write(chapter: Chapter, results: Results) -> None:
             chapter.text(f"{problem}: {listed}.")
     drawn = [(condition, choice) for condition, choice in tuned if condition.group == EXPLORATION]
     for stem, plain, about in (("bonuses", False, "a bonus"), ("agents", True, "a plain agent")):
-        if shown := [pair for pair in drawn if (pair[1].bonus == "none") == plain]:
+        shown = [pair for pair in drawn if (pair[1].bonus == "none") == plain]
+        if shown:
             chapter.figure(
                 _sensitivity(shown),
                 f"tuning-{stem}",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import humanize
 import psutil
 
 from rrm.config.errors import UserError
@@ -17,8 +18,7 @@ SIZES = ("capacity", "rows", "table", "num_envs", "rollout", "batch", "width", "
 
 
 def readable(size: float) -> str:
-    power = 3 if size >= 2**30 else 2 if size >= 2**20 else 1
-    return f"{size / 1024**power:,.1f} {'KMG'[power - 1]}iB"
+    return humanize.naturalsize(size, binary=True)
 
 
 def _cgroup_limits(root: Path) -> Iterator[int]:

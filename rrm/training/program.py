@@ -23,7 +23,10 @@ SEED, COUNT = np.uint32(0), np.int32(1)  # stand for any, when tracing
 
 class Program:
     def __init__(self, config: RunConfig) -> None:
-        self.config, self.parts = config, build(config)
+        self.config = config
+        # A constant that a GPU had rounded would give the program another fingerprint.
+        with jax.default_device(jax.devices("cpu")[0]):
+            self.parts = build(config)
         self.experiment = Experiment(self.parts)
         self.traced_values = traced_values = [
             np.float32(value) for value in self.parts.traced_options.values()

@@ -3,28 +3,28 @@
 import math
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 import jax
 from rich.console import Console
 from rich.progress import Progress as ProgressBar
 
+from rrm.config.errors import say
 from rrm.records import files
 from rrm.records.provenance import provenance
 from rrm.records.run import write_run
 from rrm.records.work import Job
-from rrm.training import exported, storage
+from rrm.training import storage
 from rrm.training.capacity import check_fits, most_side_by_side, readable
 from rrm.training.footprint import compiled_bytes
 from rrm.training.lockstep import Lockstep
-from rrm.training.trainer import Engine, Trainer, traced_program
+from rrm.training.program import Program
+from rrm.training.trainer import Engine, Trainer
 
 CHUNK_SECONDS = 1.0  # the longest that a signal waits
 REPORT_SECONDS = 2.0
@@ -40,10 +40,6 @@ class Notes:
     train_seconds: float = 0.0
     resumed: int = 0
     vmap: bool = False
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -63,7 +59,7 @@ def _deferred_signals() -> Iterator[list[int]]:
 class Runner:
     """Keeps one run's checkpoint, live progress and record."""
 
-    def __init__(self, job: Job, program: Any) -> None:
+    def __init__(self, job: Job, program: Program) -> None:
         self.job, self.work = job, job.work
         self.notes = Notes(job.hash)
         self.trainer = Trainer(job.config, program)
@@ -100,7 +96,9 @@ class Runner:
             say(f"Diverged: a weight or a loss was no longer finite by step {trainer.steps:,}.")
         fields, curve, weights = storage.outcome(trainer)
         about = {
-            "fingerprint": self.job.fingerprint,
+            "fingerprint": self.job.identity.fingerprint,
+            "task_digest": self.job.identity.task_digest,
+            "episodes_counted_at": "start",
             "config": trainer.config.model_dump(),
             "state_bytes": trainer.program.state_bytes,
             "finished": time.time(),
@@ -151,19 +149,19 @@ def _drive(runners: list[Runner], engine: Engine) -> None:
         raise KeyboardInterrupt if signals[0] == signal.SIGINT else SystemExit(128 + signals[0])
 
 
-def _width(program: Any, seeds: int, gpu: int | None) -> int:
+def _width(program: Program, seeds: int, gpu: int | None) -> int:
     """Seeds that don't all fit at once take turns, in batches as equal as can be."""
     most = most_side_by_side(program.state_bytes, program.least_bytes, gpu)
     return math.ceil(seeds / math.ceil(seeds / most))
 
 
-def train_seeds(jobs: list[Job], root: Path, device: jax.Device, vmap: bool) -> Iterator[Job]:
+def train_seeds(
+    traced: Program | None, jobs: list[Job], root: Path, device: jax.Device, vmap: bool
+) -> Iterator[Job]:
     """Train seeds of one config, in turn or side by side, and yield each once it is written."""
     config, started = jobs[0].config, time.perf_counter()
     with jax.default_device(device):
-        alone = device.platform == "cpu" and not vmap
-        kept = exported.load(jobs[0].fingerprint, jobs[0].traced_values) if alone else None
-        program: Any = kept or traced_program(config)
+        program = traced or Program(config)
         gpu = (device.memory_stats() or {}).get("bytes_limit")
         check_fits(config, program.least_bytes, gpu)
         say(

@@ -17,7 +17,8 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from rrm.config.errors import UserError
-from rrm.planning.probe import cache_dir
+from rrm.config.imports import check_bytecode_by_content
+from rrm.records.cache import cache_dir
 from rrm.records.hashing import digest
 from rrm.records.provenance import cpu_fact, processor
 
@@ -61,15 +62,16 @@ def claim_gpu() -> str:
 
 
 def collect_less_garbage() -> None:
-    """For a process that only trains. Tracing makes many objects, and scanning them costs 1 s."""
+    """Spare a short-lived process the second that scanning the objects of tracing costs."""
     gc.set_threshold(200_000, 50, 100)
     atexit.register(gc.freeze)
 
 
 def prepare(device: str = "cpu") -> Any:
-    """Returns the JAX device to train on."""
+    """Return the JAX device to train on."""
     if device not in DEVICES:
         raise UserError(f"--device: should be cpu or gpu, not '{device}'.")
+    check_bytecode_by_content()
     if "jax" not in sys.modules:
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
         os.environ["JAX_PLATFORMS"] = "cuda,cpu" if device == "gpu" else "cpu"

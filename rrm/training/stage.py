@@ -14,7 +14,7 @@ from rrm.training.compiler import compiler_options
 
 @dataclass(frozen=True)
 class Stage:
-    """A function whose first argument is the knobs, with arguments of the right shapes."""
+    """A function whose first argument is the traced values, with arguments of the right shapes."""
 
     function: Callable[..., Tree]
     arguments: tuple[Tree, ...]

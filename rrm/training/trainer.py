@@ -1,6 +1,6 @@
 """Drives a run's program in chunks, and turns what it counted into a curve."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
@@ -8,30 +8,22 @@ import numpy as np
 from rrm.config.run import RunConfig
 from rrm.core.types import Tree
 from rrm.records.run import Curve
+from rrm.training.experiment import Experiment
+from rrm.training.parts import Parts
+from rrm.training.program import Program
 from rrm.training.progress import Progress
+from rrm.training.stage import Stage
 from rrm.training.state import RunState
 from rrm.training.sums import means
 
-if TYPE_CHECKING:  # an exported program trains without these modules, which take seconds to import
-    from rrm.training.experiment import Experiment
-    from rrm.training.exported import Exported
-    from rrm.training.parts import Parts
-    from rrm.training.program import Program
-
 CURVE_POINTS = 100
-
-
-def traced_program(config: RunConfig) -> "Program":
-    from rrm.training.program import Program
-
-    return Program(config)
 
 
 class Engine:
     """Advances one state, which holds the seeds of `trainers`, all at the same iteration."""
 
     state: RunState
-    chunk: Any  # a Stage
+    chunk: Stage
 
     @property
     def trainers(self) -> list["Trainer"]:
@@ -68,9 +60,9 @@ class Engine:
 class Trainer(Engine):
     """One seed. Seeds of one config may share a `program`."""
 
-    def __init__(self, config: RunConfig, program: "Program | Exported | None" = None) -> None:
+    def __init__(self, config: RunConfig, program: Program | None = None) -> None:
         self.config = config
-        self.program: Any = program or traced_program(config)
+        self.program = program or Program(config)
         self.chunk, self.steps_per_iteration = self.program.chunk, self.program.steps_per_iteration
         self.iterations = -(-config.steps // self.steps_per_iteration)
         points = min(CURVE_POINTS, self.iterations)
@@ -82,11 +74,11 @@ class Trainer(Engine):
         return [self]
 
     @property
-    def parts(self) -> "Parts":
+    def parts(self) -> Parts:
         return self.program.parts
 
     @property
-    def experiment(self) -> "Experiment":
+    def experiment(self) -> Experiment:
         return self.program.experiment
 
     def start(self) -> None:

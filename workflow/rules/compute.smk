@@ -5,7 +5,12 @@ rule compute:
         "results/studies/{name}/{hash}/study.json",
     log:
         ".rrm/logs/compute/{name}-{hash}.log",
+    params:
+        job=JOB,
+        plan=graph.plan_file,
+    conda:
+        planning_environment
     message:
         "Computing {wildcards.name}"
     shell:
-        "{JOB:q} compute {output:q} > {log:q} 2>&1"
+        "{params.job:q} compute {params.plan:q} {output:q} > {log:q} 2>&1"

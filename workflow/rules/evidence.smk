@@ -1,17 +1,22 @@
 # Both rules go before any training, so that a stopped invocation keeps what it has finished.
 rule choose:  # adds to tuning/{scale}.json, which all sweeps share
     input:
-        lambda wildcards: graph.sources(f".rrm/tuned/{wildcards.digest}"),  # its trials' run.json
+        lambda wildcards: graph.sources(".rrm/plans/{invocation}/tune/chosen/{digest}".format(**wildcards)),
     output:
-        temp(touch(".rrm/tuned/{digest}")),
+        touch(".rrm/plans/{invocation}/tune/chosen/{digest}"),
     log:
-        ".rrm/logs/choose/{digest}.log",
+        ".rrm/plans/{invocation}/tune/choose-{digest}.log",
     localrule: True
     priority: 100_000
+    params:
+        job=JOB,
+        plan=latest_plan_file,
+    conda:
+        planning_environment
     message:
         "Choosing a sweep's best trial"
     shell:
-        "{JOB:q} choose {wildcards.digest} > {log:q} 2>&1"
+        "{params.job:q} choose {params.plan:q} {wildcards.digest} > {log:q} 2>&1"
 
 
 rule store:
@@ -23,7 +28,12 @@ rule store:
         ".rrm/logs/store/{path}.log",
     localrule: True
     priority: 100_000
+    params:
+        job=JOB,
+        plan=latest_plan_file,
+    conda:
+        planning_environment
     message:
         "Publishing {wildcards.path}"
     shell:
-        "{JOB:q} store {output:q} > {log:q} 2>&1"
+        "{params.job:q} store {params.plan:q} {output:q} > {log:q} 2>&1"

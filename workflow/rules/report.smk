@@ -1,35 +1,40 @@
 # File times decide nothing here. A stamp is named by the digest of its inputs and code.
-localrules:
-    summarise,
-    report,
-
-
 rule summarise:
     input:
-        ancient(graph.runs),
-        ancient(graph.computations),
+        ancient(records_of_all),
     output:
         "results/summary/metrics.json",
         "results/summary/curves.csv",
         stamp=graph.summary_stamp,
     log:
         ".rrm/logs/summarise.log",
+    localrule: True
+    params:
+        job=JOB,
+        plan=latest_plan_file,
+    conda:
+        planning_environment
     message:
         "Summarising the runs"
     shell:
-        "{JOB:q} derive {output.stamp:q} > {log:q} 2>&1"
+        "{params.job:q} derive {params.plan:q} {output.stamp:q} > {log:q} 2>&1"
 
 
 rule report:
     input:
-        ancient(graph.runs),
-        ancient(graph.computations),
+        ancient(records_of_all),
     output:
         graph.page,
         stamp=graph.report_stamp,
     log:
         ".rrm/logs/report.log",
+    localrule: True
+    params:
+        job=JOB,
+        plan=latest_plan_file,
+    conda:
+        planning_environment
     message:
         "Writing the report"
     shell:
-        "{JOB:q} derive {output.stamp:q} > {log:q} 2>&1"
+        "{params.job:q} derive {params.plan:q} {output.stamp:q} > {log:q} 2>&1"

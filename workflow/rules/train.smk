@@ -1,6 +1,3 @@
-from rrm.pipeline.resources import gpu_asked, megabytes_asked
-
-
 # No inputs: the hash in the path covers everything that a run depends on.
 # With several seeds to a job, the output is the last one's, and the job trains the others first.
 rule train:
@@ -13,11 +10,15 @@ rule train:
     resources:
         mem_mb=graph.megabytes,
     params:
+        job=JOB,
+        plan=graph.plan_file,
         gpus=lambda wildcards, resources: gpu_asked(resources),
         # Slurm's executor hides the job's limit from it. On one machine nothing enforces a limit.
         limit=lambda wildcards, resources: 0 if workflow.is_main_process else megabytes_asked(resources),
+    conda:
+        planning_environment
     message:
         "Training {wildcards.method} on {wildcards.env}, up to seed {wildcards.seed}"
     shell:
-        "RRM_MEMORY_MB={params.limit} {JOB:q} train {wildcards.hash} {params.gpus} > {log:q} 2>&1"
-        " || {JOB:q} ended {wildcards.hash} $? >> {log:q} 2>&1"
+        "RRM_MEMORY_MB={params.limit} {params.job:q} train {params.plan:q} {wildcards.hash} {params.gpus} > {log:q} 2>&1"
+        " || {params.job:q} ended {params.plan:q} {wildcards.hash} $? >> {log:q} 2>&1"

@@ -1,4 +1,4 @@
-"""What every component's options have in common."""
+"""Every component's options build on these."""
 
 from typing import Annotated, Any
 
@@ -21,7 +21,8 @@ Share = Annotated[float, Field(ge=0, le=1), TRACED]
 
 
 def unambiguous(count: Any) -> Any:
-    for text in count if isinstance(count, list) else [count]:
+    values = count if isinstance(count, list) else [count]
+    for text in values:
         if isinstance(text, str) and AMBIGUOUS.fullmatch(text.strip()):
             whole = text.strip().partition(".")[0]
             raise ValueError(f"is ambiguous. Write {whole} or {whole}000")
@@ -29,10 +30,14 @@ def unambiguous(count: Any) -> Any:
 
 
 class Options(BaseModel):
-    """Immutable options that refuse unknown keys."""
+    """Options are immutable, and refuse unknown keys."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        validate_default=True,
+        use_attribute_docstrings=True,
     )
 
     @field_validator("*", mode="before")

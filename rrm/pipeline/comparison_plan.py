@@ -6,20 +6,25 @@ from typing import Any
 
 from rrm.analysis.baselines import BaselineSet, published_baselines
 from rrm.analysis.comparability import unlike_settings
+from rrm.analysis.results import Condition
+from rrm.config import components
 from rrm.config.errors import UserError, suggestion
-from rrm.config.params import EXPLORATION, MOST_RUNS, Params
+from rrm.config.params import EXPLORATION, FIGURE_4, MOST_RUNS, Params
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting
+from rrm.identity.examine import task_digest_of
+from rrm.identity.identities import Identities
 from rrm.planning import computations
-from rrm.planning.grid import Planner
-from rrm.records.plan import FIGURE_4, Baselines, ComparisonPlan, Plan, PlannedCondition
+from rrm.planning.grid import Planner, selection_of
+from rrm.planning.runs import planned_runs
+from rrm.records.plan import TASK, Baselines, ComparisonPlan, Plan, PlannedCondition
 
 OFFER = "--retrain trains the baselines too, at your settings."
 STAND_IN = "ppo"  # whose baselines an agent meets if it has none of its own
 
 
 def _pinned(config: RunConfig, origin: str) -> list[Setting]:
-    """Its task and its budget, as settings that win over a method's row."""
+    """Return its task and its budget, as settings that win over a method's row."""
     values = {f"env.{key}": x for key, x in config.env.items()} | {"steps": config.steps}
     return [Setting(key, value, origin) for key, value in values.items()]
 
@@ -27,6 +32,7 @@ def _pinned(config: RunConfig, origin: str) -> list[Setting]:
 @dataclass
 class _Draft:
     planner: Planner
+    identities: Identities
     method: str
     against: list[str] | None
     configs: list[RunConfig] = field(default_factory=list)
@@ -35,10 +41,10 @@ class _Draft:
 
     def family(self, task: str, method: str) -> str:
         agent = self.planner.layers.merge(task, method, [], [], False)["agent.name"].value
-        return self.planner.identities.family("agent", agent)
+        return components.family("agent", agent)
 
     def own(self, task: str) -> dict[int, RunConfig]:
-        """By rung, as params.yaml has the method."""
+        """Return the method's config on each rung, as params.yaml has it."""
         planner, asked = self.planner, self.planner.selection.rungs
         rungs = planner.rungs(
             [task], *((asked, "--rungs") if asked else planner.inherited("rungs"))
@@ -46,9 +52,21 @@ class _Draft:
         return {x.rung: x for x in (planner.config(task, self.method, x) for x in rungs[task])}
 
     def narrowed(self, methods: list[str]) -> list[str]:
-        for name in set(self.against or []) - set(methods):
-            raise UserError(f"--against: '{name}' is no baseline. {suggestion(name, methods)}")
+        unknown = [name for name in self.against or [] if name not in methods]
+        if unknown:
+            known = suggestion(unknown[0], methods)
+            raise UserError(f"--against: '{unknown[0]}' is no baseline. {known}")
         return [method for method in methods if method in (self.against or methods)]
+
+    def _other_task(self, config: RunConfig, published: Condition) -> str:
+        """Say why a config's task is not that of some published runs, or return ""."""
+        theirs = {run.task_digest for run in published.runs}
+        if None in theirs:
+            return f"The published runs on {published.place} don't say how their task behaved."
+        ours = task_digest_of(self.identities.task(config.env), self.identities.invocation)
+        if theirs != {ours}:
+            return f"Today's code of {published.place} is not what the published runs had."
+        return ""
 
     def meet(self, task: str, found: BaselineSet, retrain: bool) -> bool:
         """Plan the method like the published runs. With `retrain`, only if it already is."""
@@ -68,18 +86,25 @@ class _Draft:
             return False
         if not ladder:
             raise UserError(f"--rungs: none of these is published for {task}. {OFFER}")
-        if changes:
-            self.notes.append(
-                f"On {task}, params.yaml differs from the published runs "
-                f"({'; '.join(dict.fromkeys(changes))}). Theirs are used. {OFFER}"
-            )
+        configs = []
         for condition in ladder:
             pinned = _pinned(condition.config, f"the published runs on {condition.place}")
             try:
                 config = self.planner.config(task, self.method, pinned)
             except UserError as error:
                 raise UserError(f"{error} {OFFER}") from None
-            self.configs.append(config.model_copy(update={"rung": condition.rung}))
+            problem = self._other_task(config, condition)
+            if problem and retrain:
+                return False
+            if problem:
+                raise UserError(f"{problem} {OFFER}")
+            configs.append(config.model_copy(update={"rung": condition.rung}))
+        self.configs += configs
+        if changes:
+            self.notes.append(
+                f"On {task}, params.yaml differs from the published runs "
+                f"({'; '.join(dict.fromkeys(changes))}). Theirs are used. {OFFER}"
+            )
         folder, rungs = str(found.source.folder), [condition.rung for condition in ladder]
         self.published[task] = Baselines(folder, self.narrowed(found.methods), rungs)
         return True
@@ -88,44 +113,54 @@ class _Draft:
         """The baselines get the method's task and budget, whatever their rows say."""
         named = self.planner.method_labels(self.against, "--against")
         methods = named or [row for row in rows if self.family(task, row) == agent]
-        if not (methods := [method for method in methods if method != self.method]):
+        methods = [method for method in methods if method != self.method]
+        if not methods:
             raise UserError(f"{self.method} has no baseline on {task}. Name some with --against.")
         for rung, own in self.own(task).items():
             pinned = [Setting("rung", rung, "--rungs"), *_pinned(own, f"{self.method} on {task}")]
             self.configs += [*(self.planner.config(task, x, pinned) for x in methods), own]
 
 
-def challenge_plan(params: Params, selection: Mapping[str, Any]) -> Plan:
-    asked = Planner.selection_of(selection)
+def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Identities) -> Plan:
+    asked = selection_of(selection)
     if asked.groups or (asked.seeds or [])[1:]:
         raise UserError("A comparison takes one number of seeds, and no groups.")
-    fields = published_baselines(params.root, asked.baselines)
-    scale = asked.scale or next((x.source.plan.scale for x in fields.values()), None)
+    baseline_sets = published_baselines(params.root, asked.baselines)
+    scale = asked.scale or next((x.source.plan.scale for x in baseline_sets.values()), None)
     planner = Planner(params, {"scale": scale, "rungs": asked.rungs}, flag="--")
     (method,) = planner.method_labels([str(asked.compare)], "--method")
-    draft, grid = _Draft(planner, method, asked.methods), planner.figure_4([])
+    draft = _Draft(planner, identities, method, asked.methods)
+    grids = [planner.grid(panel) for panel in planner.panels if panel.label == FIGURE_4]
+    if not grids:
+        raise UserError(
+            f"A comparison takes its tasks from {FIGURE_4}, which {planner.scale} lacks."
+        )
+    grid = grids[0]
     chosen = planner.task_labels(asked.envs, "--env")
 
     family = draft.family((chosen or grid.tasks)[0], method)
     agent = family if family in ("ppo", "sac") else STAND_IN
     offered = {
         task: found
-        for (task, its_agent), found in fields.items()
+        for (task, its_agent), found in baseline_sets.items()
         if (its_agent, found.source.plan.scale) == (agent, planner.scale)
     }
     lacking = f"No baselines are published for {agent.upper()} at {planner.scale} scale on"
     tasks = chosen or [*offered] or grid.tasks
-    if not asked.retrain and (bare := [task for task in tasks if task not in offered]):
-        known = f" There are some on {', '.join(offered)}." * bool(offered)
+    bare = [task for task in tasks if task not in offered]
+    if bare and not asked.retrain:
+        known = f" There are some on {', '.join(offered)}." if offered else ""
         raise UserError(f"{lacking} {', '.join(bare)}.{known} {OFFER}")
-    if not chosen and (skipped := [task for task in grid.tasks if task not in tasks]):
+    skipped = [task for task in grid.tasks if task not in tasks]
+    if skipped and not chosen:
         draft.notes.append(f"{lacking} {', '.join(skipped)}. Name them with --env, and {OFFER}")
     for task in tasks:
         if task not in offered or not draft.meet(task, offered[task], asked.retrain):
             draft.retrain(task, agent, grid.methods)
 
-    seeds = (asked.seeds or grid.looks)[0]
-    if (size := seeds * len(draft.configs)) > MOST_RUNS:
+    seeds = (asked.seeds or grid.seed_schedule)[0]
+    size = seeds * len(draft.configs)
+    if size > MOST_RUNS:
         raise UserError(f"--seeds: that makes {size:,} runs, past the limit of {MOST_RUNS:,}.")
     conditions = [
         PlannedCondition(EXPLORATION, FIGURE_4, config, seeds) for config in draft.configs
@@ -133,11 +168,11 @@ def challenge_plan(params: Params, selection: Mapping[str, Any]) -> Plan:
     retrained = [
         condition for condition in conditions if condition.config.task not in draft.published
     ]
-    sheets = (x for x in computations.requests(planner, retrained) if x.name == computations.TASK)
+    summaries = (x for x in computations.requests(planner, retrained) if x.name == TASK)
     return Plan(
         planner.scale,
-        planner.runs(conditions),
-        [request.identify(planner.identities) for request in sheets],
+        planned_runs(params, identities, conditions),
+        [request.identify(identities) for request in summaries],
         asked.seeds_per_job or params.values.seeds_per_job,
         planner.inherited("verdicts")[0] is not False,
         planner.layers.choices,

@@ -1,4 +1,4 @@
-"""A digest of the definitions that some classes reach, for code that JAX can't trace.
+"""Hashes the definitions that some classes reach, for code that JAX can't trace.
 
 It leaves out what can't change a result: comments, docstrings, type hints, the wording
 of errors, unused definitions and imports, and which file a definition is in.
@@ -12,7 +12,9 @@ import inspect
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -21,8 +23,15 @@ from rrm.config import registry
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LIBRARIES = {"jax", "jaxlib", "flax", "optax", "gymnax", "numpy", "pydantic", "pandas", "scipy"}
 _LIBRARIES |= {"PIL", "matplotlib", "seaborn", *sys.stdlib_module_names}
-# Looking a name up, and wording errors, changes no result.
-_LEFT_OUT = {"rrm.config.registry", "rrm.config.errors"}
+# Looking a name up, and wording errors, changes no result. What loading a run gives is already
+# named by that run's hash.
+_LEFT_OUT = {"rrm.config.registry", "rrm.config.errors", "rrm.records.run", "rrm.training.storage"}
+
+
+@dataclass(frozen=True)
+class Source:
+    digest: str
+    files: list[Path]  # that hold the definitions
 
 
 def _registers(node: Any) -> bool:
@@ -60,7 +69,7 @@ class _Bare(ast.NodeTransformer):
 
 
 def _imports(tree: ast.AST, module: ModuleType) -> Iterator[tuple[str, tuple[str, str]]]:
-    """Each imported name, with its module and its name there. A module itself has no name."""
+    """Yield each imported name, with its module and its name there. A module itself has no name."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             for alias in node.names:
@@ -73,9 +82,14 @@ def _imports(tree: ast.AST, module: ModuleType) -> Iterator[tuple[str, tuple[str
 
 
 @cache
-def _read(name: str) -> tuple[dict[str, list[ast.stmt]], dict[str, list[tuple[str, str]]]]:
-    """A module's statements and imports, by the name that they bind. Under "" are the statements
-    that may act whoever uses the module."""
+def _read(
+    name: str, loaded: ModuleType | None
+) -> tuple[dict[str, list[ast.stmt]], dict[str, list[tuple[str, str]]]]:
+    """Return a module's statements and imports, by the name that they bind.
+
+    Under "" are the statements that may act whoever uses the module. `loaded` tells apart two
+    modules that had the same name in turn.
+    """
     statements, imports = defaultdict(list), defaultdict(list)
     try:
         module = importlib.import_module(name)
@@ -96,19 +110,23 @@ def _read(name: str) -> tuple[dict[str, list[ast.stmt]], dict[str, list[tuple[st
     return dict(statements), dict(imports)
 
 
-def _canonical(node: Any) -> Any:
-    """The syntax tree, in a form that is the same in every Python version."""
+def _is_docstring(node: Any) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def canonical(node: Any) -> Any:
+    """Return the syntax tree without docstrings, in a form that all Python versions share."""
     if isinstance(node, list):
-        return [_canonical(item) for item in node]
+        return [canonical(item) for item in node if not _is_docstring(item)]
     if isinstance(node, ast.Constant):
         return repr(node.value)
     if isinstance(node, ast.AST):
-        fields = ((name, _canonical(value)) for name, value in ast.iter_fields(node))
+        fields = ((name, canonical(value)) for name, value in ast.iter_fields(node))
         return type(node).__name__, [field for field in fields if field[1] not in (None, [])]
     return node
 
 
-def definitions_digest(*classes: type) -> str:
+def definitions(*classes: type) -> Source:
     queue = [(found.__module__, found.__qualname__.partition(".")[0]) for found in classes]
     reached: list[Any] = []
     seen: set[tuple[str, str | None]] = set()
@@ -118,11 +136,11 @@ def definitions_digest(*classes: type) -> str:
         if module.partition(".")[0] in _LIBRARIES:
             reached.append((module, name))
             continue
-        statements, imports = _read(module)
+        statements, imports = _read(module, sys.modules.get(module))
         nodes = [] if (module, None) in seen else [*statements.get("", [])]
         seen |= {(module, name), (module, None)}
         if not name:
-            queue += [(module, bound) for bound in statements if bound]
+            queue += [(module, bound) for bound in (*statements, *imports) if bound]
         elif name in statements or name in imports:
             nodes += statements.get(name, [])
             queue += imports.get(name, [])
@@ -130,15 +148,22 @@ def definitions_digest(*classes: type) -> str:
             queue.append((f"{module}.{name}", ""))
         queue += imports.get("*", [])
         for node in nodes:
-            reached.append(_canonical(node))
+            reached.append(canonical(node))
             queue += [(module, x.id) for x in ast.walk(node) if isinstance(x, ast.Name)]
-    return hashlib.sha256(repr(reached).encode()).hexdigest()
+    files = {getattr(sys.modules.get(module), "__file__", None) for module, _ in seen}
+    found = hashlib.sha256(repr(reached).encode()).hexdigest()
+    return Source(found, [Path(file) for file in files if file])
 
 
-def component(kind: str, name: str) -> str:
-    found = registry.load(kind, name)
-    if kind == "env" and registry.is_outside(name):
-        return definitions_digest(*found.__bases__) + name
-    # An adapted gymnax task is a class made at run time, around the environment itself.
-    adapted = found.__bases__[0].__name__ == "ForeignTask"
-    return definitions_digest(*([*found.__bases__, found.original] if adapted else [found]))
+def component(kind: str, name: str) -> Source:
+    return _of_class(registry.load(kind, name), name if registry.is_outside(name) else "")
+
+
+@cache
+def _of_class(found: Any, outside_id: str) -> Source:
+    """Another package's task is a class made at run time, around the environment itself."""
+    if outside_id:
+        return Source(definitions(*found.__bases__).digest + outside_id, [])
+    if found.__bases__[0].__name__ == "ForeignTask":
+        return definitions(*found.__bases__, found.original)
+    return definitions(found)

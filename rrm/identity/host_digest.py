@@ -1,4 +1,4 @@
-"""What the host's code makes of a program's outputs, found by running it on made-up ones.
+"""Hashes what the host's code makes of a program's outputs, by running it on made-up ones.
 
 That code is plain Python, which JAX never sees. Its results stand for it, as StableHLO does for the
 rest, so rewording or moving it retrains nothing.
@@ -23,8 +23,8 @@ SEED = 3_141_592_653
 MOST_DRAWN = 256  # a longer array repeats them
 
 
-class _Understudy:
-    """Stands in for a program's compiled stages, and notes how they are called."""
+class _FakeProgram:
+    """This stands in for a program's compiled stages, and notes how they are called."""
 
     def __init__(self, program: Program, diverges_at: int | None) -> None:
         self.real, self.diverges_at = program, diverges_at
@@ -32,7 +32,7 @@ class _Understudy:
         self.random = random.Random(0)
 
     def _made_up(self, like: dict[str, Any]) -> dict[str, Any]:
-        """Of either sign and any size. Now and then all are 0, as where no episode ended."""
+        """Draw numbers of either sign and any size. Some are all 0, as where no episode ended."""
         draw = self.random.random
         size = 0 if len(self.calls) % 5 == 4 else 1
 
@@ -70,20 +70,20 @@ class _Understudy:
         return program
 
 
-def rehearse(program: Program) -> str:
-    """A digest of the records of runs that are short, usual and very long, or that diverge."""
+def host_digest(program: Program) -> str:
+    """Hash the records of runs that are short, usual and very long, or that diverge."""
     shapes, tree = jax.tree.flatten(jax.eval_shape(program.weights, program.state_shapes))
     weights = jax.tree.unflatten(tree, np.arange(1, len(shapes) + 1, dtype=np.float32) / 3)
     iteration, found = program.steps_per_iteration, hashlib.sha256()
     lengths = [1, 7 * iteration + 1, 233 * iteration, 2**29 + 1]
     for steps, diverges_at in [*((x, None) for x in lengths), (lengths[2], 2), (lengths[2], 40)]:
-        understudy = _Understudy(program, diverges_at)
+        fake = _FakeProgram(program, diverges_at)
         config = program.config.model_copy(update={"seed": SEED, "steps": steps})
-        trainer = Trainer(config, understudy.program(weights))
+        trainer = Trainer(config, fake.program(weights))
         trainer.start()
         while not trainer.finished:
             trainer.advance(max(2, trainer.iterations // 90))
         fields, curve, arrays = outcome(trainer)
-        numbers = [np.asarray(x).tobytes() for x in jax.tree.leaves([understudy.calls, arrays])]
+        numbers = [np.asarray(x).tobytes() for x in jax.tree.leaves([fake.calls, arrays])]
         found.update(repr([fields, curve, sorted(arrays), numbers]).encode())
     return found.hexdigest()

@@ -1,0 +1,92 @@
+"""Works out a goal's next round from the records so far. It reads no settings, and traces nothing.
+
+The same records always give the same round, so an invocation that was killed needs no memory.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from rrm.pipeline.choose import surviving_trials
+from rrm.pipeline.sequential import with_more_seeds
+from rrm.records import published
+from rrm.records.computation import COMPUTATION_MANIFEST
+from rrm.records.plan import Plan, PlannedRun, RunDirectories
+from rrm.records.rounds import Goal, Round
+from rrm.records.run import MANIFEST
+
+
+def manifests(runs: list[PlannedRun]) -> list[str]:
+    return [str(run.directory / MANIFEST) for run in runs]
+
+
+def records_of(plan: Plan) -> list[str]:
+    computed = [str(item.directory / COMPUTATION_MANIFEST) for item in plan.computations]
+    return manifests(plan.runs) + computed
+
+
+def possible_records(root: Path, goal: Goal) -> Iterator[str]:
+    """Yield the manifest of every run and computation that any round could need."""
+    plan, directories = goal.plan, RunDirectories(root)
+    yield from records_of(plan)
+    for sweep in goal.sweeps:
+        yield from manifests(sweep.runs)
+    for runs in plan.conditions:
+        schedule = plan.seed_schedules.get(f"{runs[0].group}/{runs[0].panel}", [0])
+        later = range(len(runs), schedule[-1])
+        yield from manifests([directories.seeded(runs[0], seed) for seed in later])
+
+
+def _may_add_seeds(root: Path, plan: Plan) -> bool:
+    unfinished = not all((root / manifest).exists() for manifest in records_of(plan))
+    return unfinished and plan.verdicts and bool(plan.seed_schedules)
+
+
+def _all(root: Path, goal: Goal) -> Round:
+    plan = with_more_seeds(root, goal.plan)
+    return Round(goal.invocation, plan, is_last=not _may_add_seeds(root, plan))
+
+
+def _tune(root: Path, goal: Goal) -> Round:
+    runs, products, is_last = [], {}, True
+    for sweep in goal.sweeps:
+        trials, ready_to_choose = surviving_trials(root, sweep)
+        own = [run for trial in trials for run in trial]
+        runs += own
+        is_last &= ready_to_choose
+        if ready_to_choose:
+            products[str(goal.path.parent / "chosen" / sweep.digest)] = manifests(own)
+    return Round(goal.invocation, replace(goal.plan, runs=runs), is_last, products)
+
+
+def whole_scale(root: Path, goal: Goal) -> Plan:
+    """Return the plan that a published index holds."""
+    return with_more_seeds(root, goal.plan, published.holders(root))
+
+
+def _publish(root: Path, goal: Goal) -> Round:
+    holders, selected = published.holders(root), set(goal.selected)
+    whole = with_more_seeds(root, goal.plan, holders)
+    products, runs, computations = {}, [], []
+    for seeds in whole.conditions:
+        manifest = published.condition_folder(seeds) / published.CONDITION_MANIFEST
+        if seeds[0].condition in selected and not (root / manifest).exists():
+            products[str(manifest)] = manifests([x for x in seeds if x.hash not in holders])
+            runs += seeds
+    for item in whole.computations:
+        manifest = published.computation_folder(item) / COMPUTATION_MANIFEST
+        if item.label in selected and not (root / manifest).exists():
+            source = str(item.directory / COMPUTATION_MANIFEST)
+            products[str(manifest)] = [] if item.hash in holders else [source]
+            computations.append(item)
+    to_compute = [item for item in computations if item.hash not in holders]
+    folders = {str(run.directory) for run in runs if run.hash not in holders}
+    folders |= {item.subject["run"] for item in to_compute if "run" in item.subject}
+    to_train = [run for run in whole.runs if str(run.directory) in folders]
+    plan = replace(whole, runs=to_train, computations=to_compute)
+    to_publish = Plan(whole.scale, runs, computations)
+    return Round(goal.invocation, plan, not _may_add_seeds(root, plan), products, to_publish)
+
+
+def next_round(root: Path, goal: Goal) -> Round:
+    return {"all": _all, "tune": _tune, "publish": _publish}[goal.target](root, goal)

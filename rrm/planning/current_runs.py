@@ -1,0 +1,121 @@
+"""Finds the conditions of today's params.yaml that a stored run belongs to."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from toolz import groupby
+
+from rrm.config import registry
+from rrm.config.errors import UserError
+from rrm.config.params import Params
+from rrm.config.run import RunConfig
+from rrm.identity.identities import Identities
+from rrm.planning.grid import Grid, Planner
+from rrm.planning.tuning import trial_conditions, tuned_grids
+from rrm.records.plan import FIRST_SEED, TUNING, PlannedCondition
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    scale: str  # for a trial, `tuning:<scale>`
+    condition: PlannedCondition
+
+
+def _length(config: RunConfig) -> tuple[Any, ...]:
+    """Runs that differ in this differ in their hash, which is so known without tracing them."""
+    agent = config.agent
+    return config.steps, agent["num_envs"], agent["rollout"], config.seed >= FIRST_SEED
+
+
+def has_settings(stored: RunConfig, today: RunConfig) -> bool:
+    """Return whether they agree but for labels, seeds and options that are newer than the run."""
+
+    def settings(config: RunConfig) -> dict[str, Any]:
+        labels = {"task": "", "method": "", "rung": 0, "seed": 0}
+        return config.flat() | labels | {"evaluate": config.evaluate}
+
+    return settings(stored).items() <= settings(today).items()
+
+
+def whole_planner(params: Params, scale: str) -> Planner:
+    """Return a planner of all that a scale could train: every group and rung, with one seed."""
+    selection: dict[str, Any] = {"scale": scale, "groups": params.groups_of(scale), "seeds": 1}
+    if any(each.rungs for each in params.lineage(scale, "").values()):
+        selection["rungs"] = list(range(params.top_rung + 1))
+    return Planner(params, selection)
+
+
+class Places:
+    """These are all conditions, at any scale, that some stored runs could belong to.
+
+    `considers` says by a task's name whether to look at it. With `lenient`, whatever can't be
+    resolved is passed over.
+    """
+
+    def __init__(
+        self,
+        params: Params,
+        stored: list[RunConfig],
+        considers: Callable[[str], bool],
+        lenient: bool,
+    ) -> None:
+        self.params, self._considers = params, considers
+        self._ignored = (UserError,) if lenient else ()
+        self._trial_steps = {config.steps for config in stored if config.seed >= FIRST_SEED}
+        self.all: list[Place] = []
+        for scale in params.values.scales:
+            with suppress(*self._ignored):
+                self.all += (Place(scale, x) for x in self._conditions(scale))
+                self.all += (Place(f"{TUNING}:{scale}", x) for x in self._trials(scale))
+        self._by_length = groupby(lambda place: _length(place.condition.config), self.all)
+
+    def _pairs(self, planner: Planner, grids: list[Grid]) -> Iterator[tuple[Grid, str]]:
+        for grid in grids:
+            for task, method in itertools.product(grid.tasks, grid.methods):
+                with suppress(*self._ignored):
+                    name = planner.layers.merge(task, method, [], grid.layers, False)["env.name"]
+                    if self._considers(registry.find("env", name.value)):
+                        yield replace(grid, tasks=[task], methods=[method]), method
+
+    def _conditions(self, scale: str) -> Iterator[PlannedCondition]:
+        planner = whole_planner(self.params, scale)
+        for grid, _ in self._pairs(planner, planner.grids):
+            with suppress(*self._ignored):
+                yield from planner.conditions_of(grid)
+
+    def _trials(self, scale: str) -> Iterator[PlannedCondition]:
+        if not self._trial_steps:
+            return
+        planner = Planner(self.params, {"scale": scale, "groups": self.params.groups_of(scale)})
+        for grid, method in self._pairs(planner, tuned_grids(planner)):
+            with suppress(*self._ignored):
+                conditions = trial_conditions(planner, grid, method)
+                first_trial = list(itertools.islice(conditions, len(grid.tune_on)))
+                if any(x.config.steps in self._trial_steps for x in first_trial):
+                    yield from (*first_trial, *conditions)
+
+    def candidates(self, config: RunConfig) -> list[Place]:
+        return self._by_length.get(_length(config), [])
+
+    def by_hash(self, runs: dict[str, RunConfig], identities: Identities) -> dict[str, list[Place]]:
+        """Return, for each run's hash, the places that `identities` gives that hash."""
+        seeds = {
+            length: sorted({config.seed for config in configs})
+            for length, configs in groupby(_length, runs.values()).items()
+        }
+        places = [place for length in seeds for place in self._by_length.get(length, [])]
+        identities.prepare([place.condition.config for place in places])
+        found: dict[str, list[Place]] = {run_hash: [] for run_hash in runs}
+        for place in places:
+            config = place.condition.config
+            for run_hash in identities.hashes(config, seeds[_length(config)]):
+                if run_hash in found:
+                    found[run_hash].append(place)
+        return found
+
+    def by_settings(self, config: RunConfig) -> list[Place]:
+        """Return the places with a run's settings, whatever code made it."""
+        return [x for x in self.candidates(config) if has_settings(config, x.condition.config)]
