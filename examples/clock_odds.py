@@ -22,6 +22,7 @@ class ClockOdds(Computation):
     """How often a random policy wins on longer and longer Clocks, and how often the best does."""
 
     Options = OddsOptions
+    inputs = ()  # it reads no file, so its result stands until its code or options change
 
     def compute(self) -> Outputs:
         rows = []

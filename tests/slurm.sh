@@ -74,7 +74,7 @@ steps=$(python -c "import json; r = json.load(open('$work/pace/run.json')); prin
 sed -i "s/ppo: {steps: 4096,/ppo: {steps: $steps,/" params.yaml
 
 rrm train --env clock --method ppo --out "$work/unbroken" &
-snakemake --profile profiles/slurm --config studies=exploration methods=ppo
+snakemake --profile profiles/slurm --config groups=exploration methods=ppo
 wait
 
 run=$(echo results/runs/clock/ppo/*)

@@ -19,7 +19,7 @@ def main_metric(env: Section) -> str:
 
 @cache
 def _scores(task_class: Any, env_json: str, metric: str) -> tuple[float, float]:
-    from rrm.envs import scores  # late: it imports JAX
+    from rrm.envs import scores  # late: only a known task needs JAX
 
     task = task_class(components.options_of("env", json.loads(env_json)))
     return scores.exact_random_score(task, metric), scores.best_score(task, metric)

@@ -16,7 +16,7 @@ class ClockSolution:
 
 
 def solve(options: Any) -> ClockSolution:
-    """`options` has the attributes of a `ClockOptions`, whose module would import JAX."""
+    """Solve the Clock that has these `ClockOptions`."""
     position, remainder = np.indices((options.positions, options.modulus))
     arrivals = []
     for move in (1, -1):

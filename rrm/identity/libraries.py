@@ -17,6 +17,8 @@ from rrm.records.hashing import digest
 
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = ("jax", "jaxlib", "flax", "optax", "gymnax", "numpy")
+# Tracing imports these, but stores and opens no file.
+_STORAGE = {"rrm.records.files", "rrm.upgrades", "rrm.upgrades.records"}
 # These say where a program runs, or what is logged and cached.
 _HARMLESS_VARIABLES = ("JAX_PLATFORM", "JAX_COMPILATION_CACHE", "JAX_PERSISTENT", "JAX_TRACEBACK")
 
@@ -70,7 +72,7 @@ def program_modules() -> dict[str, ast.Module]:
     paths = [path for kind in KINDS for path in registry.BUILT_IN[kind].values()]
     paths += [*registry.OUTSIDE.values(), "rrm.identity.fingerprint"]
     pending = {path.partition(":")[0] for path in paths}
-    seen, trees = {""}, {}
+    seen, trees = {"", *_STORAGE}, {}
     while pending:
         name = pending.pop()
         seen.add(name)

@@ -6,7 +6,6 @@ from typing import Any
 from rrm.config.errors import UserError
 from rrm.config.params import GROUPS, Params
 from rrm.identity.identities import Identities
-from rrm.pipeline.comparison_plan import comparison_plan
 from rrm.planning import computations
 from rrm.planning.grid import Planner, selection_of
 from rrm.planning.runs import planned_runs
@@ -20,8 +19,11 @@ Selection = Mapping[str, Any]
 
 
 def _all(params: Params, selection: Selection, identities: Identities) -> Goal:
-    plan_of = comparison_plan if selection_of(selection).compare else make_plan
-    return Goal("all", identities.invocation, plan_of(params, selection, identities))
+    if not selection_of(selection).compare:
+        return Goal("all", identities.invocation, make_plan(params, selection, identities))
+    from rrm.pipeline.comparison_plan import comparison_plan  # late: it imports the statistics
+
+    return Goal("all", identities.invocation, comparison_plan(params, selection, identities))
 
 
 def _tune(params: Params, selection: Selection, identities: Identities) -> Goal:

@@ -7,7 +7,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from rrm.analysis.unjudgeable import unjudgeable
 from rrm.config.choices import choices_file
 from rrm.config.claims import load_claims
 from rrm.config.errors import say
@@ -45,14 +44,20 @@ def _refuse_what_cannot_fit(plan: Plan) -> None:
             check_fits(runs[0].config, runs[0].identity.least_bytes)
 
 
+def _announce_unjudgeable(root: Path, plan: Plan) -> None:
+    from rrm.analysis.unjudgeable import unjudgeable  # late: it imports the statistics
+
+    for notice in dict.fromkeys(unjudgeable(plan, load_claims(root))):
+        say(notice)
+
+
 def start(invocation: Invocation, on_this_machine: bool) -> None:
     root, plan = invocation.root, invocation.latest.planned.plan
     with exit_on_errors():
         if on_this_machine:
             _refuse_what_cannot_fit(plan)
         if plan.verdicts and not plan.comparison:
-            for notice in dict.fromkeys(unjudgeable(plan, load_claims(root))):
-                say(notice)
+            _announce_unjudgeable(root, plan)
         if invocation.goal.target == "publish":  # so that whatever is stored can be read at once
             write_index(root, whole_scale(root, invocation.goal))
     threading.Thread(target=_tell_progress, args=(invocation,), daemon=True).start()

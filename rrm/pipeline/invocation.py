@@ -25,6 +25,7 @@ from rrm.records.files import DamagedError
 from rrm.records.rounds import Goal
 from rrm.records.run import MANIFEST, read_run
 from rrm.records.work import STATE, set_damaged_aside
+from rrm.training import runtime
 
 _lock = FileLock(STATE / "workflow.lock")  # held until the process ends
 
@@ -48,6 +49,7 @@ class Invocation(Graph):
 
     def __init__(self, config: Mapping[str, Any], dry_run: bool) -> None:
         super().__init__()
+        runtime.collect_less_garbage()
         jax.config.update("jax_platforms", "cpu")  # the GPUs are for the jobs
         self.selection, self.dry_run = dict(config), dry_run
         self.params = params_file.load(self.root / "params.yaml")

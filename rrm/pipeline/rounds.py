@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from rrm.pipeline.choose import surviving_trials
-from rrm.pipeline.sequential import with_more_seeds
 from rrm.records import published
 from rrm.records.computation import COMPUTATION_MANIFEST
 from rrm.records.plan import Plan, PlannedRun, RunDirectories
@@ -42,12 +40,22 @@ def _may_add_seeds(root: Path, plan: Plan) -> bool:
     return unfinished and plan.verdicts and bool(plan.seed_schedules)
 
 
+def _with_later_stages(root: Path, plan: Plan, holders: dict[str, Path] | None = None) -> Plan:
+    if not (plan.seed_schedules and plan.verdicts):
+        return plan
+    from rrm.pipeline.sequential import with_more_seeds  # late: statistics take seconds to import
+
+    return with_more_seeds(root, plan, holders or {})
+
+
 def _all(root: Path, goal: Goal) -> Round:
-    plan = with_more_seeds(root, goal.plan)
+    plan = _with_later_stages(root, goal.plan)
     return Round(goal.invocation, plan, is_last=not _may_add_seeds(root, plan))
 
 
 def _tune(root: Path, goal: Goal) -> Round:
+    from rrm.pipeline.choose import surviving_trials  # late, for the same reason
+
     runs, products, is_last = [], {}, True
     for sweep in goal.sweeps:
         trials, ready_to_choose = surviving_trials(root, sweep)
@@ -61,12 +69,12 @@ def _tune(root: Path, goal: Goal) -> Round:
 
 def whole_scale(root: Path, goal: Goal) -> Plan:
     """Return the plan that a published index holds."""
-    return with_more_seeds(root, goal.plan, published.holders(root))
+    return _with_later_stages(root, goal.plan, published.holders(root))
 
 
 def _publish(root: Path, goal: Goal) -> Round:
     holders, selected = published.holders(root), set(goal.selected)
-    whole = with_more_seeds(root, goal.plan, holders)
+    whole = _with_later_stages(root, goal.plan, holders)
     products, runs, computations = {}, [], []
     for seeds in whole.conditions:
         manifest = published.condition_folder(seeds) / published.CONDITION_MANIFEST

@@ -77,11 +77,9 @@ class _Seeder:
             conditions = list(map(self._with_seeds, conditions, counts))
 
 
-def with_more_seeds(root: Path, plan: Plan, holders: Holders | None = None) -> Plan:
-    """With `holders`, published records count too."""
-    if not (plan.seed_schedules and plan.verdicts):
-        return plan
-    seeder, conditions = _Seeder(root, plan, holders or {}), plan.conditions
+def with_more_seeds(root: Path, plan: Plan, holders: Holders) -> Plan:
+    """The published records in `holders` count too."""
+    seeder, conditions = _Seeder(root, plan, holders), plan.conditions
 
     def allowance(index: int) -> str:
         group = conditions[index][0].group
