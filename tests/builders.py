@@ -1,13 +1,13 @@
 """Small configs, sequences and runs for tests."""
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from rrm.config import registry
 from rrm.config.run import RunConfig
 from rrm.core.types import Sequence, TimeStep
 from rrm.envs.batch import EnvBatch
+from rrm.training.compiler import compiler_options
 from rrm.training.experiment import collect, random_policy, seed_key
 from rrm.training.trainer import Trainer
 
@@ -23,12 +23,19 @@ def section(kind, name, /, **options):
     return {"name": name} | parsed.model_dump(mode="json")
 
 
+def _written(kind, given):
+    """The section for a name, for (name, options) or for None."""
+    if given is None:
+        return None
+    name, options = (given, {}) if isinstance(given, str) else given
+    return section(kind, name, **options)
+
+
 def make_config(env, agent, bonus=None, steps=600, seed=0, optimise="none", **others):
     """Each section is a name, or (name, options)."""
     evaluate = others.pop("evaluate", None)
     given = {"env": env, "agent": agent, "bonus": bonus or "none"} | others
-    pairs = {k: (v, {}) if isinstance(v, str) else v for k, v in given.items() if v is not None}
-    sections = {kind: section(kind, name, **options) for kind, (name, options) in pairs.items()}
+    sections = {kind: _written(kind, value) for kind, value in given.items()}
     return RunConfig(
         task="task",
         method="method",
@@ -38,6 +45,18 @@ def make_config(env, agent, bonus=None, steps=600, seed=0, optimise="none", **ot
         evaluate=evaluate,
         **sections,
     )
+
+
+def with_parts(config, **parts):
+    """Gives the config's sum or product its parts. Each is a (bonus, memory)."""
+    of = {
+        label: {
+            "bonus": _written("bonus", bonus) | {"scale": 1},
+            "memory": _written("memory", memory),
+        }
+        for label, (bonus, memory) in parts.items()
+    }
+    return config.model_copy(update={"bonus": config.bonus | {"of": of}})
 
 
 def compiled(config):
@@ -56,13 +75,19 @@ def trained(config):
     return finish(compiled(config))
 
 
+def computed(function, *arguments, effort="none"):
+    """The results as NumPy arrays, from one program. Run eagerly, each operation would compile."""
+    return jax.device_get(jax.jit(function, compiler_options=compiler_options(effort))(*arguments))
+
+
 def wander(task, steps, num_envs=8, seed=0):
     """(arrivals, facts) of a random policy."""
     envs = EnvBatch(task, num_envs)
-    run = jax.jit(
-        lambda key: collect(envs, random_policy(envs), envs.initial_state(), (), key, steps)
-    )
-    return jax.tree.map(np.asarray, run(seed_key(seed))[1][:2])
+
+    def run(key):
+        return collect(envs, random_policy(envs), envs.initial_state(), (), key, steps)[1][:2]
+
+    return computed(run, seed_key(seed))
 
 
 def sequence_of(obs, start=None, action=None, reward=None):
@@ -71,17 +96,16 @@ def sequence_of(obs, start=None, action=None, reward=None):
     if start is None:
         start = np.zeros(shape, bool)
         start[0] = True
-    start = jnp.asarray(start)
-    return Sequence(
-        TimeStep(
-            obs=jnp.asarray(obs),
-            prev_action=jnp.zeros(shape, int) if action is None else jnp.asarray(action),
-            reward=jnp.zeros(shape) if reward is None else jnp.asarray(reward),
-            discount=jnp.where(start, 0.0, 0.9),
-            start=start,
-            last=jnp.roll(start, -1, 0).at[-1].set(False),
-        )
+    last = np.concatenate([start[1:], np.zeros_like(start[:1])])
+    steps = TimeStep(
+        obs=obs,
+        prev_action=np.zeros(shape, int) if action is None else action,
+        reward=np.zeros(shape) if reward is None else reward,
+        discount=np.where(start, 0.0, 0.9),
+        start=start,
+        last=last,
     )
+    return Sequence(jax.device_put(steps))
 
 
 def same(first, second):

@@ -28,17 +28,16 @@ def test_q_learning_on_the_continual_maze(stack, expected, margin):
 
 
 @pytest.mark.parametrize(
-    ("stack", "reader", "expected"),
+    ("stack", "reader", "width", "steps", "expected"),
     [
-        ("adaptive", "mlp", 1),
-        ("adaptive", "lstm", 1),
-        ("adaptive", "transformer", 1),
-        ("frame", "mlp", 0),
+        ("adaptive", "mlp", 32, 100_000, 1),
+        ("adaptive", "lstm", 32, 100_000, 1),
+        ("adaptive", "transformer", 16, 60_000, 1),
+        ("frame", "mlp", 32, 100_000, 0),
     ],
 )
-@pytest.mark.one_in(3)
-def test_ppo_on_the_episodic_maze(stack, reader, expected):
-    agent = ("ppo", {"width": 32, "rollout": 32, "learning_rate": 2e-3})
+def test_ppo_on_the_episodic_maze(stack, reader, width, steps, expected):
+    agent = ("ppo", {"width": width, "rollout": 32, "learning_rate": 2e-3})
     env, stack = ("tmaze", {"length": 6}), (stack, {"reader": reader})
-    config = make_config(env, agent, steps=100_000, optimise="light", stack=stack, evaluate=GREEDY)
+    config = make_config(env, agent, steps=steps, stack=stack, evaluate=GREEDY)
     assert greedy(config)[0]["return"] == pytest.approx(expected, abs=0.1)

@@ -50,7 +50,6 @@ def test_each_part_has_its_own_memory_and_takes_the_scales_settings(study):
 
 
 @pytest.mark.parametrize("agent", ["ppo", "sac"])
-@pytest.mark.one_in(2)
 def test_nested_parts_each_learn(study, agent):
     bonus = {"name": "product", "of": {"inner": {"name": "sum", "of": LEARNED}, "true": "counts"}}
     trainer = trained(row(study, bonus, agent))

@@ -4,15 +4,16 @@ import runpy
 
 import gymnax
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 
 import rrm
 from rrm.config.errors import UserError
-from tests.builders import assert_close
+from rrm.training.experiment import seed_key
+from tests.builders import assert_close, computed
 
-KEY = jax.random.key(0)
+KEY = seed_key(0)
+SMALL = {"width": 8, "minibatches": 1, "keep_size": True}
 
 
 def rollouts(count, continuous=False):
@@ -25,7 +26,7 @@ def test_rewards_are_scores_over_the_deviation_of_their_discounted_sum():
     bonus = rrm.bonuses.make("counts", 2, over="observations", centre=False, gamma=0.5, scale=2)
     obs = np.array([[0], [1], [1], [1], [1], [2]])
     dones = np.array([[0], [0], [0], [0], [1], [0]])
-    rewards = bonus.update(bonus.init(KEY, obs), obs, np.zeros((6, 1)), dones)[1]
+    rewards = computed(lambda: bonus.update(bonus.init(KEY, obs), obs, np.zeros((6, 1)), dones)[1])
     scores, sums = np.array([0, 0.5, 0.5, 0.5, 0, 1]), [0, 0.5, 0.75, 0.875, 0.4375, 1.21875]
     assert_close(rewards[:, 0], 2 * scores / np.std(sums))
 
@@ -34,11 +35,10 @@ def test_rewards_are_scores_over_the_deviation_of_their_discounted_sum():
     ("name", "continuous", "options"),
     [
         ("trail", True, {}),
-        ("cfn", False, {"memory": "tru", "capacity": 100, "width": 8}),
-        ("sum", False, {"of": {"a": "placebo", "b": {"name": "rnd", "memory": "trace"}}}),
+        ("cfn", False, {"memory": "tru", "capacity": 100} | SMALL),
+        ("sum", False, {"of": {"a": "placebo", "b": {"name": "rnd", "memory": "trace"} | SMALL}}),
     ],
 )
-@pytest.mark.one_in(2)
 def test_seeds_under_vmap_and_scan_earn_what_each_does_in_a_loop(name, continuous, options):
     bonus = rrm.bonuses.make(name, 2, continuous=continuous, **options)
     data, keys = rollouts(3, continuous), jax.random.split(KEY)
@@ -46,7 +46,7 @@ def test_seeds_under_vmap_and_scan_earn_what_each_does_in_a_loop(name, continuou
     def scanned(key):
         return jax.lax.scan(lambda s, x: bonus.update(s, *x), bonus.init(key, data[0][0]), data)[1]
 
-    together = jax.jit(jax.vmap(scanned))(keys)
+    together = computed(jax.vmap(scanned), keys)
     state, update = jax.jit(bonus.init)(keys[1], data[0][0]), jax.jit(bonus.update)
     for index, rollout in enumerate(zip(*data, strict=True)):
         state, rewards = update(state, *rollout)
@@ -57,11 +57,11 @@ def test_seeds_under_vmap_and_scan_earn_what_each_does_in_a_loop(name, continuou
 
 def test_a_loop_may_update_after_every_step():
     bonus = rrm.bonuses.make("first-visit", 2, over="observations", centre=False)
-    state = bonus.init(KEY, jnp.zeros((9, 1, 2)), rollout=1)
-    paid = []
+    state = jax.jit(lambda: bonus.init(KEY, np.zeros((9, 1, 2)), rollout=1))()
+    update, paid = jax.jit(bonus.update), []
     for seen in (0, 1, 1, 2):
-        state, reward = jax.jit(bonus.update)(state, jnp.full((1, 1, 2), seen), [[0]], [[False]])
-        paid.append(bool(reward > 0))
+        state, reward = update(state, np.full((1, 1, 2), seen), [[0]], [[False]])
+        paid.append(reward.item() > 0)
     assert paid == [False, True, False, True]
 
 
@@ -86,18 +86,18 @@ def test_swapped_axes_are_refused():
         bonus.update(bonus.init(KEY, obs[0]), obs[0], actions[0], dones[0].T)
 
 
-@pytest.mark.thorough
 def test_rejax_trains_on_trails_rewards():
     example = runpy.run_path("examples/trail_in_rejax.py")
     learner, env = example["ExploringPPO"], rrm.envs.SingleDone(gymnax.make("MountainCar-v0")[0])
     ppo = learner.create(env=env, num_envs=4, num_steps=16)
-    rewards = jax.jit(lambda: ppo.collect_trajectories(ppo.init_state(KEY))[1].reward)()
+    rewards = computed(
+        lambda: ppo.collect_trajectories(ppo.init_state(jax.random.key(0)))[1].reward
+    )
     assert rewards.std() > 0.01  # the task pays −1 on every step
     assert rewards.mean() == pytest.approx(-1, abs=1e-4)  # and the bonus is centred
     assert -200 <= example["final_return"](learner, 4096) < 0
 
 
-@pytest.mark.thorough
 def test_rejax_learns_to_leave_rocksample():
     before, after = runpy.run_path("examples/rejax_on_rocksample.py")["returns"]()
     assert before < 6 < 9 < after

@@ -8,25 +8,15 @@ from rrm.bonuses.base import BonusContext
 from rrm.bonuses.factory import build_bonus
 from rrm.core import ellipses
 from rrm.core.actions import Actions
-from rrm.core.types import at_time
-from rrm.training.experiment import seed_key
-from tests.bonuses.building import build, histories, observed
-from tests.builders import assert_close
+from tests.bonuses.building import build, histories, rollout_scores
+from tests.builders import assert_close, computed, sequence_of
 
 SAMPLE = histories([0, 1, 2, 3])
 lifetime = jax.jit(ellipses.lifetime)
 
 
-def scores(bonus, sequence, cuts=()):
-    def run():
-        state, found = bonus.init(seed_key(0), SAMPLE), []
-        for start, stop in zip([0, *cuts], [*cuts, None], strict=True):
-            part = sequence.replace(steps=at_time(sequence.steps, slice(start, stop)))
-            state, part = observed(bonus, state, part, seed_key(0))
-            found.append(bonus.rewards(state, part)[0][:, 0])
-        return found
-
-    return np.concatenate(jax.jit(run)())
+def scores(bonus, sequence, rollout=None):
+    return rollout_scores(bonus, sequence, rollout, SAMPLE)[:, 0]
 
 
 def trail(**options):
@@ -78,11 +68,10 @@ def test_familiar_views_pay_while_the_path_is_new():
 
 def test_episodic_scores_depend_on_the_episode_alone_and_not_on_where_rollouts_end():
     episode = [0, 1, 1, 2, 3, 0]
-    twice = histories(episode * 2)
-    twice = twice.replace(steps=twice.steps.replace(start=twice.steps.start.at[6].set(True)))
+    twice = sequence_of(histories(episode * 2).steps.obs, np.arange(12)[:, None] % 6 == 0)
     once = scores(episodic(), histories(episode))
-    assert_close(scores(episodic(), twice, (2, 7)), np.tile(once, 2))
-    first, second = scores(trail(), twice, (6,)).reshape(2, -1)
+    assert_close(scores(episodic(), twice, 4), np.tile(once, 2))
+    first, second = scores(trail(), twice, 6).reshape(2, -1)
     assert np.all(second < 0.8 * first)
 
 
@@ -90,7 +79,7 @@ def test_features_have_a_gaussian_kernel():
     bonus = build("ellipse", "tru", waves=20_000, frequency=2)
     states = np.zeros((2, 16), "f")
     states[1, 0] = 0.5
-    phi = bonus.features(jax.random.normal(seed_key(0), (16, 20_000)), states)
+    phi = computed(bonus.features, np.random.default_rng(0).normal(size=(16, 20_000)), states)
     assert_close(phi @ phi.T, np.array([[1, np.exp(-0.5)], [np.exp(-0.5), 1]]), 0.01)
 
 

@@ -101,10 +101,15 @@ def test_the_random_baseline_matches_the_solver():
     assert task.random_scores(envs)["return"] == pytest.approx(0.143, abs=0.015)
 
 
+@pytest.fixture(scope="module")
+def published():
+    return Published(CHECKOUT)
+
+
 @pytest.mark.parametrize("name", ["counts", "memories", "stack-cost", "stack-theory"])
-def test_declared_tables_are_those_that_were_published(name):
+def test_declared_tables_are_those_that_were_published(published, name):
     computation, options = registry.load_section("computation", {"name": name})
-    folder = Published(CHECKOUT).computed(name)
+    folder = published.computed(name)
     found = {
         path.stem: {k: set(x) if x.dtype == "str" else None for k, x in pd.read_csv(path).items()}
         for path in folder.glob("*.csv")

@@ -1,3 +1,4 @@
+import jax
 import jax.numpy as jnp
 import numpy as np
 from hypothesis import given
@@ -5,7 +6,7 @@ from hypothesis import strategies as st
 
 from rrm.core.hashing import hash_observation
 from rrm.core.statistics import Moments, ReturnScale, Standardiser, masked_mean
-from tests.builders import assert_close
+from tests.builders import assert_close, computed
 
 
 @given(st.integers(0, 1000))
@@ -22,15 +23,16 @@ def test_return_scale_filters_along_time():
     assert_close(scale.moments.variance, np.var([1, 1.5, 1.75, 0, 2, 1]))
 
 
+@jax.jit
+def normalisers(x):
+    scale = ReturnScale.empty(5).add(x[..., 0], x[..., 1]).add(x[..., 2], x[..., 1])
+    return Standardiser.fit(x), Moments.empty((3,)).add(x), scale.moments
+
+
 @given(st.permutations(range(5)))
 def test_permuting_environments_changes_no_normaliser(order):
     values = np.random.RandomState(0).rand(7, 5, 3).astype(np.float32)
-
-    def fitted(x):
-        scale = ReturnScale.empty(5).add(x[..., 0], x[..., 1]).add(x[..., 2], x[..., 1])
-        return Standardiser.fit(x), Moments.empty((3,)).add(x), scale.moments
-
-    assert_close(fitted(values), fitted(values[:, order]))
+    assert_close(normalisers(values), normalisers(values[:, order]))
 
 
 def test_an_entry_that_never_varied_stays_bounded():
@@ -45,4 +47,4 @@ def test_masked_mean_ignores_what_is_masked_even_nan():
 
 def test_fingerprints_tell_all_small_stacks_apart():
     stacks = np.eye(4)[np.indices((4,) * 6).reshape(6, -1).T]
-    assert len(np.unique(hash_observation(stacks, 1))) == 4**6
+    assert len(np.unique(computed(lambda x: hash_observation(x, 1), stacks))) == 4**6

@@ -8,8 +8,6 @@ import pytest
 from gymnasium import spaces as gymnasium_spaces
 from gymnax.environments import spaces
 from gymnax.environments.environment import Environment
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
 
 from rrm.config.schemas.base import EnvOptions
 from rrm.envs import FrameStack
@@ -62,26 +60,35 @@ def config_of(task, agent, options=None, **others):
     )
 
 
-def nested(leaves, mappings):
-    def grow(children):
-        tuples = st.lists(children, min_size=1, max_size=3).map(spaces.Tuple)
-        named = st.dictionaries(st.sampled_from("cab"), children, min_size=1).map(spaces.Dict)
-        return tuples | named if mappings else tuples
-
-    return st.recursive(leaves, grow, max_leaves=4)
+def box(shape, dtype):
+    return spaces.Box(0, 2, shape, dtype)
 
 
-discretes = st.integers(1, 4).map(spaces.Discrete)
-shapes = st.lists(st.integers(1, 3), max_size=4).map(tuple)
-types = st.sampled_from([jnp.float32, jnp.uint8, jnp.int32, jnp.bool_, jnp.float16])
-observations = nested(
-    discretes | st.builds(spaces.Box, st.just(0), st.just(2), shapes, types), True
+def pushes(*shape):
+    return spaces.Box(-2.0, 3.0, shape)
+
+
+ONE_CHOICE = spaces.Discrete(1)
+NESTED = spaces.Dict(
+    {
+        "c": spaces.Tuple([ONE_CHOICE, box((), jnp.uint8)]),
+        "a": spaces.Dict({"b": box((2, 1), jnp.bool_)}),
+    }
 )
-actions = nested(discretes, False) | st.builds(spaces.Box, st.just(-2.0), st.just(3.0), shapes)
 
 
-@given(observations, actions, st.sampled_from(["ppo", "sac"]))
-@settings(max_examples=12, phases=[Phase.generate])
+@pytest.mark.parametrize(
+    ("seen", "done", "agent"),
+    [
+        (spaces.Discrete(4), ONE_CHOICE, "sac"),
+        (NESTED, spaces.Tuple([spaces.Tuple([BIT, ONE_CHOICE]), spaces.Discrete(3)]), "ppo"),
+        (box((), jnp.float32), pushes(), "ppo"),
+        (box((3,), jnp.bool_), spaces.Tuple([BIT]), "sac"),
+        (box((2, 3), jnp.int32), pushes(1, 3, 2), "ppo"),
+        (box((2, 3, 1), jnp.uint8), pushes(), "sac"),
+        (box((1, 2, 3, 2), jnp.float16), pushes(2, 2), "sac"),
+    ],
+)
 def test_any_spaces_make_a_program(seen, done, agent):
     task = drawn(seen=seen, done=done)
     check_env(task, steps=8)

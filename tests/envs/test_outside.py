@@ -1,6 +1,5 @@
 """Other packages' tasks in rrm, and rrm's tasks and stacks in other packages."""
 
-import subprocess
 import sys
 
 import gymnax
@@ -12,7 +11,7 @@ from gymnax.wrappers.purerl import LogWrapper
 
 import rrm
 from rrm.config.errors import UserError
-from tests.builders import assert_close, wander
+from tests.builders import assert_close, computed, wander
 
 KEY = jax.random.key(0)
 DOOR_KEY = "xminigrid:MiniGrid-DoorKey-5x5"
@@ -46,10 +45,11 @@ def test_a_bad_option_names_its_cause(name, options, message):
         rrm.envs.make(name, **options)
 
 
-def test_without_xminigrid_the_error_names_the_extra():
-    code = f"import sys, rrm; sys.modules['xminigrid'] = None; rrm.envs.make('{DOOR_KEY}')"
-    error = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
-    assert "Install rrm's minigrid extra" in error.splitlines()[-1]
+def test_without_xminigrid_the_error_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xminigrid", None)
+    monkeypatch.delitem(sys.modules, "rrm.envs.minigrid", raising=False)
+    with pytest.raises(UserError, match="Install rrm's minigrid extra"):
+        rrm.envs.make("xminigrid:MiniGrid-Empty-5x5")
 
 
 def test_minigrid_plays_as_its_package_does():
@@ -67,7 +67,7 @@ def test_minigrid_plays_as_its_package_does():
 
         return jax.lax.scan(step, (ours.begin(key), theirs.reset(own, key)), actions)[1]
 
-    found, expected, stage = jax.jit(jax.vmap(play, (0, 1)))(jax.random.split(KEY, 64), actions)
+    found, expected, stage = computed(jax.vmap(play, (0, 1)), jax.random.split(KEY, 64), actions)
     assert_close(found, jax.tree.map(np.float32, expected))
     assert found[1].any()
     # Odd while the door is locked, and from 4 with the key in hand.

@@ -14,7 +14,7 @@ from tests.probes import Probe
 
 class WrongSpace(Probe):
     def observation_space(self, params):
-        return spaces.Box(0.0, 1.0, (2,))
+        return spaces.Box(0.0, 1.0, (4,))
 
 
 class StoppedClock(Probe):

@@ -10,16 +10,20 @@ from rrm.training.program import Program
 from rrm.training.progress import Progress
 from rrm.training.sums import BEGUN, means
 from rrm.training.tally import Tally
-from tests.builders import TINY_AGENTS, make_config, sequence_of
+from tests.builders import TINY_AGENTS, computed, make_config, sequence_of
 
 
 def test_returns_and_coverage_by_hand_across_two_rollouts():
     start = np.array([1, 0, 0, 0, 1, 0, 1, 0], bool)[:, None]
     reward = np.array([0.0, 1, 0, 2, 0, 5, 0, 100])[:, None]
-    hidden = jnp.array([0, 1, 0, 2, 0, 0, 3, 4])[:, None]
+    hidden = np.array([0, 1, 0, 2, 0, 0, 3, 4])[:, None]
     data = (sequence_of(np.zeros((8, 1, 1)), start, reward=reward).steps, Facts(reward, hidden, {}))
-    tally, first = Tally.empty(1, 9, False).add(*at_time(data, slice(3)))
-    tally, second = tally.add(*at_time(data, slice(3, None)))
+
+    def add_both(data):
+        tally, first = Tally.empty(1, 9, False).add(*at_time(data, slice(3)))
+        return first, *tally.add(*at_time(data, slice(3, None)))
+
+    first, tally, second = computed(add_both, data)
     assert means({name: float(first[name] + second[name]) for name in first}) == pytest.approx(
         {
             "episodes": 2,
@@ -97,8 +101,9 @@ def test_seeds_lengths_and_sweep_points_share_one_program():
         program = Program(make_config("clock", agent, bonus, steps, seed))
         return program.chunk.traced.lower().as_text()
 
-    assert program(1, 600) == program(2, 10**9, learning_rate=0.1, entropy=0.3)
-    assert program(1, 600) != program(1, 600, epochs=2)
+    first = program(1, 600)
+    assert first == program(2, 10**9, learning_rate=0.1, entropy=0.3)
+    assert first != program(1, 600, epochs=2)
 
 
 def test_memory_is_linear_in_the_rollout():
