@@ -7,11 +7,9 @@ from toolz import groupby
 from rrm.analysis.comparability import unlike
 from rrm.analysis.measures import normalised
 from rrm.analysis.results import Condition, Results
-from rrm.analysis.rules import SUPPORTED, Finding, compare
 from rrm.analysis.statistics import Interval, difference
 
 PLAIN, PLACEBO, ORACLE = "none", "placebo", "oracle"
-ENTROPY_PANEL = "entropy"  # of release 0.1's ablations, where only the plain agents tuned it
 
 
 @dataclass(frozen=True)
@@ -72,17 +70,3 @@ def controls(results: Results, rung: int | None = None) -> list[Control]:
     found = filter(None, (_on_a_rung(results, here) for here in places))
     ladders = groupby(lambda control: (control.task, control.agent), found).values()
     return [max(ladder, key=lambda control: control.lead.value) for ladder in ladders]
-
-
-def tuning_gains(results: Results) -> dict[tuple[str, str], Finding]:
-    """By task and agent, the plain agent's area less its untuned one, where that is above 0."""
-    conditions = [c for c in results.of_group("ablations") if c.panel == ENTROPY_PANEL and c.runs]
-    plain = [condition for condition in conditions if condition.config.bonus["name"] == "none"]
-    gains = {}
-    for key, here in groupby(lambda condition: (condition.task, condition.agent), plain).items():
-        tuned = [c for c in here if results.plan.choices.of(c.task, c.method)]
-        untuned = [c for c in here if not results.plan.choices.of(c.task, c.method)]
-        if tuned and untuned:
-            new, old = (normalised(results, c[:1], "area") for c in (tuned, untuned))
-            gains[key] = compare(new, old, "beats", 1, results.claims, unseen=False)
-    return {key: gain for key, gain in gains.items() if gain.outcome == SUPPORTED}

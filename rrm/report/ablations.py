@@ -22,9 +22,6 @@ QUESTIONS = {
     "cfn-reading": "The paper doesn't say how a memory enters a coin-flip network. Figure 4 makes "
     "it the prior. The other reading makes it the input, and borrows the first one's tuned values.",
     "larger": "Does the ranking hold with networks 4 times as wide, trained 3 times as long?",
-    "entropy": "Tuning sets the plain agent's entropy, while a bonus keeps the calibrated one. So "
-    "Figure 4's runs are set here against an untuned plain agent, which differs from those with a "
-    "bonus in the bonus alone.",
 }
 
 

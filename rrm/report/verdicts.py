@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 from toolz import groupby
 
 from rrm.analysis import rules
-from rrm.analysis.controls import tuning_gains
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import WEAK_CELL, Verdict, judge
 from rrm.records.plan import FIGURE_4
@@ -86,21 +85,6 @@ def _rungs_apart(chapter: Chapter, results: Results) -> None:
         chapter.table(table, "effects-by-rung", caption, data)
 
 
-def _entropy_warning(chapter: Chapter, results: Results) -> None:
-    gains = [
-        f"{gain.interval.value:.2f} on {TITLES.get(task, task)} under {agent.upper()} "
-        f"({gain.interval.low:.2f} to {gain.interval.high:.2f})"
-        for (task, agent), gain in tuning_gains(results).items()
-        if round(gain.interval.value, 2)  # seeds that hardly vary can make a tiny gain certain
-    ]
-    if gains:
-        chapter.text(
-            "Read “beat no bonus” with care. Only the plain agent tunes its entropy, and that "
-            f"alone raises its normalised area by {' and by '.join(gains)}. The ablations compare "
-            "the bonuses with no bonus at one entropy."
-        )
-
-
 def _by_source(verdicts: list[Verdict]) -> dict[str, list[Verdict]]:
     return groupby(lambda verdict: verdict.claim.source, verdicts)
 
@@ -125,7 +109,6 @@ def write(chapter: Chapter, results: Results) -> None:
     )
     if results.plan.verdicts:
         _at_a_glance(chapter, verdicts, "Figure 4 at a glance", "verdicts-at-a-glance")
-        _entropy_warning(chapter, results)
     for source, here in _by_source(verdicts if results.plan.verdicts else judged).items():
         chapter.heading(WORKS.get(source, source))
         _table(chapter, source, here)

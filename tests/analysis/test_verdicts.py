@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from rrm.analysis.controls import tuning_gains
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import judge
 from rrm.config.claims import load_claims
@@ -14,9 +13,10 @@ from tests.records_on_disk import write_score
 GAINS = {"ppo": 0.0, "rnd-fc": 0.6, "rnd-gru": 0.3, "rnd-tru": 0.3, "ppo-icm": 0.3}
 
 
-def planted(study, scale, gains, groups="exploration"):
+def planted(study, scale, gains):
     """A gain is one for all rungs, or a list with one for each."""
-    plan = study.untraced_plan(scale=scale, groups=groups, envs="clock", methods=[*gains], seeds=5)
+    selection = {"groups": "exploration", "envs": "clock", "methods": [*gains], "seeds": 5}
+    plan = study.untraced_plan(scale=scale, **selection)
     for run in plan.runs:
         gain = np.broadcast_to(gains[run.config.method], 3)[run.config.rung]
         write_score(study.root, run, 0.3 + gain + 0.01 * run.config.seed)
@@ -61,18 +61,6 @@ def test_a_cell_is_weak_unless_its_oracle_leads_both_controls_on_a_rung(
     under_ppo, under_sac = (found[f"{x}-history-beats-none", "clock"] for x in ("ppo", "sac"))
     assert (under_ppo.outcome, "weak" in under_ppo.note) == ("supported", weak)
     assert (under_sac.outcome, under_sac.note) == ("supported", "")
-
-
-@pytest.mark.parametrize(("gain", "named"), [(0.03, True), (0.02, False), (-0.2, False)])
-def test_a_gain_from_tuning_the_entropy_is_named_only_if_it_is_clear(study, gain, named):
-    panel = {"envs": "clock", "methods": ["ppo", "ppo-untuned"]}
-    study.set("scales/standard/ablations", {"entropy": panel})
-    results = planted(study, "standard", {"ppo": gain, "ppo-untuned": 0.0}, "ablations")
-    results.plan.choices.cells["clock/ppo"] = "tuned"
-    found = {
-        condition: finding.interval.value for condition, finding in tuning_gains(results).items()
-    }
-    assert found == ({("clock", "ppo"): pytest.approx(gain, abs=1e-4)} if named else {})
 
 
 def test_quick_judges_nothing_about_learning(study):
