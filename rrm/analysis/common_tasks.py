@@ -6,8 +6,8 @@ from toolz import groupby
 
 from rrm.analysis.aggregates import Scores
 from rrm.analysis.comparability import unlike
-from rrm.analysis.measures import normalised
 from rrm.analysis.results import Condition, Results
+from rrm.analysis.scores import normalised
 
 
 @dataclass(frozen=True)

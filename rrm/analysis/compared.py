@@ -7,10 +7,10 @@ from pathlib import Path
 
 from toolz import groupby
 
-from rrm.analysis.measures import by_rung
 from rrm.analysis.published import Published
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.rules import Finding, compare
+from rrm.analysis.scores import by_rung
 from rrm.analysis.verdicts import if_alike
 from rrm.config.choices import Choice
 from rrm.records.plan import Plan

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from toolz import groupby
 
 from rrm.analysis.comparability import unlike
-from rrm.analysis.measures import normalised
 from rrm.analysis.results import Condition, Results
+from rrm.analysis.scores import normalised
 from rrm.analysis.statistics import Interval, difference
 
 PLAIN, PLACEBO, ORACLE = "none", "placebo", "oracle"

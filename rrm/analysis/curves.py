@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from rrm.records.run import Curve, Run
+from rrm.training.sums import PER_EPISODE
 
 BINS = 25
-PER_EPISODE = ("return", "discounted_return", "episode_length", "episode_coverage")
 CUMULATIVE = ("coverage", "distinct_stacks")
 
 

@@ -1,10 +1,8 @@
 """The numbers by which runs are compared."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from rrm.analysis.curves import binned, final_score
 from rrm.analysis.optima import ceiling, main_metric, optimum
@@ -13,6 +11,7 @@ from rrm.config.claims import Bounds
 from rrm.config.run import RunConfig
 from rrm.records.run import FIRST_REWARD, Run
 
+MEASURES = ("area", "final", "greedy", "longest")  # that a claim can ask for
 STACK_MARKS = 2**20  # what a run hashes its stacks into
 
 
@@ -51,13 +50,6 @@ def distinct_stacks(run: Run) -> float:
     return round(-STACK_MARKS * math.log1p(-marked / STACK_MARKS))
 
 
-_RAW: dict[str, Callable[[Run], float]] = {
-    "area": area,
-    "final": lambda run: final_score(run, metric_of(run.config)),
-    "greedy": greedy,
-}
-
-
 def bounds_of(results: Results, condition: Condition) -> Bounds | None:
     """From a random policy's score to the best possible, unless claims.yaml gives others. Those
     are for rung 0, and serve the other rungs only where no best score is known."""
@@ -69,42 +61,23 @@ def bounds_of(results: Results, condition: Condition) -> Bounds | None:
     return Bounds(low=low, high=high) if low < high else None
 
 
-def _normalised(run: Run, measure: str, bounds: Bounds) -> float:
-    if measure == "longest":
-        score = next(reversed(greedy_shares(run).values()), math.nan)
-    else:
-        score = bounds.normalise(_RAW[measure](run))
-    # A run that diverged before it had a score counts as a random policy.
-    return 0.0 if run.diverged and math.isnan(score) else score
-
-
-def measures_of(results: Results, condition: Condition) -> dict[str, dict[str, float]]:
-    """By hash: a run's area, and each normalised measure that a claim could ask for."""
-    bounds = bounds_of(results, condition)
-    names = ["area", "final", *(["greedy", "longest"] if condition.config.evaluate else [])]
-    return {
-        run.hash: {"area": area(run)}
-        | ({f"normalised_{x}": _normalised(run, x, bounds) for x in names} if bounds else {})
-        for run in condition.runs
+def measures_of(run: Run, bounds: Bounds | None) -> dict[str, float]:
+    """Return a run's area and, if its task has bounds, each of its normalised measures."""
+    measures = {"area": area(run)}
+    if bounds is None:
+        return measures
+    normalised = {
+        "area": bounds.normalise(measures["area"]),
+        "final": bounds.normalise(final_score(run, metric_of(run.config))),
     }
-
-
-def by_rung(results: Results, conditions: list[Condition], measure: str) -> np.ndarray:
-    """Normalised scores [seeds, cells] of one method's rungs, for the seeds that have them all."""
-    columns = [
-        {run.config.seed: _normalised(run, measure, bounds) for run in condition.runs}
-        if bounds
-        else {}
-        for condition, bounds in (
-            (condition, bounds_of(results, condition)) for condition in conditions
-        )
-    ]
-    return pd.DataFrame(columns, dtype=float).T.sort_index().dropna().to_numpy()
-
-
-def normalised(results: Results, conditions: list[Condition], measure: str) -> np.ndarray:
-    """Each seed's mean over the rungs."""
-    return by_rung(results, conditions, measure).mean(1)
+    if run.config.evaluate:
+        shares = greedy_shares(run)
+        normalised["greedy"] = bounds.normalise(greedy(run))
+        normalised["longest"] = shares[max(shares)] if shares else math.nan
+    for name, score in normalised.items():
+        # A run that diverged before it had a score counts as a random policy.
+        measures[f"normalised_{name}"] = 0.0 if run.diverged and math.isnan(score) else score
+    return measures
 
 
 def steps_to_first_reward(runs: list[Run]) -> np.ndarray:

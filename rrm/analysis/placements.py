@@ -1,11 +1,12 @@
-"""Where each run of a plan stands, and the measures by which its verdicts judge it."""
+"""A placement says where a run stands in its plan, and gives the scores that judge it."""
 
+import math
 from dataclasses import dataclass
 
 from toolz import groupby
 
-from rrm.analysis.measures import measures_of
-from rrm.analysis.results import Condition, Results
+from rrm.analysis.results import Results
+from rrm.analysis.scores import SCORE_COLUMNS, score_table
 from rrm.records.run import Run
 
 
@@ -13,31 +14,20 @@ from rrm.records.run import Run
 class Placement:
     run: Run
     labels: dict[str, str]  # scale, group, panel and varied. Several are joined by semicolons.
-    measures: dict[str, float]
-
-
-def _labels(scale: str, conditions: list[Condition]) -> dict[str, str]:
-    return {"scale": scale} | {
-        name: ";".join(
-            dict.fromkeys(filter(None, (getattr(condition, name) for condition in conditions)))
-        )
-        for name in ("group", "panel", "varied")
-    }
+    measures: dict[str, float]  # those that the run has
 
 
 def placements(results: Results) -> list[Placement]:
-    """One for each run and method. Several panels may share it."""
-    pairs = ((condition, run) for condition in results.conditions for run in condition.runs)
-    measures = {
-        id(condition): measures_of(results, condition)
-        for condition in results.conditions
-        if condition.runs
-    }
-    return [
-        Placement(
-            same[0][1],
-            _labels(results.plan.scale, [condition for condition, _ in same]),
-            measures[id(same[0][0])][same[0][1].hash],
-        )
-        for same in groupby(lambda x: (x[1].hash, x[0].task, x[0].method), pairs).values()
-    ]
+    """Return one placement for each run and method. Several panels may share it."""
+    rows = score_table(results).to_dict("records")
+    found = []
+    for same_run in groupby(["hash", "task", "method"], rows).values():
+        first = same_run[0]
+        runs = results.conditions[first["condition"]].runs
+        run = next(run for run in runs if run.hash == first["hash"])
+        labels = {"scale": results.plan.scale}
+        for name in ("group", "panel", "varied"):
+            labels[name] = ";".join(dict.fromkeys(row[name] for row in same_run if row[name]))
+        measures = {name: first[name] for name in SCORE_COLUMNS if not math.isnan(first[name])}
+        found.append(Placement(run, labels, measures))
+    return found

@@ -11,7 +11,6 @@ from toolz import groupby
 
 from rrm.analysis.comparability import unlike
 from rrm.analysis.controls import Control, controls
-from rrm.analysis.measures import by_rung
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.rules import (
     CONTRADICTED,
@@ -22,6 +21,7 @@ from rrm.analysis.rules import (
     compare,
     deciding,
 )
+from rrm.analysis.scores import by_rung
 from rrm.analysis.statistics import Interval
 from rrm.config.claims import Claim, Comparison, Fact, wrong_kind
 from rrm.config.errors import UserError, suggestion

@@ -2,8 +2,8 @@
 
 from toolz import groupby
 
-from rrm.analysis.measures import normalised
 from rrm.analysis.results import Condition, Results
+from rrm.analysis.scores import normalised
 from rrm.report import ladders, plots, rankings, sweeps
 from rrm.report.document import Chapter
 from rrm.report.exploration import curves_figure, final_table
@@ -43,7 +43,7 @@ def _scores(chapter: Chapter, results: Results, conditions: list[Condition], ste
         *rankings.leaders(results, conditions)
     ]:
         chapter.bullets(lines)
-    ladders.score_table(chapter, results, conditions, f"{stem}-scores")
+    ladders.write_scores(chapter, results, conditions, f"{stem}-scores")
 
 
 def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
@@ -67,4 +67,4 @@ def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
             chapter.figure(curves_figure(results, shown, metric, label), name, caption, shown)
             final_table(chapter, results, shown, metric, name, f"{label.capitalize()} at the end.")
         if not unrewarded:
-            sweeps.differences(chapter, here, "discounted_return", f"{stem}-differences")
+            sweeps.differences(chapter, results, here, "discounted_return", f"{stem}-differences")

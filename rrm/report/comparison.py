@@ -13,7 +13,7 @@ from rrm.analysis.compared import Compared, PairwiseVerdict, pairwise_verdicts
 from rrm.analysis.statistics import estimate
 from rrm.config.choices import Choice
 from rrm.report import across_tasks, exploration, plots, scores
-from rrm.report.document import Chapter
+from rrm.report.document import Chapter, mean_and_interval
 
 VERDICTS = {rules.SUPPORTED: "better", rules.CONTRADICTED: "worse", rules.NO_EFFECT: "no better"}
 
@@ -70,11 +70,6 @@ def verdicts(chapter: Chapter, results: Compared) -> None:
     chapter.table(shown, "verdicts", "n counts the seeds of the side with fewer.", data)
 
 
-def _with_interval(mean: float, half_width: float) -> str:
-    spread = "" if pd.isna(half_width) else f" ± {half_width:.2f}"
-    return f"{round(mean, 2) + 0:.2f}{spread}".replace("-", "−")
-
-
 def ranking(chapter: Chapter, results: Compared) -> None:
     if not (common := on_common_tasks(results, results.conditions, "area")).scores:
         return
@@ -94,12 +89,16 @@ def ranking(chapter: Chapter, results: Compared) -> None:
         | {"seeds": min(map(len, common.scores[method]))}
         for rank, (method, band) in enumerate(means.items(), 1)
     )
-    shown = data[["rank", "method"]].assign(
-        mean=list(map(_with_interval, data["mean"], data["high"] - data["mean"]))
-    )
+    shown = data[["rank", "method"]].copy()
+    shown["mean"] = [
+        mean_and_interval(float(band.value), float(band.high - band.value), normalised=True)
+        for band in means.values()
+    ]
     for index, task in enumerate(common.tasks if common.tasks[1:] else []):
         found = [estimate(common.scores[method][index]) for method in means]
-        shown[task] = [_with_interval(float(x.mean), float(x.half_width)) for x in found]
+        shown[task] = [
+            mean_and_interval(float(x.mean), float(x.half_width), normalised=True) for x in found
+        ]
     caption = "Mean normalised area over each task's rungs, ± half the 95% interval."
     chapter.table(shown.join(data["seeds"]), "ranking", caption, data)
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from rrm.analysis.results import Results
 from rrm.analysis.statistics import estimate
 from rrm.report import plots
-from rrm.report.document import Chapter, number
+from rrm.report.document import Chapter, mean_and_interval
 
 COLOURS = {
     "none": plots.BLACK,
@@ -36,7 +36,7 @@ def _figure(curves: pd.DataFrame, metric: str, label: str) -> Figure:
 
 def _with_interval(values: pd.Series) -> str:
     found = estimate(values)
-    return f"{number(float(found.mean))} ± {number(float(f'{found.half_width:.2g}'))}"
+    return mean_and_interval(float(found.mean), float(found.half_width))
 
 
 def write(chapter: Chapter, results: Results) -> None:

@@ -31,7 +31,8 @@ def _spreadsheet_safe(value: Any) -> Any:
 def number(value: float) -> str:
     if pd.isna(value):
         return "–"
-    return (f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}").replace("-", "−")
+    text = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return text.replace("-", "−")
 
 
 def _traced(source: Source, root: Path) -> list[dict[str, object]]:
@@ -135,3 +136,19 @@ class Chapter:
         block = {"kind": "table", "name": stem.name, "caption": caption}
         rows = [] if folded else text.to_numpy().tolist()
         self.blocks.append(block | {"header": list(text.columns), "rows": rows})
+
+
+def mean_and_interval(mean: float, half_width: float, normalised: bool = False) -> str:
+    """Format "mean ± half width", or the mean alone if it has no interval.
+
+    A normalised score gets two decimals. Any other gets significant digits.
+    """
+    if pd.isna(mean):
+        return "–"
+    if normalised:
+        centre = f"{mean:z.2f}".replace("-", "−")
+        spread = f"{half_width:.2f}"
+    else:
+        centre = number(mean)
+        spread = number(float(f"{round(half_width, 12):.2g}"))  # equal seeds leave a rounding error
+    return centre if pd.isna(half_width) else f"{centre} ± {spread}"

@@ -5,11 +5,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from toolz import groupby
 
-from rrm.analysis.measures import normalised, steps_to_first_reward
+from rrm.analysis.measures import steps_to_first_reward
 from rrm.analysis.results import Condition, Results
+from rrm.analysis.scores import normalised
 from rrm.analysis.statistics import estimate
 from rrm.report import plots, scores
-from rrm.report.document import Chapter
+from rrm.report.document import Chapter, mean_and_interval
 from rrm.report.exploration import by_method, last_rungs, titled
 
 
@@ -46,13 +47,14 @@ def _seeds(results: Results, conditions: list[Condition]) -> Figure:
 def _score(results: Results, ladder: list[Condition]) -> dict[str, object]:
     found = estimate([*normalised(results, ladder, "area"), np.nan])
     mean, half_width = float(found.mean), float(found.half_width)
-    text = f"{mean:z.2f}".replace("-", "−") if found.count else "–"
-    text += f" ± {half_width:.2f}" * bool(found.count > 1)
+    text = mean_and_interval(mean, half_width, normalised=True)
     about = {"task": ladder[0].task, "method": ladder[0].method, "rungs": len(ladder)}
     return about | {"mean": mean, "ci95": half_width, "seeds": int(found.count), "text": text}
 
 
-def score_table(chapter: Chapter, results: Results, conditions: list[Condition], name: str) -> None:
+def write_scores(
+    chapter: Chapter, results: Results, conditions: list[Condition], name: str
+) -> None:
     ladders = groupby(lambda condition: (condition.task, condition.method), conditions).values()
     table = pd.DataFrame(_score(results, ladder) for ladder in ladders)
     chapter.table(
@@ -114,7 +116,7 @@ def write(chapter: Chapter, results: Results) -> None:
         "Do a method's seeds agree? Each dot is one seed's final score, on the hardest rung.",
         hardest,
     )
-    score_table(chapter, results, conditions, "scores")
+    write_scores(chapter, results, conditions, "scores")
     caption = f"Seeds whose final normalised score is {results.claims.solved:g} or more."
     _by_rung(
         chapter,

@@ -9,8 +9,8 @@ from toolz import groupby
 from rrm.analysis.aggregates import mean_over_tasks
 from rrm.analysis.common_tasks import on_common_tasks
 from rrm.analysis.controls import ORACLE, PLACEBO, PLAIN, controls_among
-from rrm.analysis.measures import normalised
 from rrm.analysis.results import Condition, Results
+from rrm.analysis.scores import normalised
 from rrm.analysis.statistics import estimate
 from rrm.report import plots
 from rrm.report.exploration import by_method, titled

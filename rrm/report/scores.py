@@ -8,7 +8,7 @@ from rrm.analysis.results import Condition
 from rrm.analysis.rules import Finding
 from rrm.analysis.statistics import estimate
 from rrm.records.run import Run
-from rrm.report.document import number
+from rrm.report.document import mean_and_interval, number
 
 LEGEND = (
     "Mean ± half the 95% interval over seeds. † marks a diverged seed, which counts with its "
@@ -20,8 +20,7 @@ def score(condition: Condition, measure: Callable[[Run], float]) -> dict[str, ob
     found = estimate([measure(run) for run in condition.runs] or [float("nan")])
     mean, half_width, seeds = float(found.mean), float(found.half_width), int(found.count)
     diverged = sum(run.diverged for run in condition.runs)
-    spread = float(f"{round(half_width, 12):.2g}")  # equal seeds leave a rounding error
-    text = number(mean) + (f" ± {number(spread)}" if seeds > 1 else "")
+    text = mean_and_interval(mean, half_width)
     text += " †" * bool(diverged) + f" ({seeds} of {condition.planned})" * (
         seeds < condition.planned
     )

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from toolz import groupby
 
 from rrm.analysis.comparability import unlike
-from rrm.analysis.curves import binned
 from rrm.analysis.results import Condition, Results
+from rrm.analysis.scores import raw_areas
 from rrm.analysis.statistics import Interval, difference
 from rrm.report import plots
 from rrm.report.document import Chapter, number
@@ -23,16 +23,13 @@ LOG_SPAN = 20  # values that span this factor get a logarithmic axis
 Gap = tuple[Condition, Condition, Interval, str]  # with why it has no value, if it has none
 
 
-def _areas(condition: Condition, metric: str) -> np.ndarray:
-    areas = np.array([binned(run, metric).mean() for run in condition.runs])
-    return areas[np.isfinite(areas)]
-
-
-def _gaps(groups: list[list[Condition]], metric: str) -> Iterator[Gap]:
+def _gaps(results: Results, groups: list[list[Condition]], metric: str) -> Iterator[Gap]:
     for first, *others in groups:
         for condition in others:
             problem = unlike([condition], [first])
-            found = difference(_areas(condition, metric), _areas(first, metric), 0.05)
+            found = difference(
+                raw_areas(results, condition, metric), raw_areas(results, first, metric), 0.05
+            )
             yield condition, first, Interval(math.nan) if problem else found, problem
 
 
@@ -42,7 +39,9 @@ def _at_each_setting(conditions: list[Condition]) -> list[list[Condition]]:
     )
 
 
-def differences(chapter: Chapter, conditions: list[Condition], metric: str, name: str) -> None:
+def differences(
+    chapter: Chapter, results: Results, conditions: list[Condition], metric: str, name: str
+) -> None:
     """Each method against its agent's first. A method that is alone meets its own first value."""
     groups = _at_each_setting(conditions)
     if alone := all(len(group) == 1 for group in groups):
@@ -52,7 +51,7 @@ def differences(chapter: Chapter, conditions: list[Condition], metric: str, name
     rows = [
         {"task": condition.place, "comparison": f"{condition.label} − {first.label}"}
         | {"effect": found.value, "low": found.low, "high": found.high, "note": problem}
-        for condition, first, found, problem in _gaps(groups, metric)
+        for condition, first, found, problem in _gaps(results, groups, metric)
         if not (alone and problem)
     ]
     if rows:
@@ -116,7 +115,7 @@ def _draw_scores(
     place = _place_values(axes, conditions, option)
     for method, series in groupby(lambda condition: condition.method, conditions).items():
         points = [
-            (place(condition), difference(_areas(condition, metric), 0.0, 0.05))
+            (place(condition), difference(raw_areas(results, condition, metric), 0.0, 0.05))
             for condition in series
         ]
         _series(axes, points, color=colours[method], label=method)
@@ -129,11 +128,16 @@ def _draw_scores(
 
 
 def _draw_gaps(
-    axes: Axes, conditions: list[Condition], option: str, metric: str, colours: dict
+    axes: Axes,
+    results: Results,
+    conditions: list[Condition],
+    option: str,
+    metric: str,
+    colours: dict,
 ) -> None:
     place, gaps = (
         _place_values(axes, conditions, option),
-        list(_gaps(_at_each_setting(conditions), metric)),
+        list(_gaps(results, _at_each_setting(conditions), metric)),
     )
     for method, series in groupby(lambda gap: gap[0].method, gaps).items():
         points = [(place(condition), found) for condition, _, found, _ in series]
@@ -158,7 +162,7 @@ def _figure(results: Results, conditions: list[Condition], option: str, metric: 
         _draw_scores(axes[depth * row, column], results, here, option, metric, colours)
         axes[depth * row, column].set_title(title)
         if depth > 1:
-            _draw_gaps(axes[depth * row + 1, column], here, option, metric, colours)
+            _draw_gaps(axes[depth * row + 1, column], results, here, option, metric, colours)
     for number_of_row, row_of_axes in enumerate(axes):
         scores = f"mean {metric.replace('_', ' ')}"
         row_of_axes[0].set_ylabel("difference" if number_of_row % depth else scores)

@@ -1,6 +1,9 @@
-import pandas as pd
+import math
 
-from rrm.report.document import Chapter, number
+import pandas as pd
+import pytest
+
+from rrm.report.document import Chapter, mean_and_interval, number
 
 
 def test_names_are_escaped_in_latex_and_csv(tmp_path):
@@ -33,3 +36,17 @@ def test_a_failure_message_is_escaped_in_the_page(study):
 
 def test_numbers():
     assert [number(x) for x in (12345.6, 0.00021, float("nan"))] == ["12,346", "0.00021", "–"]
+
+
+@pytest.mark.parametrize(
+    ("mean", "half_width", "normalised", "text"),
+    [
+        (-12.345, 0.678, False, "−12.3 ± 0.68"),
+        (1.0, 1e-17, False, "1 ± 0"),
+        (-0.001, 0.678, True, "0.00 ± 0.68"),
+        (-0.5, math.nan, True, "−0.50"),
+        (math.nan, math.nan, True, "–"),
+    ],
+)
+def test_a_mean_with_its_interval(mean, half_width, normalised, text):
+    assert mean_and_interval(mean, half_width, normalised) == text
