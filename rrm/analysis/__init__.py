@@ -1,1 +1,1 @@
-"""Statistics over records. No JAX."""
+"""This package turns records into scores, intervals and verdicts. It needs no JAX."""

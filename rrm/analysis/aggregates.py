@@ -1,4 +1,4 @@
-"""Scores across tasks, with a stratified bootstrap (Agarwal et al., 2021).
+"""Scores are aggregated across tasks, with a stratified bootstrap (Agarwal et al., 2021).
 
 A method's scores are a list with an array of seeds for each task. Each is resampled on its own.
 """
@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-RESAMPLES, SEED = 2000, 0
+RESAMPLES = 2000
+SEED = 0
 Scores = list[np.ndarray]
 
 
@@ -21,7 +22,7 @@ class Band:
 
 
 def _bootstrap(statistic: Callable[[Scores], np.ndarray], scores: Scores) -> Band:
-    """`statistic` finds the seeds on the last axis."""
+    """Return `statistic` with its interval. It finds the seeds on the last axis."""
     value = np.asarray(statistic(scores))
     if min(map(len, scores)) < 2:
         return Band(value, value * np.nan, value * np.nan)
@@ -36,11 +37,15 @@ def _bootstrap(statistic: Callable[[Scores], np.ndarray], scores: Scores) -> Ban
 
 
 def mean_over_tasks(scores: Scores) -> Band:
-    """With Welch and Satterthwaite's interval, since a bootstrap of few seeds is too narrow."""
-    value, seeds = np.mean([x.mean() for x in scores]), np.array([len(x) for x in scores])
+    """Return the mean of the tasks' means.
+
+    The interval is Welch and Satterthwaite's, since a bootstrap of few seeds is too narrow.
+    """
+    value = np.mean([task.mean() for task in scores])
+    seeds = np.array([len(task) for task in scores])
     if seeds.min() < 2:
         return Band(value, value * np.nan, value * np.nan)
-    variances = np.array([x.var(ddof=1) for x in scores]) / seeds / len(scores) ** 2
+    variances = np.array([task.var(ddof=1) for task in scores]) / seeds / len(scores) ** 2
     freedom = variances.sum() ** 2 / np.sum(variances**2 / (seeds - 1)) if variances.any() else 1
     half_width = stats.t.ppf(0.975, freedom) * variances.sum() ** 0.5
     return Band(value, value - half_width, value + half_width)
@@ -65,7 +70,10 @@ def interquartile_mean(scores: Scores) -> Band:
 
 
 def probability_of_improvement(first: Scores, second: Scores) -> Band:
-    """That a run of `first` beats one of `second` on a random task. A tie counts half."""
+    """Return the chance that a run of `first` beats one of `second` on a random task.
+
+    A tie counts half.
+    """
 
     def statistic(both: Scores) -> np.ndarray:
         pairs = zip(both[: len(first)], both[len(first) :], strict=True)
@@ -76,7 +84,7 @@ def probability_of_improvement(first: Scores, second: Scores) -> Band:
 
 
 def performance_profile(scores: Scores, thresholds: np.ndarray) -> Band:
-    """The share of runs above each threshold, with tasks counting equally."""
+    """Return the share of runs above each threshold, with tasks counting equally."""
 
     def statistic(tasks: Scores) -> np.ndarray:
         return np.mean([np.less.outer(thresholds, x).mean(-1) for x in tasks], 0)

@@ -1,4 +1,4 @@
-"""The scores that an aggregate is taken over."""
+"""An aggregate is taken over the tasks that its methods have in common."""
 
 from dataclasses import dataclass
 
@@ -15,25 +15,42 @@ class CommonScores:
     tasks: list[str]
     scores: dict[str, Scores]  # by method, in the order of `tasks`
     left_out: dict[str, str]  # by method, the reason
+    conditions: list[Condition]  # behind the scores
 
 
 def on_common_tasks(results: Results, conditions: list[Condition], measure: str) -> CommonScores:
-    """The first method alone sets the tasks, rungs and budgets. So adding another method, on
-    whatever tasks, changes no figure of the rest."""
+    """Return the scores of the methods that ran as the first one did.
+
+    The first method alone sets the tasks, rungs and budgets. So adding another method, on whatever
+    tasks, changes no figure of the rest.
+    """
     ladders = groupby(lambda condition: (condition.method, condition.task), conditions)
     found = {key: normalised(results, ladder, measure) for key, ladder in ladders.items()}
-    first, scores, left_out = conditions[0].method, {}, {}
+    first = conditions[0].method
     tasks = [task for (method, task), seeds in found.items() if method == first and len(seeds)]
+    if not tasks:
+        return CommonScores([], {}, {}, [])
 
-    def objection(method: str, task: str) -> str:
-        if not len(found.get((method, task), [])):
-            return f"no score on {task}"
-        problem = unlike(ladders[method, task], ladders[first, task])
-        return problem and f"on {task}, {problem}"
+    def why_left_out(method: str) -> str:
+        for task in tasks:
+            if len(found.get((method, task), [])) == 0:
+                return f"no score on {task}"
+            problem = unlike(ladders[method, task], ladders[first, task])
+            if problem:
+                return f"on {task}, {problem}"
+        return ""
 
-    for method in dict.fromkeys(condition.method for condition in conditions) if tasks else ():
-        if problems := list(filter(None, (objection(method, task) for task in tasks))):
-            left_out[method] = problems[0]
+    scores = {}
+    left_out = {}
+    for method in dict.fromkeys(condition.method for condition in conditions):
+        reason = why_left_out(method)
+        if reason:
+            left_out[method] = reason
         else:
             scores[method] = [found[method, task] for task in tasks]
-    return CommonScores(tasks, scores, left_out)
+    used = [
+        condition
+        for condition in conditions
+        if condition.method in scores and condition.task in tasks
+    ]
+    return CommonScores(tasks, scores, left_out, used)

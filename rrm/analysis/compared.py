@@ -1,4 +1,4 @@
-"""The results of a comparison: a plan's own runs, beside the published baselines."""
+"""A comparison sets a plan's own runs beside the published baselines."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,19 +17,20 @@ from rrm.records.plan import Plan
 
 
 class Compared(Results):
-    """`cells` holds the baselines first, so that they alone decide what an aggregate covers."""
+    """The baselines come first in `conditions`, so they alone decide what an aggregate covers."""
 
     def __init__(self, root: Path, plan: Plan) -> None:
         super().__init__(root, plan)
         assert plan.comparison is not None
-        self.method, read = plan.comparison.method, cache(Published)
+        self.method = plan.comparison.method
         self.tuned: dict[tuple[str, str], Choice | None] = {
             (condition.task, condition.method): plan.choices.of(condition.task, condition.method)
             for condition in self.conditions
         }
         self.published: list[Condition] = []
+        read_published = cache(Published)
         for task, wanted in plan.comparison.published.items():
-            source = read(root, Path(wanted.folder))
+            source = read_published(root, Path(wanted.folder))
             self.computations = source.computations + self.computations
             for condition in source.of_group("exploration"):
                 if (
@@ -39,14 +40,15 @@ class Compared(Results):
                 ):
                     self._adopt(condition, source.plan.choices.of(task, condition.method))
         self.conditions = sorted(
-            self.published + self.conditions, key=lambda x: x.method == self.method
+            self.published + self.conditions, key=lambda condition: condition.method == self.method
         )
 
     def _adopt(self, condition: Condition, choice: Choice | None) -> None:
-        name = condition.method + " (published)" * (condition.method == self.method)
-        self.published.append(
-            replace(condition, config=condition.config.model_copy(update={"method": name}))
-        )
+        name = condition.method
+        if name == self.method:
+            name += " (published)"
+        config = condition.config.model_copy(update={"method": name})
+        self.published.append(replace(condition, config=config))
         self.tuned[condition.task, name] = choice
 
 
@@ -58,12 +60,14 @@ class PairwiseVerdict:
 
 
 def pairwise_verdicts(results: Compared) -> Iterator[PairwiseVerdict]:
-    """All of them share claims.yaml's `alpha`."""
+    """Judge the method against each baseline. The verdicts share claims.yaml's `alpha`."""
     ladders = groupby(lambda condition: (condition.task, condition.method), results.conditions)
-    baselines = {key: conditions for key, conditions in ladders.items() if key[1] != results.method}
-    for (task, baseline), theirs in baselines.items():
+    baselines = [(task, method) for task, method in ladders if method != results.method]
+    for task, baseline in baselines:
         ours = ladders[task, results.method]
-        first, second = (by_rung(results, conditions, "area") for conditions in (ours, theirs))
-        if len(first) and len(second):
-            found = compare(first, second, "beats", len(baselines), results.claims)
+        theirs = ladders[task, baseline]
+        our_areas = by_rung(results, ours, "area")
+        their_areas = by_rung(results, theirs, "area")
+        if len(our_areas) and len(their_areas):
+            found = compare(our_areas, their_areas, "beats", len(baselines), results.claims)
             yield PairwiseVerdict(task, baseline, if_alike(found, ours, theirs))

@@ -1,4 +1,4 @@
-"""Checks on Figure 4: whether a cell can tell methods apart, and what tuning alone is worth."""
+"""Controls check whether a task–agent pair of Figure 4 can tell methods apart."""
 
 from dataclasses import dataclass
 
@@ -25,13 +25,13 @@ class Control:
 
 
 def is_oracle(condition: Condition) -> bool:
-    """Its bonus, or a part of it, counts hidden states."""
+    """Return whether its bonus, or a part of it, counts hidden states."""
     bonuses = (section for _, kind, section in condition.config.components() if kind == "bonus")
     return any(bonus["name"] == "counts" and bonus["over"] == "states" for bonus in bonuses)
 
 
 def controls_among(conditions: list[Condition]) -> dict[str, Condition]:
-    """The first cell of each kind of control."""
+    """Return the first condition of each kind of control."""
     kinds = groupby(
         lambda condition: ORACLE if is_oracle(condition) else condition.config.bonus["name"],
         conditions,
@@ -42,31 +42,41 @@ def controls_among(conditions: list[Condition]) -> dict[str, Condition]:
 def _on_a_rung(results: Results, conditions: list[Condition]) -> Control | None:
     rivals = controls_among(conditions)
     oracle = rivals.pop(ORACLE, None)
-    if not oracle or PLAIN not in rivals or any(unlike([oracle], [x]) for x in rivals.values()):
+    if oracle is None or PLAIN not in rivals:
         return None
-    guided = normalised(results, [oracle], "final")
-    scores = {
-        condition.method: normalised(results, [condition], "final") for condition in rivals.values()
+    if any(unlike([oracle], [rival]) for rival in rivals.values()):
+        return None
+    oracle_scores = normalised(results, [oracle], "final")
+    rival_scores = {
+        rival.method: normalised(results, [rival], "final") for rival in rivals.values()
     }
-    if not (seeds := min(map(len, [guided, *scores.values()]))):
+    seeds = min(map(len, [oracle_scores, *rival_scores.values()]))
+    if seeds == 0:
         return None
-    rival = max(scores, key=lambda method: scores[method].mean())
-    lead = difference(guided, scores[rival], results.claims.alpha)
-    methods, passed = (
-        frozenset(c.method for c in conditions),
-        lead.value >= results.claims.informative,
+    best_rival = max(rival_scores, key=lambda method: rival_scores[method].mean())
+    lead = difference(oracle_scores, rival_scores[best_rival], results.claims.alpha)
+    return Control(
+        task=oracle.task,
+        agent=oracle.agent,
+        methods=frozenset(condition.method for condition in conditions),
+        rung=oracle.rung,
+        rival=best_rival,
+        lead=lead,
+        seeds=seeds,
+        passed=lead.value >= results.claims.informative,
     )
-    return Control(oracle.task, oracle.agent, methods, oracle.rung, rival, lead, seeds, passed)
 
 
 def controls(results: Results, rung: int | None = None) -> list[Control]:
-    """One for each task and agent that has runs of the plain agent and the oracle."""
+    """Return a control for each task–agent pair with runs of the plain agent and the oracle."""
     if not results.plan.verdicts:
         return []
-    conditions = [c for c in results.of_group("exploration") if c.runs and rung in (None, c.rung)]
-    places = groupby(
-        lambda condition: (condition.task, condition.agent, condition.rung), conditions
-    ).values()
-    found = filter(None, (_on_a_rung(results, here) for here in places))
-    ladders = groupby(lambda control: (control.task, control.agent), found).values()
-    return [max(ladder, key=lambda control: control.lead.value) for ladder in ladders]
+    conditions = [
+        condition
+        for condition in results.of_group("exploration")
+        if condition.runs and rung in (None, condition.rung)
+    ]
+    rungs = groupby(lambda condition: (condition.task, condition.agent, condition.rung), conditions)
+    found = filter(None, (_on_a_rung(results, here) for here in rungs.values()))
+    by_pair = groupby(lambda control: (control.task, control.agent), found)
+    return [max(ladder, key=lambda control: control.lead.value) for ladder in by_pair.values()]

@@ -1,4 +1,4 @@
-"""Puts the curves of several seeds on one coarser grid."""
+"""The curves of several seeds are put on one coarser grid."""
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,9 @@ def _column(curve: Curve, metric: str) -> np.ndarray:
 
 
 def _pooled(curve: Curve, metric: str, stretch: np.ndarray, stretches: int) -> np.ndarray:
-    """`metric` over the rows of each stretch, or NaN where it has none. Episodes count equally."""
-    values, pooled = _column(curve, metric), np.full(stretches, np.nan)
+    """Pool `metric` in each stretch, with NaN where it has no rows. Episodes count equally."""
+    pooled = np.full(stretches, np.nan)
+    values = _column(curve, metric)
     known = ~np.isnan(values)
     values, stretch = values[known], stretch[known]
     if metric in (*CUMULATIVE, "step"):
@@ -33,13 +34,15 @@ def _pooled(curve: Curve, metric: str, stretch: np.ndarray, stretches: int) -> n
     if metric == "episodes":
         return np.bincount(stretch, values, stretches)
     weights = _column(curve, "episodes")[known] if metric in PER_EPISODE else np.ones(len(values))
-    sums, total = (np.bincount(stretch, x, stretches) for x in (values * weights, weights))
+    sums = np.bincount(stretch, values * weights, stretches)
+    total = np.bincount(stretch, weights, stretches)
     return np.divide(sums, total, out=pooled, where=total > 0)
 
 
 def coarse_curve(run: Run) -> pd.DataFrame:
-    """The curve with a row for each stretch, from which `binned` gives the same values."""
-    curve, edges = run.curve(), _edges(run)
+    """Return the curve with a row for each stretch, from which `binned` gives the same values."""
+    curve = run.curve()
+    edges = _edges(run)
     if not curve:
         return pd.DataFrame()
     stretch = np.searchsorted(edges, _column(curve, "step"))
@@ -48,12 +51,14 @@ def coarse_curve(run: Run) -> pd.DataFrame:
 
 
 def binned(run: Run, metric: str) -> pd.Series:
-    """`metric` in equal stretches of the planned steps, indexed by each stretch's end.
+    """Return `metric` in equal stretches of the planned steps, indexed by each stretch's end.
 
     A stretch without any episode, or after a divergence, repeats the last value, so that no run
     drops out of a mean unseen.
     """
-    config, edges, curve = run.config, _edges(run), run.curve()
+    config = run.config
+    curve = run.curve()
+    edges = _edges(run)
     stretch = np.searchsorted(edges, _column(curve, "step"))
     if metric in PER_EPISODE and not (run.diverged or run.credits_beginnings):
         # Until the longest episode could have ended, only short ones have, and they are no fair
@@ -64,11 +69,11 @@ def binned(run: Run, metric: str) -> pd.Series:
 
 
 def across_seeds(runs: list[Run], metric: str) -> pd.DataFrame:
-    """A row for each run, and a column for each step."""
+    """Return a row for each run, and a column for each step."""
     return pd.DataFrame([binned(run, metric) for run in runs])
 
 
 def final_score(run: Run, metric: str) -> float:
-    """The mean over the last tenth. If no episode ended there, the curve's last value."""
+    """Return the mean over the last tenth, or the curve's last value if no episode ended there."""
     score = run.final.get(metric, np.nan)
     return score if np.isfinite(score) else float(binned(run, metric).iloc[-1])

@@ -1,4 +1,4 @@
-"""The numbers by which runs are compared."""
+"""A measure is a number by which runs are compared."""
 
 import math
 
@@ -20,19 +20,19 @@ def metric_of(config: RunConfig) -> str:
 
 
 def area(run: Run) -> float:
-    """The area under the learning curve, as a mean over training."""
+    """Return the area under the learning curve, as a mean over training."""
     return float(binned(run, metric_of(run.config)).mean())
 
 
 def greedy(run: Run) -> float:
-    """The greedy policy's score on the task that it trained on."""
+    """Return the greedy policy's score on the task that it trained on."""
     as_trained = (row for row in run.record["evaluation"] if not row["env"])
     score = next((row[main_metric(run.config.env)] for row in as_trained), None)
     return math.nan if score is None else score
 
 
 def greedy_shares(run: Run) -> dict[int, float]:
-    """By maze length: the greedy policy's score as a share of the optimum."""
+    """Return the greedy policy's score as a share of the optimum, by maze length."""
     shares = {}
     for row in run.record["evaluation"]:
         env = run.config.env | row["env"]
@@ -43,7 +43,7 @@ def greedy_shares(run: Run) -> dict[int, float]:
 
 
 def distinct_stacks(run: Run) -> float:
-    """The marks that were set, corrected for stacks that share one (Whang et al., 1990)."""
+    """Count the marks that were set, corrected for stacks that share one (Whang et al., 1990)."""
     marked = final_score(run, "distinct_stacks")
     if not marked < STACK_MARKS:
         return math.nan
@@ -51,9 +51,12 @@ def distinct_stacks(run: Run) -> float:
 
 
 def bounds_of(results: Results, condition: Condition) -> Bounds | None:
-    """From a random policy's score to the best possible, unless claims.yaml gives others. Those
-    are for rung 0, and serve the other rungs only where no best score is known."""
-    metric, given = metric_of(condition.config), results.claims.bounds.get(condition.task)
+    """Return a random policy's score and the best possible, unless claims.yaml gives others.
+
+    Those are for rung 0, and serve the other rungs only where no best score is known.
+    """
+    metric = metric_of(condition.config)
+    given = results.claims.bounds.get(condition.task)
     high = ceiling(condition.config.env, metric)
     if given and (condition.rung == 0 or math.isnan(high)):
         return given
@@ -81,6 +84,6 @@ def measures_of(run: Run, bounds: Bounds | None) -> dict[str, float]:
 
 
 def steps_to_first_reward(runs: list[Run]) -> np.ndarray:
-    """Infinite for a run that never found one. Release 0.1's runs didn't count them."""
+    """Return the steps of each run that counted them. They are infinite if it found no reward."""
     steps = [run.final[FIRST_REWARD] for run in runs if FIRST_REWARD in run.final]
     return np.nan_to_num(np.array(steps, float), nan=np.inf)

@@ -1,7 +1,8 @@
-"""From samples to a verdict."""
+"""These rules turn two samples into a verdict."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,7 +18,7 @@ Sample = np.ndarray  # [seeds], or [seeds, rungs]
 
 @dataclass(frozen=True)
 class Finding:
-    """One comparison: the first sample's mean less the second's."""
+    """A finding is one comparison: the first sample's mean less the second's."""
 
     outcome: str
     interval: Interval
@@ -28,19 +29,26 @@ class Finding:
 def _outcome(found: Interval, relation: Relation, margin: float) -> tuple[str, str]:
     low, high = (-found.high, -found.low) if relation == "trails" else (found.low, found.high)
     if relation == "at-least":
-        holds, fails = low > -margin, high < -margin
+        holds = low > -margin
+        fails = high < -margin
     elif relation == "matches":
-        holds, fails = -margin < low and high < margin, high < -margin or margin < low
+        holds = -margin < low and high < margin
+        fails = high < -margin or margin < low
     else:
-        holds, fails = low > 0, high < 0
+        holds = low > 0
+        fails = high < 0
         if holds and high < margin:
             return SUPPORTED, "by less than the margin"
         if not fails and high < margin:
             return NO_EFFECT, "no effect as large as the margin"
-    return SUPPORTED if holds else CONTRADICTED if fails else INCONCLUSIVE, ""
+    if holds:
+        return SUPPORTED, ""
+    if fails:
+        return CONTRADICTED, ""
+    return INCONCLUSIVE, ""
 
 
-def _look(
+def _judge_stage(
     first: Sample,
     second: Sample | float,
     relation: Relation,
@@ -49,12 +57,11 @@ def _look(
     unseen: bool,
 ) -> Finding:
     if isinstance(second, float):
-        found, seeds = difference(first.mean(1), second, alpha), len(first)
+        found = difference(first.mean(1), second, alpha)
+        seeds = len(first)
     else:
-        found, seeds = (
-            difference(first.mean(1), second.mean(1), alpha),
-            min(len(first), len(second)),
-        )
+        found = difference(first.mean(1), second.mean(1), alpha)
+        seeds = min(len(first), len(second))
     if unseen:
         found = with_unseen(found, first, second, rules.alpha / 2)  # for each side
     if seeds < rules.least_seeds:
@@ -75,31 +82,34 @@ def compare(
     relation: Relation,
     family: int,
     rules: Claims,
-    looks: Sequence[int] = (),
+    seed_schedule: Sequence[int] = (),
     unseen: bool = True,
 ) -> Finding:
-    """`family` comparisons share `rules.alpha` (Bonferroni).
+    """Judge one of `family` comparisons, which share `rules.alpha` (Bonferroni).
 
-    So do a comparison's `looks`, each in proportion to the seeds that it adds. The first look that
-    decides is final, whatever later seeds show. `unseen` is for scores that can be all or nothing.
+    The stages of its `seed_schedule` share its part, each in proportion to the seeds that it adds.
+    The first stage that decides is final, whatever later seeds show. `unseen` is for scores that
+    can be all or nothing.
     """
-    first, second = _with_rungs(first), second if isinstance(second, float) else _with_rungs(second)
+    first = _with_rungs(first)
+    if not isinstance(second, float):
+        second = _with_rungs(second)
     alpha = rules.alpha / family
-    finding, before = _look(first, second, relation, alpha, rules, unseen), 0
-    have = finding.seeds
-    if looks and have < looks[0]:
-        return replace(finding, outcome=INCONCLUSIVE, note=f"fewer than {looks[0]} seeds")
-    for seeds in (seeds for seeds in looks if seeds <= have):
+    finding = _judge_stage(first, second, relation, alpha, rules, unseen)
+    if seed_schedule and finding.seeds < seed_schedule[0]:
+        return replace(finding, outcome=INCONCLUSIVE, note=f"fewer than {seed_schedule[0]} seeds")
+    reached = [seeds for seeds in seed_schedule if seeds <= finding.seeds]
+    for seeds_before, seeds in pairwise([0, *reached]):
         other = second if isinstance(second, float) else second[:seeds]
-        spent, before = alpha * (seeds - before) / looks[-1], seeds
-        finding = _look(first[:seeds], other, relation, spent, rules, unseen)
+        spent = alpha * (seeds - seeds_before) / seed_schedule[-1]
+        finding = _judge_stage(first[:seeds], other, relation, spent, rules, unseen)
         if finding.outcome != INCONCLUSIVE:
             break
     return finding
 
 
 def still_to_shrink(finding: Finding, relation: Relation, margin: float) -> float:
-    """By what factor an open comparison's interval must narrow to decide, if its effect stays."""
+    """Return the factor by which an open interval must narrow to decide, if its effect stays."""
     found = finding.interval
     for factor in np.geomspace(1, 100, 101):
         low, high = (found.value + (x - found.value) / factor for x in (found.low, found.high))
@@ -109,7 +119,7 @@ def still_to_shrink(finding: Finding, relation: Relation, margin: float) -> floa
 
 
 def deciding(findings: list[Finding], relation: Relation) -> Finding:
-    """The worst comparison: all must support a claim, and one can contradict it."""
+    """Return the worst comparison: all must support a claim, and one can contradict it."""
 
     def favour(finding: Finding) -> tuple[int, float]:
         effect = float(np.nan_to_num(finding.interval.value))

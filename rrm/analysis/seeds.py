@@ -1,4 +1,4 @@
-"""Where further seeds go: to the open verdicts that are nearest to being decided."""
+"""Further seeds go to the open verdicts that are nearest to being decided."""
 
 from dataclasses import dataclass
 
@@ -14,37 +14,36 @@ class Request:
 
 
 def _request(results: Results, verdict: Verdict) -> Request | None:
-    """The next look at each of its open comparisons. Two failures aren't worth more seeds."""
-    rule, distances, seeds = verdict.claim.compare, [], []
+    """Ask for the next stage of each open comparison. Two failures aren't worth more seeds."""
+    rule = verdict.claim.compare
     if rule is None or verdict.finding.outcome != INCONCLUSIVE:
         return None
+    distances = []
+    seeds = []
     for label, finding in verdict.comparisons.items():
-        if (
-            finding.outcome == INCONCLUSIVE
-            and finding.note != UNLEARNED
-            and verdict.conditions[label]
-        ):
-            later = [
-                x for x in results.seed_schedule(verdict.conditions[label][0]) if x > finding.seeds
-            ]
-            factor = still_to_shrink(finding, rule.relation, results.claims.margin)
-            distances.append(finding.seeds * factor**2)
-            seeds += [
-                (condition, look) for condition in verdict.conditions[label] for look in later[:1]
-            ]
+        conditions = verdict.conditions[label]
+        if finding.outcome != INCONCLUSIVE or finding.note == UNLEARNED or not conditions:
+            continue
+        factor = still_to_shrink(finding, rule.relation, results.claims.margin)
+        distances.append(finding.seeds * factor**2)
+        later = [stage for stage in results.seed_schedule(conditions[0]) if stage > finding.seeds]
+        if later:
+            seeds += [(condition, later[0]) for condition in conditions]
     return Request(max(distances), seeds) if seeds else None
 
 
 def next_seeds(results: Results, spare: float) -> list[int]:
-    """The seeds that each of `results.cells` should have next, with at most `spare` more runs."""
+    """Return how many seeds each condition should have next, with at most `spare` more runs."""
     planned = {id(condition): condition.planned for condition in results.conditions}
     requests = filter(None, (_request(results, verdict) for verdict in judge(results)))
     for request in sorted(requests, key=lambda request: request.distance):
         raised = {
-            id(condition): look
-            for condition, look in request.seeds
-            if look > planned[id(condition)]
+            id(condition): seeds
+            for condition, seeds in request.seeds
+            if seeds > planned[id(condition)]
         }
-        if (cost := sum(look - planned[key] for key, look in raised.items())) <= spare:
-            planned, spare = planned | raised, spare - cost
+        cost = sum(seeds - planned[key] for key, seeds in raised.items())
+        if cost <= spare:
+            planned |= raised
+            spare -= cost
     return list(planned.values())

@@ -1,4 +1,4 @@
-"""Means over seeds, with their intervals."""
+"""These functions give means over seeds, with their intervals."""
 
 import math
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class Estimate:
 
 
 def estimate(samples: ArrayLike) -> Estimate:
-    """Student's t interval over the first axis. NaNs are no samples."""
+    """Return the mean and Student's t interval over the first axis. NaNs are no samples."""
     values = np.ma.masked_invalid(np.asarray(samples, float))
     count = np.asarray(values.count(0))
     spread = np.sqrt(np.ma.filled(((values - values.mean(0)) ** 2).sum(0), np.nan))
@@ -33,7 +33,10 @@ class Interval:
 
 
 def difference(first: np.ndarray, second: np.ndarray | float, alpha: float) -> Interval:
-    """Welch's 1 − `alpha` interval for a difference of means, or Student's against a number."""
+    """Return Welch's 1 − `alpha` interval for a difference of means.
+
+    Against a number it is Student's.
+    """
     samples = [first] if isinstance(second, float) else [first, second]
     if min(map(len, samples)) == 0:
         return Interval(math.nan)
@@ -41,7 +44,8 @@ def difference(first: np.ndarray, second: np.ndarray | float, alpha: float) -> I
     if min(map(len, samples)) == 1:
         return Interval(effect)
     variances = np.array([np.var(x, ddof=1) / len(x) for x in samples])
-    if not (total := variances.sum()):
+    total = variances.sum()
+    if total == 0:
         return Interval(effect, effect, effect)
     # Written out, since `ttest_ind` is 20 times as slow, and simulations call this often.
     freedom = 1 / np.sum((variances / total) ** 2 / [len(x) - 1 for x in samples])
@@ -52,28 +56,33 @@ def difference(first: np.ndarray, second: np.ndarray | float, alpha: float) -> I
 def with_unseen(
     found: Interval, first: np.ndarray, second: np.ndarray | float, alpha: float
 ) -> Interval:
-    """Widened for an outcome that no run has shown yet: a failure at 0, or a success at 1.
+    """Widen an interval for an outcome that no run has shown yet: a failure at 0, a success at 1.
 
-    Samples are [seeds, rungs]. One that has a share of 1 − `alpha`^(1/runs) is still missed with
-    chance `alpha`. How far it would move the difference is added in quadrature.
+    Samples are [seeds, rungs]. An outcome that has a share of 1 − `alpha`^(1/runs) is still missed
+    with chance `alpha`. How far it would move the difference is added in quadrature.
     """
 
     def reach(sample: np.ndarray | float) -> tuple[float, float]:
         if isinstance(sample, float):
             return 0.0, 0.0
-        share, means = 1 - alpha ** (1 / sample.size), sample.mean(0)
+        share = 1 - alpha ** (1 / sample.size)
+        means = sample.mean(0)
         return share * max(means.max(), 0), share * max(1 - means.min(), 0)
 
     if math.isnan(found.low):
         return found
-    (falls, rises), (other_falls, other_rises) = reach(first), reach(second)
+    falls, rises = reach(first)
+    other_falls, other_rises = reach(second)
     below = math.hypot(found.value - found.low, max(falls, other_rises))
     above = math.hypot(found.high - found.value, max(rises, other_falls))
     return Interval(found.value, found.value - below, found.value + above)
 
 
 def chance_of_spread(groups: list[list[float]]) -> float:
-    """One-way ANOVA's p: how often equal groups would have means this far apart. NaN if unknown."""
+    """Return one-way ANOVA's p: how often equal groups would have means this far apart.
+
+    It is NaN if the groups can't tell.
+    """
     if len(groups) < 2 or min(map(len, groups)) < 2 or np.ptp(np.concatenate(groups)) == 0:
         return math.nan
     if not any(map(np.ptp, groups)):

@@ -1,4 +1,4 @@
-"""The small files that DVC shows as metrics and plots."""
+"""The summary is the small files that DVC shows as metrics and plots."""
 
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,15 @@ CURVE_COLUMNS = ["task", "agent", "method", "step", "discounted_return"]
 
 
 def write_summary(results: Results, folder: Path) -> None:
-    """Mean final scores: discounted returns for Figure 4, and the poster's measure for stacking."""
+    """Write mean final scores: discounted returns for Figure 4, and else the poster's measure."""
     metrics: dict[str, Any] = {"runs": len(results.runs)}
     metrics["diverged"] = sum(run.diverged for run in results.runs.values())
     points = []
     for condition in results.conditions:
         task = condition.place.replace(", rung ", "-rung-")
-        metric, path = "discounted_return", [task]
         if condition.group == "exploration":
+            metric = "discounted_return"
+            path = [task]
             means = across_seeds(condition.runs, metric).mean().dropna()
             points += [(task, condition.agent, condition.method, *point) for point in means.items()]
         else:

@@ -1,4 +1,4 @@
-"""Applies the rules of claims.yaml to a set of results."""
+"""Verdicts come from applying the rules of claims.yaml to a set of results."""
 
 import math
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ from rrm.config.errors import UserError, suggestion
 from rrm.records.plan import FIGURE_4
 
 NO_DATA = Finding(NOT_JUDGED, Interval(math.nan), 0, "no results")
-WEAK_CELL = "weak cell"
+WEAK_PAIR = "weak cell"  # the note on a task–agent pair whose control failed
 Samples = dict[str, dict[str, np.ndarray]]  # by setting, then by method
 
 
@@ -43,8 +43,9 @@ class Verdict:
 
 
 def _coverage(results: Results, where: dict[str, object]) -> Samples:
-    """From the `counts` computation: the mean share of states visited, over training."""
-    if (folder := results.computed("counts")) is None:
+    """Read the mean share of states visited, over training, from the `counts` computation."""
+    folder = results.computed("counts")
+    if folder is None:
         return {}
     curves = pd.read_csv(folder / "curves.csv").query("scale > 0")
     return {
@@ -58,22 +59,29 @@ def _coverage(results: Results, where: dict[str, object]) -> Samples:
 
 
 def _conditions_of(results: Results, rule: Comparison, task: str) -> dict[str, list[Condition]]:
-    """By setting, all cells of its panels: every method's, on every rung."""
+    """Return the conditions of a rule's panels by setting: every method's, on every rung."""
 
     def setting(condition: Condition) -> str:
-        return ", ".join(
-            filter(None, [condition.panel * (condition.panel != FIGURE_4), condition.varied])
-        )
+        panel = "" if condition.panel == FIGURE_4 else condition.panel
+        return ", ".join(filter(None, [panel, condition.varied]))
 
-    conditions = (
+    conditions = [
         condition
         for condition in results.conditions
-        if condition.task == task and condition.panel in rule.panels
-    )
-    return groupby(
-        setting,
-        (condition for condition in conditions if rule.where.items() <= condition.point.items()),
-    )
+        if condition.task == task
+        and condition.panel in rule.panels
+        and rule.where.items() <= condition.point.items()
+    ]
+    return groupby(setting, conditions)
+
+
+def _ladder(conditions: list[Condition], method: str | float, rung: int | None) -> list[Condition]:
+    """Return one side of a comparison. A side that is a number has no conditions."""
+    return [
+        condition
+        for condition in conditions
+        if condition.method == method and rung in (None, condition.rung)
+    ]
 
 
 def _samples(results: Results, rule: Comparison, task: str, rung: int | None) -> Samples:
@@ -81,69 +89,74 @@ def _samples(results: Results, rule: Comparison, task: str, rung: int | None) ->
         return _coverage(results, rule.where)
     found: Samples = {}
     for setting, conditions in _conditions_of(results, rule, task).items():
-        named = (
-            condition for condition in conditions if condition.method in (*rule.methods, rule.other)
-        )
-        ladders = groupby(
-            lambda condition: condition.method, (c for c in named if rung in (None, c.rung))
-        )
-        found[setting] = {m: by_rung(results, x, rule.measure) for m, x in ladders.items()}
+        found[setting] = {}
+        for method in (*rule.methods, rule.other):
+            ladder = _ladder(conditions, method, rung)
+            if ladder:
+                found[setting][ladder[0].method] = by_rung(results, ladder, rule.measure)
     return found
 
 
 def if_alike(finding: Finding, first: list[Condition], second: list[Condition]) -> Finding:
-    problem = first and second and unlike(first, second)
+    """Return the finding, or "not judged" if its two sides had unequal runs."""
+    if not first or not second:
+        return finding
+    problem = unlike(first, second)
     return Finding(NOT_JUDGED, Interval(math.nan), finding.seeds, problem) if problem else finding
 
 
 def _if_distinct(finding: Finding, first: list[Condition], second: list[Condition]) -> Finding:
     """Two rows that behave alike share their runs, which say nothing about each other."""
-    ours, theirs = (
-        {run.hash for condition in x for run in condition.runs} for x in (first, second)
-    )
-    same = Finding(NOT_JUDGED, Interval(math.nan), finding.seeds, "both sides are the same runs")
-    return same if ours & theirs else finding
+    ours = {run.hash for condition in first for run in condition.runs}
+    theirs = {run.hash for condition in second for run in condition.runs}
+    if ours.isdisjoint(theirs):
+        return finding
+    return Finding(NOT_JUDGED, Interval(math.nan), finding.seeds, "both sides are the same runs")
+
+
+def _comparisons(
+    results: Results, rule: Comparison, task: str, rung: int | None, samples: Samples, family: int
+) -> Iterator[tuple[str, Finding, list[Condition]]]:
+    """Yield the label, the finding and the conditions of each comparison on one task."""
+    by_setting = _conditions_of(results, rule, task)
+    unseen = rule.measure != "coverage"
+    no_scores = np.zeros(0)
+    for setting, scores in samples.items():
+        conditions = by_setting.get(setting, [])
+        seed_schedule = results.seed_schedule(conditions[0]) if conditions else []
+        second = rule.other if isinstance(rule.other, float) else scores.get(rule.other, no_scores)
+        theirs = _ladder(conditions, rule.other, rung)
+        for method in rule.methods:
+            first = scores.get(method, no_scores)
+            ours = _ladder(conditions, method, rung)
+            finding = compare(
+                first, second, rule.relation, family, results.claims, seed_schedule, unseen
+            )
+            finding = if_alike(finding, ours, theirs)
+            finding = _if_distinct(finding, ours, theirs)
+            label = ", ".join(filter(None, [f"{method} − {rule.other}", setting]))
+            yield label, finding, ours + theirs
 
 
 def _compared(
     results: Results, name: str, claim: Claim, rule: Comparison, rung: int | None
 ) -> Iterator[Verdict]:
-    samples = {task: _samples(results, rule, task, rung) for task in rule.envs}
+    by_task = {task: _samples(results, rule, task, rung) for task in rule.envs}
     # A task that was left out still counts, so that running fewer can't narrow an interval.
-    family = len(rule.methods) * sum(max(len(settings), 1) for settings in samples.values())
-    for task, settings in samples.items():
-        findings, sources, empty = {}, {}, np.zeros(0)
-        for setting, scores in settings.items():
-            other = rule.other if isinstance(rule.other, float) else scores.get(rule.other, empty)
-            conditions = _conditions_of(results, rule, task).get(setting, [])
-            looks, unseen = (
-                results.seed_schedule(conditions[0]) if conditions else [],
-                rule.measure != "coverage",
-            )
-            for method in rule.methods:
-                label = ", ".join(filter(None, [f"{method} − {rule.other}", setting]))
-                first = scores.get(method, empty)
-                found = compare(first, other, rule.relation, family, results.claims, looks, unseen)
-                sides = [
-                    [
-                        condition
-                        for condition in conditions
-                        if condition.method == side and rung in (None, condition.rung)
-                    ]
-                    for side in (method, rule.other)
-                ]
-                findings[label] = _if_distinct(if_alike(found, *sides), *sides)
-                sources[label] = sides[0] + sides[1]
-        if not any(finding.seeds for finding in findings.values()):
+    family = len(rule.methods) * sum(max(len(samples), 1) for samples in by_task.values())
+    for task, samples in by_task.items():
+        findings = {}
+        sources = {}
+        for label, finding, conditions in _comparisons(results, rule, task, rung, samples, family):
+            if not results.plan.verdicts:
+                finding = replace(finding, outcome=NOT_JUDGED, note="this scale is too small")
+            findings[label] = finding
+            sources[label] = conditions
+        if any(finding.seeds for finding in findings.values()):
+            worst = deciding(list(findings.values()), rule.relation)
+            yield Verdict(name, claim, task, worst, findings, sources)
+        else:
             yield Verdict(name, claim, task, NO_DATA)
-            continue
-        if not results.plan.verdicts:
-            findings = {
-                label: replace(finding, outcome=NOT_JUDGED, note="this scale is too small")
-                for label, finding in findings.items()
-            }
-        worst = deciding([*findings.values()], rule.relation)
-        yield Verdict(name, claim, task, worst, findings, sources)
 
 
 def check_fact(fact: Fact, table: pd.DataFrame) -> Finding:
@@ -159,7 +172,8 @@ def check_fact(fact: Fact, table: pd.DataFrame) -> Finding:
             table = table[table[column] == wanted]
         else:
             table = table[table[column].between(wanted.at_least, wanted.at_most)]
-    if (values := table[fact.column]).empty:
+    values = table[fact.column]
+    if values.empty:
         return replace(NO_DATA, note="no case meets its conditions")
     within = values.between(fact.at_least, fact.at_most)
     if fact.rows == "all":
@@ -172,7 +186,8 @@ def check_fact(fact: Fact, table: pd.DataFrame) -> Finding:
 
 def _fact(results: Results, fact: Fact) -> Finding:
     computation, table = fact.table.split("/")
-    if (folder := results.computed(computation)) is None:
+    folder = results.computed(computation)
+    if folder is None:
         return NO_DATA
     if not (folder / f"{table}.csv").exists():
         known = suggestion(table, (path.stem for path in sorted(folder.glob("*.csv"))))
@@ -182,22 +197,22 @@ def _fact(results: Results, fact: Fact) -> Finding:
 
 def _with_control(verdict: Verdict, failed: list[Control]) -> Verdict:
     """A failed control changes no outcome, but a reader should know of it."""
-    rule, finding = verdict.claim.compare, verdict.finding
-    if rule is None or FIGURE_4 not in rule.panels or finding.outcome == NOT_JUDGED:
+    rule = verdict.claim.compare
+    if rule is None or FIGURE_4 not in rule.panels or verdict.finding.outcome == NOT_JUDGED:
         return verdict
-    if any(c.task == verdict.task and c.methods.issuperset(rule.methods) for c in failed):
-        return replace(
-            verdict,
-            finding=replace(finding, note="; ".join(filter(None, [finding.note, WEAK_CELL]))),
-        )
-    return verdict
+    on_task = [control for control in failed if control.task == verdict.task]
+    if not any(control.methods.issuperset(rule.methods) for control in on_task):
+        return verdict
+    note = "; ".join(filter(None, [verdict.finding.note, WEAK_PAIR]))
+    return replace(verdict, finding=replace(verdict.finding, note=note))
 
 
 def judge(results: Results, rung: int | None = None) -> list[Verdict]:
-    """Every claim, on the mean over each task's rungs. Or Figure 4's claims, on one `rung`."""
+    """Judge every claim on the mean over each task's rungs, or Figure 4's claims on one `rung`."""
     verdicts: list[Verdict] = []
     for name, claim in results.claims.claims.items():
-        if (rule := claim.compare) and (rung is None or FIGURE_4 in rule.panels):
+        rule = claim.compare
+        if rule and (rung is None or FIGURE_4 in rule.panels):
             verdicts += _compared(results, name, claim, rule, rung)
         elif claim.fact is not None and rung is None:
             verdicts.append(Verdict(name, claim, "", _fact(results, claim.fact)))

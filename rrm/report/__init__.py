@@ -1,1 +1,1 @@
-"""Figures, tables and the report page."""
+"""This package writes the report: its chapters, figures, tables and pages."""

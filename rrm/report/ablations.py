@@ -1,10 +1,10 @@
-"""The ablations, and any group that params.yaml adds: one block for each panel."""
+"""The ablations, and any group that params.yaml adds, get one block for each panel."""
 
 from toolz import groupby
 
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.scores import normalised
-from rrm.report import ladders, plots, rankings, sweeps
+from rrm.report import ladders, plots, rankings, varied
 from rrm.report.document import Chapter
 from rrm.report.exploration import curves_figure, final_table
 
@@ -27,44 +27,63 @@ QUESTIONS = {
 
 def _able_to_differ(conditions: list[Condition], metric: str) -> list[Condition]:
     """Time is part of Clock's state, so no episode there meets a state twice."""
-    return [
-        c for c in conditions if (c.config.env["name"], metric) != ("clock", "episode_coverage")
-    ]
+    if metric != "episode_coverage":
+        return conditions
+    return [condition for condition in conditions if condition.config.env["name"] != "clock"]
 
 
 def _scores(chapter: Chapter, results: Results, conditions: list[Condition], stem: str) -> None:
-    """A sweep has figures of its own, and a task without bounds has no score."""
-    conditions = [x for x in conditions if not x.point and len(normalised(results, [x], "area"))]
-    if len({condition.method for condition in conditions}) < 2:
+    """A varied option has figures of its own, and a task without bounds has no score."""
+    scored = [
+        condition
+        for condition in conditions
+        if not condition.point and len(normalised(results, [condition], "area"))
+    ]
+    if len({condition.method for condition in scored}) < 2:
         return
     caption = f"Which method scores best? {rankings.SCORE}"
-    chapter.figure(rankings.figure(results, conditions), f"{stem}-scores", caption, conditions)
-    if lines := [*rankings.beside_figure_4(results, conditions)] or [
-        *rankings.leaders(results, conditions)
-    ]:
+    chapter.figure(rankings.figure(results, scored), f"{stem}-scores", caption, scored)
+    lines = list(rankings.beside_figure_4(results, scored))
+    if not lines:
+        lines = list(rankings.leaders(results, scored))
+    if lines:
         chapter.bullets(lines)
-    ladders.write_scores(chapter, results, conditions, f"{stem}-scores")
+    ladders.write_scores(chapter, results, scored, f"{stem}-scores")
+
+
+def _curves(
+    chapter: Chapter,
+    results: Results,
+    conditions: list[Condition],
+    stem: str,
+    metrics: dict[str, tuple[str, str]],
+) -> None:
+    for metric, (label, question) in metrics.items():
+        shown = _able_to_differ(conditions, metric)
+        if not shown:
+            continue
+        name = f"{stem}-{metric.replace('_', '-')}"
+        caption = f"{question} {plots.BANDS}"
+        varied.write(chapter, results, shown, metric, name)
+        chapter.figure(curves_figure(results, shown, metric, label), name, caption, shown)
+        final_table(chapter, results, shown, metric, name, f"{label.capitalize()} at the end.")
 
 
 def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
     conditions = [condition for condition in results.of_group(group) if condition.runs]
-    prefix, asked = ("ablation", QUESTIONS) if group == "ablations" else (f"group-{group}", {})
+    prefix = "ablation" if group == "ablations" else f"group-{group}"
     for panel, here in groupby(lambda condition: condition.panel, conditions).items():
-        unrewarded = all(condition.config.agent.get("reward_scale") == 0 for condition in here)
         stem = f"{prefix}-{panel}"
         if panel != group:
             chapter.heading(panel)
-        if purpose := results.plan.questions.get(f"{group}/{panel}") or asked.get(panel):
-            chapter.text(purpose)
-        if not unrewarded:
+        question = results.plan.questions.get(f"{group}/{panel}")
+        if not question and group == "ablations":
+            question = QUESTIONS.get(panel)
+        if question:
+            chapter.text(question)
+        if all(condition.config.agent.get("reward_scale") == 0 for condition in here):
+            _curves(chapter, results, here, stem, UNREWARDED)
+        else:
             _scores(chapter, results, here, stem)
-        for metric, (label, question) in (UNREWARDED if unrewarded else REWARDED).items():
-            if not (shown := _able_to_differ(here, metric)):
-                continue
-            name = f"{stem}-{metric.replace('_', '-')}"
-            caption = f"{question} {plots.BANDS}"
-            sweeps.write(chapter, results, shown, metric, name)
-            chapter.figure(curves_figure(results, shown, metric, label), name, caption, shown)
-            final_table(chapter, results, shown, metric, name, f"{label.capitalize()} at the end.")
-        if not unrewarded:
-            sweeps.differences(chapter, results, here, "discounted_return", f"{stem}-differences")
+            _curves(chapter, results, here, stem, REWARDED)
+            varied.differences(chapter, results, here, "discounted_return", f"{stem}-differences")

@@ -1,4 +1,4 @@
-"""Looks for faults in the bonuses: over training, within an episode, and over the mazes."""
+"""This chapter seeks faults in the bonuses: over training, in an episode, and over the mazes."""
 
 from pathlib import Path
 
@@ -17,7 +17,8 @@ from rrm.report.exploration import curves_figure, last_rungs, titled
 Folders = dict[str, dict[str, Path]]  # by task, then by method
 LEAST_VISITS = 8
 GROUPS_PER_DOUBLING = 2
-RELATIVE, WIDEST_RATIO = "bonus / its mean", 4
+RELATIVE = "bonus / its mean"
+WIDEST_RATIO = 4
 
 
 def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
@@ -28,17 +29,17 @@ def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
         for method, folder in here.items():
             steps = pd.read_csv(folder / "steps.csv").query(f"visits >= {LEAST_VISITS}")
             steps = steps.groupby(np.floor(GROUPS_PER_DOUBLING * np.log2(steps["step"]))).mean()
-            panel = column[rows.index(agents[method])]
+            ax = column[rows.index(agents[method])]
             relative = steps["bonus"] / steps["bonus"].mean()
-            panel.plot(steps["step"], relative, color=colours[method], label=method, lw=1)
+            ax.plot(steps["step"], relative, color=colours[method], label=method, lw=1)
             title = f"{titled(task)}, {agents[method].upper()}"
-            panel.set(title=title, xlabel="step of the episode")
-    for panel in axes.flat:
-        if panel.lines:
-            plots.log_axis(panel, "x")
-            plots.log_axis(panel, "y")
+            ax.set(title=title, xlabel="step of the episode")
+    for ax in axes.flat:
+        if ax.lines:
+            plots.log_axis(ax, "x")
+            plots.log_axis(ax, "y")
         else:
-            plots.mark_empty(panel)
+            plots.mark_empty(ax)
     for row in axes:
         row[0].set_ylabel(RELATIVE)
         plots.legend_beside(row)
@@ -46,51 +47,57 @@ def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
 
 
 def relative_bonus(places: pd.DataFrame) -> pd.Series:
-    """Within the colour scale, so that a place that pays nothing doesn't look unvisited."""
+    """Keep the ratio within the colour scale, so that an unpaid place doesn't seem unvisited."""
     typical = places["bonus"].abs().mean() or 1.0
     return (places["bonus"] / typical).clip(1 / WIDEST_RATIO, WIDEST_RATIO)
 
 
 def _maps(places: dict[str, pd.DataFrame], name: str, colours: str, scale: LogNorm) -> Figure:
-    """Five methods to a row, on one colour scale."""
+    """Draw five methods to a row, on one colour scale."""
     columns = min(len(places), 5)
     figure, axes = plots.grid(-(-len(places) // columns), columns, legend_inches=0)
     figure.set_figheight(0.85 * figure.get_figheight())
-    for panel in axes.flat:
-        panel.set_axis_off()
-    for panel, (method, table) in zip(axes.flat, places.items(), strict=False):
+    for ax in axes.flat:
+        ax.set_axis_off()
+    for ax, (method, table) in zip(axes.flat, places.items(), strict=False):
         walls = table.assign(free=1.0).pivot_table("free", "y", "x")
         values = table.pivot_table(name, "y", "x").reindex_like(walls)
-        panel.imshow(walls, cmap="Greys", vmin=0, vmax=5)
-        image = panel.imshow(values, cmap=colours, norm=scale)
-        panel.set_title(method)
+        ax.imshow(walls, cmap="Greys", vmin=0, vmax=5)
+        image = ax.imshow(values, cmap=colours, norm=scale)
+        ax.set_title(method)
     plots.log_axis(figure.colorbar(image, ax=axes, shrink=0.6, label=name).ax, "y")
     return figure
 
 
-def _mazes(chapter: Chapter, folders: Folders, pictures: dict[str, Path]) -> None:
-    for task, here in folders.items():
-        files = {method: folder / "places.csv" for method, folder in here.items()}
-        places = {method: pd.read_csv(file) for method, file in files.items() if file.exists()}
-        if places and task in pictures:
-            chapter.text(f"{titled(task)}, with one episode's start and goal:")
-            chapter.pictures({task: pictures[task]})
-        paid = {
-            method: table.assign(**{RELATIVE: relative_bonus(table)})
-            for method, table in places.items()
-            if table["bonus"].notna().any()
-        }
-        visits = LogNorm(1, max((table["visits"].max() for table in places.values()), default=1))
-        ratios = LogNorm(1 / WIDEST_RATIO, WIDEST_RATIO)
-        high = f"where is its raw bonus high? Ratios are capped at a factor of {WIDEST_RATIO}."
-        for shown, look, stem, question in (
-            (places, ("visits", "viridis", visits), "visits", "where does each trained agent go?"),
-            (paid, (RELATIVE, "magma", ratios), "bonus-map", high),
-        ):
-            if shown:
-                caption = f"{titled(task)}: {question} It never went to the grey places."
-                sources = [here[method] for method in shown]
-                chapter.figure(_maps(shown, *look), f"{stem}-{task}", caption, sources)
+def _maze(chapter: Chapter, task: str, folders: dict[str, Path], picture: Path | None) -> None:
+    files = {method: folder / "places.csv" for method, folder in folders.items()}
+    places = {method: pd.read_csv(file) for method, file in files.items() if file.exists()}
+    if not places:
+        return
+    if picture:
+        chapter.text(f"{titled(task)}, with one episode's start and goal:")
+        chapter.pictures({task: picture})
+    unvisited = "It never went to the grey places."
+    most_visits = max(table["visits"].max() for table in places.values())
+    chapter.figure(
+        _maps(places, "visits", "viridis", LogNorm(1, most_visits)),
+        f"visits-{task}",
+        f"{titled(task)}: where does each trained agent go? {unvisited}",
+        [folders[method] for method in places],
+    )
+    paid = {
+        method: table.assign(**{RELATIVE: relative_bonus(table)})
+        for method, table in places.items()
+        if table["bonus"].notna().any()
+    }
+    if paid:
+        chapter.figure(
+            _maps(paid, RELATIVE, "magma", LogNorm(1 / WIDEST_RATIO, WIDEST_RATIO)),
+            f"bonus-map-{task}",
+            f"{titled(task)}: where is its raw bonus high? Ratios are capped at a factor of "
+            f"{WIDEST_RATIO}. {unvisited}",
+            [folders[method] for method in paid],
+        )
 
 
 def _has_a_bonus(folder: Path) -> bool:
@@ -99,14 +106,19 @@ def _has_a_bonus(folder: Path) -> bool:
 
 def _trained(chapter: Chapter, results: Results) -> None:
     every: Folders = {}
-    folders: Folders = {}
+    folders: Folders = {}  # of the methods that have a bonus
     for about, folder in results.all_computed(BONUS_MAP):
-        place = about["task"] + f", rung {about.get('rung')}" * ("rung" in about)
-        for kept in (every, *[folders] * _has_a_bonus(folder)):
-            kept.setdefault(place, {})[about["method"]] = folder
+        place = about["task"]
+        if "rung" in about:
+            place += f", rung {about['rung']}"
+        every.setdefault(place, {})[about["method"]] = folder
+        if _has_a_bonus(folder):
+            folders.setdefault(place, {})[about["method"]] = folder
     if every:
         chapter.heading("After training, on each method's first seed")
-        _mazes(chapter, every, task_pictures(results))
+        pictures = task_pictures(results)
+        for task, here in every.items():
+            _maze(chapter, task, here, pictures.get(task))
     if not folders:
         return
     agents = {condition.method: condition.agent for condition in results.of_group("exploration")}
@@ -135,7 +147,8 @@ def write(chapter: Chapter, results: Results) -> None:
     conditions = last_rungs(
         [condition for condition in results.of_group("exploration") if condition.runs]
     )
-    if shown := [condition for condition in conditions if condition.config.bonus["name"] != "none"]:
+    shown = [condition for condition in conditions if condition.config.bonus["name"] != "none"]
+    if shown:
         chapter.figure(
             curves_figure(results, shown, "bonus", "raw bonus", log=True),
             "bonus",

@@ -1,4 +1,4 @@
-"""The page of `rrm compare`: one method against the baselines."""
+"""The page of `rrm compare` sets one method against the baselines."""
 
 from dataclasses import replace
 
@@ -6,8 +6,8 @@ import pandas as pd
 from toolz import groupby
 
 from rrm.analysis import rules
-from rrm.analysis.aggregates import mean_over_tasks
-from rrm.analysis.common_tasks import on_common_tasks
+from rrm.analysis.aggregates import Band, mean_over_tasks
+from rrm.analysis.common_tasks import CommonScores, on_common_tasks
 from rrm.analysis.comparability import mixed_origins
 from rrm.analysis.compared import Compared, PairwiseVerdict, pairwise_verdicts
 from rrm.analysis.statistics import estimate
@@ -25,12 +25,16 @@ def _spent(choice: Choice | None) -> str:
 
 
 def notes(results: Compared) -> list[str]:
-    """What a reader should know before any result."""
-    method, comparison = results.method, results.plan.comparison
-    lines = [*comparison.notes] if comparison else []
-    for task, here in groupby(lambda item: item[0][0], results.tuned.items()).items():
-        spent = {name: _spent(choice) for (_, name), choice in here}
-        own, others = spent.pop(method), " or ".join(dict.fromkeys(spent.values()))
+    """Return what a reader should know before any result."""
+    method = results.method
+    comparison = results.plan.comparison
+    lines = list(comparison.notes) if comparison else []
+    by_task: dict[str, dict[str, str]] = {}
+    for (task, name), choice in results.tuned.items():
+        by_task.setdefault(task, {})[name] = _spent(choice)
+    for task, spent in by_task.items():
+        own = spent.pop(method)
+        others = " or ".join(dict.fromkeys(spent.values()))
         if results.tuned[task, method] is None:
             lines.append(
                 f"{method} was not tuned on {task}; --tune does that. "
@@ -40,9 +44,8 @@ def notes(results: Compared) -> list[str]:
             lines.append(f"Tuning on {task} was unequal. {method}: {own}. Baselines: {others}.")
     if not results.plan.verdicts:
         lines.append("This scale is too small for a verdict.")
-    return lines + mixed_origins(
-        [run for condition in results.conditions for run in condition.runs]
-    )
+    runs = [run for condition in results.conditions for run in condition.runs]
+    return lines + mixed_origins(runs)
 
 
 def _verdict(pairwise: PairwiseVerdict, judged: bool) -> dict[str, object]:
@@ -53,40 +56,31 @@ def _verdict(pairwise: PairwiseVerdict, judged: bool) -> dict[str, object]:
 
 
 def verdicts(chapter: Chapter, results: Compared) -> None:
-    if not (
-        rows := [
-            _verdict(pairwise, results.plan.verdicts) for pairwise in pairwise_verdicts(results)
-        ]
-    ):
+    rows = [_verdict(pairwise, results.plan.verdicts) for pairwise in pairwise_verdicts(results)]
+    if not rows:
         return
-    data, claims = pd.DataFrame(rows), results.claims
+    claims = results.claims
     chapter.text(
         f"Is {results.method} better than each baseline? The effect is its mean normalised area "
         "less the baseline's: 0 is a random policy's, and 1 the best possible. All intervals hold "
         f"together {1 - claims.alpha:.0%} of the time. “No better” rules out a gain of "
         f"{claims.margin:g}. More seeds narrow an inconclusive one."
     )
+    data = pd.DataFrame(rows)
     shown = data[["task", "baseline", "verdict"]].join([scores.with_intervals(data), data["note"]])
     chapter.table(shown, "verdicts", "n counts the seeds of the side with fewer.", data)
 
 
-def ranking(chapter: Chapter, results: Compared) -> None:
-    if not (common := on_common_tasks(results, results.conditions, "area")).scores:
-        return
-    means = {method: mean_over_tasks(x) for method, x in common.scores.items()}
-    means = dict(sorted(means.items(), key=lambda item: -item[1].value))
-    chapter.text(across_tasks.scope(common))
-    figure, ((axes,),) = plots.grid(1, 1, legend_inches=2.5)
-    across_tasks.dots(
-        axes, means, plots.colours(condition.method for condition in results.conditions), ""
-    )
-    axes.set_xlabel("mean normalised area")
-    drawn = [x for x in results.conditions if x.method in means and x.task in common.tasks]
-    caption = "Which method is best? These are means over the tasks, with 95% intervals."
-    chapter.figure(figure, "ranking", caption, drawn)
+def _ranking_table(chapter: Chapter, common: CommonScores, means: dict[str, Band]) -> None:
     data = pd.DataFrame(
-        {"rank": rank, "method": method, "mean": band.value, "low": band.low, "high": band.high}
-        | {"seeds": min(map(len, common.scores[method]))}
+        {
+            "rank": rank,
+            "method": method,
+            "mean": band.value,
+            "low": band.low,
+            "high": band.high,
+            "seeds": min(map(len, common.scores[method])),
+        }
         for rank, (method, band) in enumerate(means.items(), 1)
     )
     shown = data[["rank", "method"]].copy()
@@ -94,17 +88,36 @@ def ranking(chapter: Chapter, results: Compared) -> None:
         mean_and_interval(float(band.value), float(band.high - band.value), normalised=True)
         for band in means.values()
     ]
-    for index, task in enumerate(common.tasks if common.tasks[1:] else []):
-        found = [estimate(common.scores[method][index]) for method in means]
-        shown[task] = [
-            mean_and_interval(float(x.mean), float(x.half_width), normalised=True) for x in found
-        ]
+    if len(common.tasks) > 1:
+        for index, task in enumerate(common.tasks):
+            estimates = [estimate(common.scores[method][index]) for method in means]
+            shown[task] = [
+                mean_and_interval(float(found.mean), float(found.half_width), normalised=True)
+                for found in estimates
+            ]
     caption = "Mean normalised area over each task's rungs, ± half the 95% interval."
     chapter.table(shown.join(data["seeds"]), "ranking", caption, data)
 
 
+def ranking(chapter: Chapter, results: Compared) -> None:
+    common = on_common_tasks(results, results.conditions, "area")
+    if not common.scores:
+        return
+    means = {method: mean_over_tasks(areas) for method, areas in common.scores.items()}
+    means = dict(sorted(means.items(), key=lambda item: -item[1].value))
+    chapter.text(across_tasks.scope(common))
+    figure, ((ax,),) = plots.grid(1, 1, legend_inches=2.5)
+    colours = plots.colours(condition.method for condition in results.conditions)
+    across_tasks.dots(ax, means, colours, "")
+    ax.set_xlabel("mean normalised area")
+    caption = "Which method is best? These are means over the tasks, with 95% intervals."
+    chapter.figure(figure, "ranking", caption, common.conditions)
+    _ranking_table(chapter, common, means)
+
+
 def curves(chapter: Chapter, results: Compared) -> None:
-    metric, conditions = "discounted_return", results.conditions
+    metric = "discounted_return"
+    conditions = results.conditions
     chapter.figure(
         exploration.curves_figure(results, conditions, metric, "discounted return"),
         "curves",
@@ -116,17 +129,26 @@ def curves(chapter: Chapter, results: Compared) -> None:
 
 
 def settings(chapter: Chapter, results: Compared) -> None:
-    rows, published = [], {(condition.task, condition.method) for condition in results.published}
-    for here in groupby(lambda condition: condition.task, results.conditions).values():
+    published = {(condition.task, condition.method) for condition in results.published}
+    rows = []
+    for task, here in groupby(lambda condition: condition.task, results.conditions).items():
         first = here[0].config.agent
-        for condition in {condition.method: condition for condition in here}.values():
-            agent, pair = condition.config.agent, (condition.task, condition.method)
-            own = [f"{key} {x}" for key, x in agent.items() if first.get(key, x) != x]
+        for condition in exploration.last_rungs(here):
+            agent = condition.config.agent
+            own = [
+                f"{key} {value}" for key, value in agent.items() if first.get(key, value) != value
+            ]
             rows.append(
-                {"task": condition.task, "method": condition.method}
-                | {"runs": "published" if pair in published else "trained here"}
-                | {"steps": f"{condition.config.steps:,}", "tuning": _spent(results.tuned[pair])}
-                | {"agent's own options": ", ".join(own) or "–"}
+                {
+                    "task": task,
+                    "method": condition.method,
+                    "runs": "published"
+                    if (task, condition.method) in published
+                    else "trained here",
+                    "steps": f"{condition.config.steps:,}",
+                    "tuning": _spent(results.tuned[task, condition.method]),
+                    "agent's own options": ", ".join(own) or "–",
+                }
             )
     caption = "The last column has the options in which an agent differs from its task's first."
     chapter.table(pd.DataFrame(rows), "settings", caption)

@@ -1,4 +1,4 @@
-"""Section 3: counts over states, observations and trajectories."""
+"""This chapter shows the paper's section 3: counts over states, observations and trajectories."""
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -17,30 +17,32 @@ COLOURS = {
 
 
 def _figure(curves: pd.DataFrame, metric: str, label: str) -> Figure:
-    clocks, scales = curves["clock"].unique(), curves["scale"][curves["scale"] > 0].unique()
+    clocks = curves["clock"].unique()
+    scales = curves["scale"][curves["scale"] > 0].unique()
     figure, axes = plots.grid(len(clocks), len(scales), sharey=True)
     for row, clock in zip(axes, clocks, strict=True):
-        for panel, scale in zip(row, scales, strict=True):
+        for ax, scale in zip(row, scales, strict=True):
             here = curves[(curves["clock"] == clock) & curves["scale"].isin([0, scale])]
             for kind, runs in here.groupby("counts", sort=False):
                 seeds = runs.pivot_table(metric, "seed", "episode")
-                plots.plot_seeds(panel, seeds, str(kind), COLOURS[str(kind)])
+                plots.plot_seeds(ax, seeds, str(kind), COLOURS[str(kind)])
             if metric == "success":
-                plots.reference_line(panel, here["optimum"].iloc[0], "optimal")
-            panel.set_title(f"{clock}; scale {scale:g}")
-            plots.count_axis(panel, "episodes")
+                plots.reference_line(ax, here["optimum"].iloc[0], "optimal")
+            ax.set_title(f"{clock}; scale {scale:g}")
+            plots.count_axis(ax, "episodes")
         row[0].set_ylabel(label)
     plots.legend_beside(axes[0])
     return figure
 
 
-def _with_interval(values: pd.Series) -> str:
+def _over_seeds(values: pd.Series) -> str:
     found = estimate(values)
     return mean_and_interval(float(found.mean), float(found.half_width))
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    if (folder := results.computed("counts")) is None:
+    folder = results.computed("counts")
+    if folder is None:
         return
     curves = pd.read_csv(folder / "curves.csv")
     last = curves[curves["episode"] == curves["episode"].max()]
@@ -68,4 +70,4 @@ def write(chapter: Chapter, results: Results) -> None:
     )
     groups = last.groupby(["clock", "counts", "scale"], sort=False)[["coverage", "success"]]
     caption = "At the end of learning: mean ± half the 95% interval over seeds."
-    chapter.table(groups.agg(_with_interval).reset_index(), "counts", caption, last)
+    chapter.table(groups.agg(_over_seeds).reset_index(), "counts", caption, last)

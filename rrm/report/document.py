@@ -1,4 +1,4 @@
-"""The parts of a report. Adding a figure or a table also writes its files."""
+"""A chapter collects the parts of a report. Adding a figure or a table also writes its files."""
 
 import io
 import shutil
@@ -37,7 +37,7 @@ def number(value: float) -> str:
 
 def _traced(source: Source, root: Path) -> list[dict[str, object]]:
     def record(path: Path) -> str:
-        """From the study's folder, or else as the package has it."""
+        """Return the path from the study's folder, or else as the package has it."""
         bases = (base for base in (root, template_dir()) if path.is_relative_to(base))
         return path.relative_to(next(bases, path.anchor)).as_posix()
 
@@ -53,8 +53,9 @@ def _traced(source: Source, root: Path) -> list[dict[str, object]]:
 
 
 def _save_png(figure: Figure, path: str) -> None:
-    """With a palette, which takes a third of the space in git and in the page."""
-    figure.savefig(whole := io.BytesIO(), format="png", dpi=DPI, pil_kwargs={"compress_level": 0})
+    """Save with a palette, which takes a third of the space in git and in the page."""
+    whole = io.BytesIO()
+    figure.savefig(whole, format="png", dpi=DPI, pil_kwargs={"compress_level": 0})
     picture = Image.open(whole).convert("RGB")
     # Median cut spends colours where the pixels are, so pale bands keep their hues. A threshold
     # that any pass meets has k-means refine them once.
@@ -91,7 +92,7 @@ class Chapter:
         self.blocks.append({"kind": "bullets", "lines": lines})
 
     def figure(self, figure: Figure, name: str, caption: str, sources: Iterable[Source]) -> None:
-        """`sources` are what it was drawn from. They are listed in a file beside it."""
+        """Add a figure. `sources` are what it was drawn from, listed in a file beside it."""
         stem = self._stem("figures", name)
         rows = {tuple(row.values()): row for x in sources for row in _traced(x, self.root)}
         listed = pd.DataFrame(rows.values(), columns=SOURCE_COLUMNS, dtype=object)
@@ -124,7 +125,7 @@ class Chapter:
         data: pd.DataFrame | None = None,
         folded: bool = False,
     ) -> None:
-        """`data` is what the CSV holds, where that differs from the page and the LaTeX.
+        """Add a table. `data` is what the CSV holds, where the page and the LaTeX differ from it.
 
         A `folded` table is only linked from the page.
         """

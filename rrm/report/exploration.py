@@ -1,15 +1,14 @@
-"""The paper's Figure 4, and its tables."""
+"""This chapter has the paper's Figure 4, and its tables."""
 
 import itertools
 import math
 import textwrap
 from functools import partial
-from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from toolz import groupby
+from toolz import groupby, partition_all
 
 from rrm.analysis.controls import controls, is_oracle
 from rrm.analysis.curves import across_seeds, final_score
@@ -18,6 +17,7 @@ from rrm.analysis.results import Condition, Results
 from rrm.report import plots, scores
 from rrm.report.document import Chapter, number
 
+Layout = list[list[tuple[str, str] | None]]  # rows of (agent, setting), with None for a gap
 MOST_COLUMNS = 4
 BEYOND_THE_PAPER = ("e3b", "noveld", "trail")
 TITLES = {
@@ -29,7 +29,7 @@ TITLES = {
 
 
 def last_rungs(conditions: list[Condition]) -> list[Condition]:
-    """A cell for each task and method."""
+    """Return the last condition of each task and method."""
     return list(
         {(condition.task, condition.method): condition for condition in conditions}.values()
     )
@@ -48,60 +48,75 @@ def reference_scores(results: Results, condition: Condition, metric: str) -> dic
     return {best: ceiling(env, metric), "random": results.random_score(condition, metric)}
 
 
-def _layout(conditions: list[Condition]) -> list[list[tuple[str, str] | None]]:
-    """Rows of (agent, setting). Tasks are columns, with their rungs below one another. Where a
-    panel varies something, its values are the columns instead."""
-    agents = list(dict.fromkeys(condition.agent for condition in conditions))
-    varied = any(condition.point for condition in conditions)
-    groups = groupby(
-        lambda condition: condition.place if varied else condition.task, conditions
-    ).values()
-    settings = [list(dict.fromkeys(condition.setting for condition in here)) for here in groups]
-    if varied:
+def _layout(conditions: list[Condition]) -> Layout:
+    """Arrange the tasks as columns, with their rungs below one another.
+
+    Where a panel varies something, its values are the columns instead.
+    """
+    varies = any(condition.point for condition in conditions)
+    groups = groupby(lambda condition: condition.place if varies else condition.task, conditions)
+    settings = [
+        list(dict.fromkeys(condition.setting for condition in here)) for here in groups.values()
+    ]
+    if varies:
         width = min(max(map(len, settings)), MOST_COLUMNS)
-        lines = [x[at : at + width] for x in settings for at in range(0, len(x), width)]
-        rows: list[Any] = [x + [None] * (width - len(x)) for x in lines]
+        lines = [line for group in settings for line in partition_all(width, group)]
+        rows = [line + (None,) * (width - len(line)) for line in lines]
     else:
         rows = list(itertools.zip_longest(*settings))
-    return [[x and (agent, x) for x in row] for agent in agents for row in rows]
+    agents = dict.fromkeys(condition.agent for condition in conditions)
+    if len(rows[0]) == 1 and len(agents) * len(rows) <= MOST_COLUMNS:
+        rows = [tuple(setting for (setting,) in rows)]  # one task reads better as a row
+    return [
+        [(agent, setting) if setting else None for setting in row]
+        for agent in agents
+        for row in rows
+    ]
+
+
+def _draw_curves(
+    ax: Axes,
+    results: Results,
+    conditions: list[Condition],
+    metric: str,
+    colours: dict[str, str],
+    log: bool,
+) -> None:
+    if not conditions:
+        plots.mark_empty(ax)
+        return
+    for condition in conditions:
+        seeds = across_seeds(condition.runs, metric)
+        plots.plot_seeds(ax, seeds, condition.method, colours[condition.method], log=log)
+    for name, value in reference_scores(results, conditions[0], metric).items():
+        plots.reference_line(ax, value, name)
+    plots.count_axis(ax)
+    if metric.endswith("coverage"):
+        ax.update_datalim([(0, 0)])  # or a few states would seem a large gap
+    if log and ax.lines:
+        plots.log_axis(ax, "y")
 
 
 def curves_figure(
     results: Results, conditions: list[Condition], metric: str, label: str, log: bool = False
 ) -> Figure:
-    layout, colours = (
-        _layout(conditions),
-        plots.colours(condition.method for condition in conditions),
-    )
-    if len(layout[0]) == 1 and len(layout) <= MOST_COLUMNS:  # one task reads better as a row
-        layout = [
-            [*itertools.chain(*rows)]
-            for rows in groupby(lambda x: x[0] and x[0][0], layout).values()
-        ]
-    one_task_in_a_row = len(layout) == 1 == len({condition.task for condition in conditions})
-    shared = (
-        "row" if one_task_in_a_row or any(condition.point for condition in conditions) else "col"
-    )
+    layout = _layout(conditions)
+    colours = plots.colours(condition.method for condition in conditions)
+    tasks = {condition.task for condition in conditions}
+    one_task_in_a_row = len(layout) == 1 and len(tasks) == 1
+    varies = any(condition.point for condition in conditions)
+    shared = "row" if one_task_in_a_row or varies else "col"
     figure, axes = plots.grid(len(layout), len(layout[0]), sharey=False if log else shared)
+    finished = [condition for condition in conditions if condition.runs]
+    by_place = groupby(lambda condition: (condition.agent, condition.setting), finished)
     for row, places in zip(axes, layout, strict=True):
-        for panel, place in zip(row, places, strict=True):
+        for ax, place in zip(row, places, strict=True):
             if place is None:
-                panel.set_axis_off()
+                ax.set_axis_off()
                 continue
-            panel.set_title(textwrap.fill(f"{titled(place[1])}, {place[0].upper()}", 38))
-            if not (here := [c for c in conditions if (c.agent, c.setting) == place and c.runs]):
-                plots.mark_empty(panel)
-                continue
-            for condition in here:
-                seeds = across_seeds(condition.runs, metric)
-                plots.plot_seeds(panel, seeds, condition.method, colours[condition.method], log=log)
-            for name, value in reference_scores(results, here[0], metric).items():
-                plots.reference_line(panel, value, name)
-            plots.count_axis(panel)
-            if metric.endswith("coverage"):
-                panel.update_datalim([(0, 0)])  # or a few states would look like a large gap
-            if log and panel.lines:
-                plots.log_axis(panel, "y")
+            agent, setting = place
+            ax.set_title(textwrap.fill(f"{titled(setting)}, {agent.upper()}", 38))
+            _draw_curves(ax, results, by_place.get(place, []), metric, colours, log)
         row[0].set_ylabel(label)
         plots.legend_beside(row)
     return figure
@@ -110,23 +125,26 @@ def curves_figure(
 def by_method(
     conditions: list[Condition],
 ) -> tuple[Figure, dict[tuple[str, str], tuple[Axes, int, str]]]:
-    """A panel for each agent and task. Returns each task and method's panel, row and colour."""
-    agents, tasks = (
-        groupby(lambda condition: condition.agent, conditions),
-        [*groupby(lambda c: c.task, conditions)],
-    )
+    """Make a plot for each task–agent pair, with a row for each method.
+
+    Return the figure and, by task and method, the plot, the row and the colour.
+    """
+    agents = groupby(lambda condition: condition.agent, conditions)
+    tasks = list(dict.fromkeys(condition.task for condition in conditions))
     figure, axes = plots.grid(len(agents), len(tasks), 0.8, sharex=True, sharey="row")
     places = {}
-    for panels, here in zip(axes, agents.values(), strict=True):
+    for row_axes, here in zip(axes, agents.values(), strict=True):
         colours = plots.colours(condition.method for condition in here)
-        panels[0].set_yticks(range(len(colours)), [*colours])
-        panels[0].set_ylim(len(colours) - 0.5, -0.5)
+        methods = list(colours)
+        row_axes[0].set_yticks(range(len(methods)), methods)
+        row_axes[0].set_ylim(len(methods) - 0.5, -0.5)
         for condition in here:
-            row, panel = [*colours].index(condition.method), panels[tasks.index(condition.task)]
-            places[condition.task, condition.method] = panel, row, colours[condition.method]
+            ax = row_axes[tasks.index(condition.task)]
+            row = methods.index(condition.method)
+            places[condition.task, condition.method] = ax, row, colours[condition.method]
     axes[0, 0].update_datalim([(0, 0), (1, 0)])
-    for panel in axes.flat:
-        panel.tick_params(labelbottom=True)
+    for ax in axes.flat:
+        ax.tick_params(labelbottom=True)
     return figure, places
 
 
@@ -138,27 +156,32 @@ def final_table(
     name: str,
     about: str,
 ) -> None:
-    if not (conditions := [condition for condition in conditions if condition.runs]):
+    conditions = [condition for condition in conditions if condition.runs]
+    if not conditions:
         return
     measure = partial(final_score, metric=metric)
     table = pd.DataFrame(
         scores.score(condition, measure) | {"method": condition.label} for condition in conditions
     )
-    labels = {"method": [c.method for c in conditions], "task": [c.setting for c in conditions]}
-    shown = scores.widen(table.assign(**labels), ["method"], "task")
+    labelled = table.assign(
+        method=[condition.method for condition in conditions],
+        task=[condition.setting for condition in conditions],
+    )
+    shown = scores.widen(labelled, ["method"], "task")
     if metric.endswith("return"):
-        firsts = {condition.setting: condition for condition in reversed(conditions)}.items()
-        for label, values in (
-            ("random policy", {place: results.random_score(c, metric) for place, c in firsts}),
-            ("optimum or shortest path", {x: ceiling(c.config.env, metric) for x, c in firsts}),
-        ):
-            row = {"method": label} | {place: number(x) for place, x in values.items()}
-            shown.loc[len(shown)] = pd.Series(row)
+        random = {"method": "random policy"}
+        best = {"method": "optimum or shortest path"}
+        for setting, here in groupby(lambda condition: condition.setting, conditions).items():
+            random[setting] = number(results.random_score(here[0], metric))
+            best[setting] = number(ceiling(here[0].config.env, metric))
+        shown.loc[len(shown)] = pd.Series(random)
+        shown.loc[len(shown)] = pd.Series(best)
     chapter.table(shown, name, f"{about} {scores.LEGEND}", table.drop(columns="text"))
 
 
 def _controls(chapter: Chapter, results: Results) -> None:
-    if not (found := controls(results)):
+    found = controls(results)
+    if not found:
         return
     chapter.heading("Which cells can tell methods apart?")
     chapter.text(
@@ -168,10 +191,18 @@ def _controls(chapter: Chapter, results: Results) -> None:
         "been shown to pay at this budget, and the verdicts call the cell weak."
     )
     data = pd.DataFrame(
-        {"task": c.task, "agent": c.agent, "cell": "informative" if c.passed else "weak"}
-        | {"effect": c.lead.value, "low": c.lead.low, "high": c.lead.high, "n": c.seeds}
-        | {"rung": c.rung, "rival": c.rival}
-        for c in found
+        {
+            "task": control.task,
+            "agent": control.agent,
+            "cell": "informative" if control.passed else "weak",
+            "effect": control.lead.value,
+            "low": control.lead.low,
+            "high": control.lead.high,
+            "n": control.seeds,
+            "rung": control.rung,
+            "rival": control.rival,
+        }
+        for control in found
     )
     chapter.table(
         data[["task", "agent", "cell", "rung", "rival"]].join(scores.with_intervals(data)),
@@ -189,19 +220,18 @@ def _curves(chapter: Chapter, results: Results, conditions: list[Condition]) -> 
         figure = curves_figure(results, shown, "discounted_return", "discounted return")
         chapter.figure(figure, name, f"{question} {plots.BANDS}", shown)
 
+    def is_beyond(condition: Condition) -> bool:
+        return condition.config.bonus["name"] in BEYOND_THE_PAPER
+
     def is_reference(condition: Condition) -> bool:
         memory = (condition.config.memory or {}).get("name")
         return condition.config.bonus["name"] == "none" or memory == "tru" or is_oracle(condition)
 
-    papers = [
-        condition
-        for condition in conditions
-        if condition.config.bonus["name"] not in BEYOND_THE_PAPER
-    ]
+    papers = [condition for condition in conditions if not is_beyond(condition)]
     draw(papers or conditions, "figure-4", "Figure 4. Which of the paper's bonuses learns fastest?")
     if 0 < len(papers) < len(conditions):
         shown = [
-            x for x in conditions if x.config.bonus["name"] in BEYOND_THE_PAPER or is_reference(x)
+            condition for condition in conditions if is_beyond(condition) or is_reference(condition)
         ]
         draw(shown, "beyond-the-paper", "Do other bonuses beat the paper's?")
 
@@ -210,20 +240,22 @@ def write(chapter: Chapter, results: Results) -> None:
     conditions = results.of_group("exploration")
     if not conditions:
         return
-    chapter.text(
+    introduction = (
         "Does a bonus over random recurrent memories of the history explore better than one over "
         "observations? Within a row, methods share their agent and its settings, but for what "
         "tuning sets. The oracle is a control, not one of the paper's methods: it counts visits to "
         "the true hidden state."
-        + " The placebo, another control, pays noise."
-        * any(condition.config.bonus["name"] == "placebo" for condition in conditions)
-        + " Each rung of a task is harder to explore than the one before it."
-        * any(condition.rung for condition in conditions)
     )
+    if any(condition.config.bonus["name"] == "placebo" for condition in conditions):
+        introduction += " The placebo, another control, pays noise."
+    if any(condition.rung for condition in conditions):
+        introduction += " Each rung of a task is harder to explore than the one before it."
+    chapter.text(introduction)
     _curves(chapter, results, conditions)
     for metric, kind in (("discounted_return", "Discounted"), ("return", "Undiscounted")):
-        name, about = f"final-{metric.replace('_', '-')}", "return in the last tenth of training."
-        final_table(chapter, results, conditions, metric, name, f"{kind} {about}")
+        name = f"final-{metric.replace('_', '-')}"
+        about = f"{kind} return in the last tenth of training."
+        final_table(chapter, results, conditions, metric, name, about)
     _controls(chapter, results)
 
     covered = [

@@ -1,11 +1,11 @@
-"""The results in one figure and a few sentences, all of them computed."""
+"""This chapter gives the results in one figure and a few sentences, all of them computed."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from toolz import groupby
 
-from rrm.analysis.controls import ORACLE, controls, controls_among
+from rrm.analysis.controls import PLACEBO, PLAIN, controls, controls_among
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.rules import CONTRADICTED, INCONCLUSIVE, NO_EFFECT, NOT_JUDGED, SUPPORTED
 from rrm.analysis.verdicts import judge
@@ -22,18 +22,25 @@ PHRASES = {
 }
 
 
+def _placebo_lead(results: Results, conditions: list[Condition]) -> float | None:
+    """Return the placebo's score less the plain agent's on one task–agent pair, if both exist."""
+    kinds = controls_among(conditions)
+    if PLAIN not in kinds or PLACEBO not in kinds:
+        return None
+    plain = kinds[PLAIN].method
+    placebo = kinds[PLACEBO].method
+    by_method = groupby(lambda condition: condition.method, conditions)
+    means, _ = rankings.mean_scores(results, by_method[plain] + by_method[placebo])
+    return means[placebo] - means[plain] if len(means) == 2 else None
+
+
 def _placebo_leads(results: Results, conditions: list[Condition]) -> Iterator[str]:
     """Where noise beats the plain agent, so may a bonus that explores no better."""
     leads = []
-    for (task, agent), here in groupby(
-        lambda condition: (condition.task, condition.agent), conditions
-    ).items():
-        names = [
-            condition.method for kind, condition in controls_among(here).items() if kind != ORACLE
-        ]
-        pair = [condition for name in names for condition in here if condition.method == name]
-        means = rankings.mean_scores(results, pair)[0] if len(names) == 2 else {}
-        if len(means) == 2 and (lead := means[names[1]] - means[names[0]]) >= results.claims.margin:
+    by_pair = groupby(lambda condition: (condition.task, condition.agent), conditions)
+    for (task, agent), here in by_pair.items():
+        lead = _placebo_lead(results, here)
+        if lead is not None and lead >= results.claims.margin:
             leads.append(f"by {lead:.2f} on {titled(task)} under {agent.upper()}")
     if leads:
         yield (
@@ -54,15 +61,16 @@ def write(chapter: Chapter, results: Results) -> None:
     conditions = [condition for condition in results.of_group("exploration") if condition.runs]
     lines = [*rankings.leaders(results, conditions), *_placebo_leads(results, conditions)]
     lines += _tallies(results)
-    if found := controls(results):
-        passed = sum(control.passed for control in found)
-        lines.append(
-            f"{passed} of {len(found)} pairs of task and agent can tell methods apart."
-            + " In the weak ones, even the oracle doesn't clearly lead." * (passed < len(found))
-        )
+    found = controls(results)
+    weak_pairs = {(control.task, control.agent) for control in found if not control.passed}
+    if found:
+        passed = len(found) - len(weak_pairs)
+        line = f"{passed} of {len(found)} pairs of task and agent can tell methods apart."
+        if weak_pairs:
+            line += " In the weak ones, even the oracle doesn't clearly lead."
+        lines.append(line)
     if conditions:
-        weak = {(control.task, control.agent) for control in found if not control.passed}
-        caption = f"Which bonus helps where? {rankings.SCORE}"
-        chapter.figure(rankings.figure(results, conditions, weak), "findings", caption, conditions)
+        figure = rankings.figure(results, conditions, weak_pairs)
+        chapter.figure(figure, "findings", f"Which bonus helps where? {rankings.SCORE}", conditions)
     if lines:
         chapter.bullets(lines)

@@ -1,4 +1,4 @@
-"""What the two works propose, and what the methods' names mean, for a reader of neither."""
+"""These chapters explain the two works, and the methods' names, to a reader of neither."""
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -36,24 +36,24 @@ WORDS = {
 }
 
 
-def _views(axes: Axes, x: float, y: float, colours: list[str], faded: int = 0) -> None:
+def _views(ax: Axes, x: float, y: float, colours: list[str], faded: int = 0) -> None:
     for index, colour in enumerate(colours):
         alpha = 0.2 if index < faded else 1
         corner = (x + 0.62 * index, y - 0.25)
-        axes.add_patch(Rectangle(corner, 0.5, 0.5, fc=colour, ec=plots.BLACK, lw=0.6, alpha=alpha))
+        ax.add_patch(Rectangle(corner, 0.5, 0.5, fc=colour, ec=plots.BLACK, lw=0.6, alpha=alpha))
 
 
-def _arrow(axes: Axes, start: float, end: float, y: float) -> None:
-    axes.annotate("", (end, y), (start, y), arrowprops={"arrowstyle": "->", "color": plots.BLACK})
+def _arrow(ax: Axes, start: float, end: float, y: float) -> None:
+    ax.annotate("", (end, y), (start, y), arrowprops={"arrowstyle": "->", "color": plots.BLACK})
 
 
 def _diagram() -> Figure:
-    figure, ((axes,),) = plots.grid(1, 1, legend_inches=5.3)
+    figure, ((ax,),) = plots.grid(1, 1, legend_inches=5.3)
     figure.set_figheight(2.9)
-    axes.set(xlim=(0, 15.6), ylim=(-0.5, 5.3), aspect="equal")
-    axes.set_axis_off()
-    axes.text(0, 4.9, "The paper: what counts as new?", weight="bold", size=10)
-    axes.text(0, 1.8, "The poster: what is worth remembering?", weight="bold", size=10)
+    ax.set(xlim=(0, 15.6), ylim=(-0.5, 5.3), aspect="equal")
+    ax.set_axis_off()
+    ax.text(0, 4.9, "The paper: what counts as new?", weight="bold", size=10)
+    ax.text(0, 1.8, "The poster: what is worth remembering?", weight="bold", size=10)
     rows: list[tuple[float, str, str, str | list[str]]] = [
         (4.2, "The usual bonus", "latest view alone", "seen before: no bonus"),
         (3.3, "A history bonus", "frozen random memory", "a new path: a bonus"),
@@ -61,17 +61,17 @@ def _diagram() -> Figure:
         (0.2, "An adaptive stack", "choose what to drop", [CUE, WALL]),
     ]
     for y, name, step, result in rows:
-        axes.text(0, y, name, va="center")
-        _views(axes, 3, y, VIEWS, faded=len(VIEWS) - 1 if y == rows[0][0] else 0)
-        _arrow(axes, 5.5, 6.2, y)
+        ax.text(0, y, name, va="center")
+        _views(ax, 3, y, VIEWS, faded=len(VIEWS) - 1 if y == rows[0][0] else 0)
+        _arrow(ax, 5.5, 6.2, y)
         box = {"boxstyle": "round,pad=0.4", "fc": "#EAF3F9", "ec": plots.BLUE}
-        axes.text(8.1, y, step, ha="center", va="center", bbox=box)
-        _arrow(axes, 10, 10.7, y)
+        ax.text(8.1, y, step, ha="center", va="center", bbox=box)
+        _arrow(ax, 10, 10.7, y)
         if isinstance(result, str):
-            axes.text(10.9, y, result, va="center")
+            ax.text(10.9, y, result, va="center")
         else:
-            _views(axes, 10.9, y, result)
-            axes.text(12.3, y, f"the cue is {'kept' if CUE in result else 'lost'}", va="center")
+            _views(ax, 10.9, y, result)
+            ax.text(12.3, y, f"the cue is {'kept' if CUE in result else 'lost'}", va="center")
     return figure
 
 
@@ -98,7 +98,8 @@ def write(chapter: Chapter, results: Results) -> None:
 
 
 def write_methods(chapter: Chapter, results: Results) -> None:
-    if conditions := {condition.method: condition for condition in results.of_group("exploration")}:
+    conditions = {condition.method: condition for condition in results.of_group("exploration")}
+    if conditions:
         table = pd.DataFrame(map(_described, conditions.values()))
         caption = "A method is an agent, a bonus, and the memory that the bonus reads."
         chapter.table(table, "methods", caption)

@@ -1,4 +1,4 @@
-"""Tables that pdflatex compiles, with the packages booktabs, amssymb and fontenc's T1."""
+"""These tables compile under pdflatex, with the packages booktabs, amssymb and fontenc's T1."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Section 4: what the TRU and the GRU do with their inputs."""
+"""This chapter shows the paper's section 4: what the TRU and the GRU do with their inputs."""
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -13,11 +13,11 @@ CONVERGED = 1e-3
 
 def _pull_figure(pulls: pd.DataFrame, inputs: pd.DataFrame) -> Figure:
     figure, ((left, right),) = plots.grid(1, 2, legend_inches=2.2)
-    for axes, column in ((left, "distance"), (right, "step")):
+    for ax, column in ((left, "distance"), (right, "step")):
         for kind, colour in (("random", plots.GREY), ("worst", plots.ORANGE)):
             span = inputs["pull"][inputs["input"] == kind].agg(["min", "max"])
-            axes.axvspan(*span, color=colour, alpha=0.25, linewidth=0, label=f"{kind} unit inputs")
-        axes.plot(pulls["pull"], pulls[column], color=plots.RED)
+            ax.axvspan(*span, color=colour, alpha=0.25, linewidth=0, label=f"{kind} unit inputs")
+        ax.plot(pulls["pull"], pulls[column], color=plots.RED)
     left.set(title="Theorem 1", xlabel="‖z‖", ylabel="distance left to z / ‖z‖")
     right.set(title="The step bound", xlabel="‖z‖, at right angles to h", ylabel="‖h′ − h‖")
     plots.reference_line(right, 1.0, "the paper's bound")
@@ -44,13 +44,17 @@ def _limit(pulls: pd.DataFrame, holds: pd.Series) -> str:
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    if (folder := results.computed("memories")) is None:
+    folder = results.computed("memories")
+    if folder is None:
         return
-    pulls, inputs, curves, summary = (
-        pd.read_csv(folder / f"{name}.csv") for name in ("pulls", "inputs", "curves", "summary")
-    )
-    steps, at_three = curves["lag"].max() + 1, pulls.set_index("pull")["distance"][3.0]
-    random, worst = (inputs["pull"][inputs["input"] == kind] for kind in ("random", "worst"))
+    pulls = pd.read_csv(folder / "pulls.csv")
+    inputs = pd.read_csv(folder / "inputs.csv")
+    curves = pd.read_csv(folder / "curves.csv")
+    summary = pd.read_csv(folder / "summary.csv")
+    steps = curves["lag"].max() + 1
+    at_three = pulls.set_index("pull")["distance"][3.0]
+    random = inputs["pull"][inputs["input"] == "random"]
+    worst = inputs["pull"][inputs["input"] == "worst"]
     chapter.text(
         f"Over {len(random)} random memories, with ‖z‖ in steps of {pulls['pull'].iloc[0]:g}:"
     )

@@ -1,4 +1,4 @@
-"""Assembles the report: one page that works offline, with its figures and tables as files."""
+"""The report is one page that works offline, with its figures and tables as files."""
 
 import base64
 import re
@@ -70,7 +70,8 @@ COMPARISON: list[Entry] = [
     ("settings", "What was compared", comparison.settings),
     ("provenance", "Cost and provenance of the runs trained here", about.provenance),
 ]
-_held: list[Results] = []  # by a worker, since sending thousands of runs takes seconds
+# A worker is sent the results once, since sending thousands of runs takes seconds.
+_worker_results: list[Results] = []
 
 
 def _escape_markdown(text: str) -> str:
@@ -78,16 +79,15 @@ def _escape_markdown(text: str) -> str:
 
 
 def _own(results: Results) -> list[Entry]:
-    """A chapter for each group and computation that params.yaml adds."""
-    groups = dict.fromkeys(
-        condition.group for condition in results.conditions if condition.group not in GROUPS
-    )
-    names = dict.fromkeys(item.name for item, _ in results.computations)
-    own = (name for name in names if name not in BUILT_IN["computation"])
-    return [
-        *((f"group-{x}", x, partial(ablations.write, group=x)) for x in groups),
-        *((f"computed-{x}", x, partial(computed.write, name=x)) for x in own),
-    ]
+    """Return a chapter for each group and computation that params.yaml adds."""
+    entries: list[Entry] = []
+    for group in dict.fromkeys(condition.group for condition in results.conditions):
+        if group not in GROUPS:
+            entries.append((f"group-{group}", group, partial(ablations.write, group=group)))
+    for name in dict.fromkeys(item.name for item, _ in results.computations):
+        if name not in BUILT_IN["computation"]:
+            entries.append((f"computed-{name}", name, partial(computed.write, name=name)))
+    return entries
 
 
 def _chapter(results: Results, folder: Path, entry: Entry) -> Chapter:
@@ -97,20 +97,20 @@ def _chapter(results: Results, folder: Path, entry: Entry) -> Chapter:
     return chapter
 
 
-def _chapter_of_held(folder: Path, entry: Entry) -> Chapter:
-    return _chapter(_held[0], folder, entry)
+def _chapter_in_worker(folder: Path, entry: Entry) -> Chapter:
+    return _chapter(_worker_results[0], folder, entry)
 
 
-def _hold(results: Results) -> None:
-    _held[:] = [results]
+def _start_worker(results: Results) -> None:
+    _worker_results[:] = [results]
 
 
 def _chapters(results: Results, folder: Path, processes: int) -> list[Chapter]:
     entries = COMPARISON if isinstance(results, Compared) else FINDINGS + _own(results) + APPENDICES
     if processes == 1:
         return [_chapter(results, folder, entry) for entry in entries]
-    with ProcessPoolExecutor(processes, get_context("spawn"), _hold, (results,)) as pool:
-        return list(pool.map(partial(_chapter_of_held, folder), entries))
+    with ProcessPoolExecutor(processes, get_context("spawn"), _start_worker, (results,)) as pool:
+        return list(pool.map(partial(_chapter_in_worker, folder), entries))
 
 
 def write_report(results: Results, folder: Path, processes: int = 1) -> None:
@@ -137,7 +137,7 @@ def write_report(results: Results, folder: Path, processes: int = 1) -> None:
     contents = {
         "scale": results.plan.scale,
         "published": published,
-        "challenger": results.method if isinstance(results, Compared) else None,
+        "compared_method": results.method if isinstance(results, Compared) else None,
         "notes": notes,
         "chapters": chapters,
         "image": image,
@@ -149,6 +149,8 @@ def write_report(results: Results, folder: Path, processes: int = 1) -> None:
             if run.diverged
         ],
     }
-    pages = {"page.html": "index.html"} | ({"page.md": "README.md"} if published else {})
+    pages = {"page.html": "index.html"}
+    if published:
+        pages["page.md"] = "README.md"
     for template, name in pages.items():
         files.write_bytes(folder / name, templates.get_template(template).render(contents).encode())

@@ -1,4 +1,4 @@
-"""The look of every figure, and curves with their intervals."""
+"""This module sets the style of every figure, and draws curves with their intervals."""
 
 import itertools
 from collections.abc import Iterable
@@ -59,24 +59,25 @@ def grid(rows: int, columns: int, legend_inches: float = 1.4, **options: Any) ->
 
 
 def legend_beside(axes: Iterable[Axes]) -> None:
-    """One legend for these axes, to the right of the last."""
-    panels = list(axes)
+    """Put one legend for these axes to the right of the last."""
+    axes = list(axes)
     entries: dict[str, Any] = {}
-    for panel in panels:
-        handles, labels = panel.get_legend_handles_labels()
+    for ax in axes:
+        handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
-        panels[-1].legend(
+        axes[-1].legend(
             list(entries.values()), list(entries), loc="center left", bbox_to_anchor=(1.02, 0.5)
         )
 
 
 def plot_seeds(
-    axes: Axes, seeds: pd.DataFrame, label: str, colour: str, marker: str = "", log: bool = False
+    ax: Axes, seeds: pd.DataFrame, label: str, colour: str, marker: str = "", log: bool = False
 ) -> None:
-    """Rows are seeds and columns are x: the mean, and its 95% interval or else each seed faintly.
+    """Draw the mean, and its 95% interval or else each seed faintly.
 
-    With `log` the mean is geometric, so that its interval stays above zero.
+    The rows of `seeds` are seeds, and its columns are x. With `log` the mean is geometric, so that
+    its interval stays above zero.
     """
     if seeds.empty:
         return
@@ -84,23 +85,25 @@ def plot_seeds(
     found = estimate(np.log(seeds.where(seeds > 0)) if log else seeds)
     band = found.mean - found.half_width, found.mean, found.mean + found.half_width
     low, mean, high = np.exp(band) if log else band
-    dot = marker or "o" * (len(x) == 1)
+    dot = marker
+    if not marker and len(x) == 1:  # a line of one point would not show
+        dot = "o"
     size = MARKERS.get(dot, 4)
-    axes.plot(x, mean, color=colour, label=label, lw=1.6, marker=dot, markersize=size, zorder=3)
+    ax.plot(x, mean, color=colour, label=label, lw=1.6, marker=dot, markersize=size, zorder=3)
     if len(seeds) < LEAST_FOR_A_BAND:
-        axes.plot(x, seeds.T, color=colour, lw=0.4, alpha=0.35, marker=marker, markersize=1.5)
+        ax.plot(x, seeds.T, color=colour, lw=0.4, alpha=0.35, marker=marker, markersize=1.5)
         return
-    if dot:  # between a few points, bands would fill the panel
-        axes.errorbar(x, mean, (mean - low, high - mean), ls="", color=colour, lw=0.8, capsize=2.5)
+    if dot:  # between a few points, bands would fill the plot
+        ax.errorbar(x, mean, (mean - low, high - mean), ls="", color=colour, lw=0.8, capsize=2.5)
         return
-    limits = axes.dataLim.frozen()  # an interval can be huge, so it doesn't get to set them
-    axes.fill_between(x, low, high, color=colour, alpha=0.11, linewidth=0)
-    axes.dataLim.set(limits)
+    limits = ax.dataLim.frozen()  # an interval can be huge, so it doesn't get to set them
+    ax.fill_between(x, low, high, color=colour, alpha=0.11, linewidth=0)
+    ax.dataLim.set(limits)
 
 
-def mark_empty(axes: Axes) -> None:
-    axes.set_axis_off()
-    axes.text(0.5, 0.5, "no runs", color=GREY, ha="center", transform=axes.transAxes)
+def mark_empty(ax: Axes) -> None:
+    ax.set_axis_off()
+    ax.text(0.5, 0.5, "no runs", color=GREY, ha="center", transform=ax.transAxes)
 
 
 def reference_style(label: str) -> dict[str, Any]:
@@ -108,17 +111,17 @@ def reference_style(label: str) -> dict[str, Any]:
     return {"color": "#555555", "linestyle": dashes, "linewidth": 0.9, "label": label}
 
 
-def reference_line(axes: Axes, value: float, label: str) -> None:
+def reference_line(ax: Axes, value: float, label: str) -> None:
     if np.isfinite(value):
-        axes.axhline(value, **reference_style(label))
+        ax.axhline(value, **reference_style(label))
 
 
-def log_axis(axes: Axes, name: str) -> None:
-    """Plain numbers at powers of ten, and between them where the range is short."""
-    axis = axes.xaxis if name == "x" else axes.yaxis
+def log_axis(ax: Axes, name: str) -> None:
+    """Label a logarithmic axis at powers of ten, and between them where the range is short."""
+    axis = ax.xaxis if name == "x" else ax.yaxis
     if not axis.get_data_interval()[1] > 0:  # as for a bonus that is 0 throughout
         return
-    axes.set(**{f"{name}scale": "log"})
+    ax.set(**{f"{name}scale": "log"})
     low, high = axis.get_view_interval()
     powers = LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,))
     axis.set_major_locator(MaxNLocator(4) if high < 5 * low else powers)
@@ -126,8 +129,8 @@ def log_axis(axes: Axes, name: str) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def count_axis(axes: Axes, label: str = "steps") -> None:
-    axes.set_xlabel(label)
-    axes.set_xlim(left=0)
-    axes.xaxis.set_major_locator(MaxNLocator(4))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+def count_axis(ax: Axes, label: str = "steps") -> None:
+    ax.set_xlabel(label)
+    ax.set_xlim(left=0)
+    ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -1,6 +1,6 @@
-"""Which methods lead among some cells, by mean normalised area."""
+"""A ranking orders the methods of some conditions by their mean normalised area."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from matplotlib.figure import Figure
 from scipy import stats
@@ -27,7 +27,7 @@ LEAST_RANKS = 3  # for a correlation to say anything
 def mean_scores(
     results: Results, conditions: list[Condition]
 ) -> tuple[dict[str, float], list[str]]:
-    """By method, best first, and the tasks that they are over."""
+    """Return each method's mean, best first, and the tasks that the means are over."""
     common = on_common_tasks(results, conditions, "area")
     means = {method: float(mean_over_tasks(x).value) for method, x in common.scores.items()}
     return dict(sorted(means.items(), key=lambda item: -item[1])), common.tasks
@@ -38,54 +38,63 @@ def _listed(means: dict[str, float]) -> str:
 
 
 def figure(
-    results: Results, conditions: list[Condition], weak: set[tuple[str, str]] | None = None
+    results: Results, conditions: list[Condition], weak_pairs: Container[tuple[str, str]] = ()
 ) -> Figure:
-    """`weak` holds the pairs of task and agent to mark so."""
+    """Draw each method's score, and mark the task–agent pairs in `weak_pairs`."""
     drawn, places = by_method(conditions)
-    for place, ladder in groupby(
-        lambda condition: (condition.task, condition.method), conditions
-    ).items():
-        (panel, row, colour), condition = places[place], ladder[0]
+    ladders = groupby(lambda condition: (condition.task, condition.method), conditions)
+    for (task, method), ladder in ladders.items():
+        ax, row, colour = places[task, method]
         found = estimate([*normalised(results, ladder, "area"), float("nan")])
-        panel.plot(found.mean, row, "o", color=colour, markersize=4.5)
+        ax.plot(found.mean, row, "o", color=colour, markersize=4.5)
         if found.count >= plots.LEAST_FOR_A_BAND:
             ends = found.mean - found.half_width, found.mean + found.half_width
-            panel.hlines(row, *ends, color=colour, linewidth=5, alpha=0.35)
-        task = titled(condition.task if len(ladder) > 1 else condition.place)
-        mark = " (weak)" * ((condition.task, condition.agent) in (weak or ()))
-        panel.set(title=f"{task}, {condition.agent.upper()}{mark}", xlabel="score")
+            ax.hlines(row, *ends, color=colour, linewidth=5, alpha=0.35)
+        agent = ladder[0].agent
+        place = task if len(ladder) > 1 else ladder[0].place
+        title = f"{titled(place)}, {agent.upper()}"
+        if (task, agent) in weak_pairs:
+            title += " (weak)"
+        ax.set(title=title, xlabel="score")
     return drawn
 
 
 def leaders(results: Results, conditions: list[Condition]) -> Iterator[str]:
+    """Yield a line for each agent, with its three best bonuses and its controls."""
     for agent, here in groupby(lambda condition: condition.agent, conditions).items():
         means, tasks = mean_scores(results, here)
-        rows = {condition.method: condition for condition in here if condition.method in means}
-        named = {
-            BONUSES[x]: condition.method
-            for x, condition in controls_among(list(rows.values())).items()
-        }
-        if best := [name for name in means if name not in named.values()][:3]:
-            others = [f" With {kind} it is {means[name]:.2f}." for kind, name in named.items()]
-            over = ", ".join(map(titled, tasks))
-            start = f"Under {agent.upper()}, the best bonuses by mean score over {over} are"
-            yield f"{start}: {_listed({name: means[name] for name in best})}.{''.join(others)}"
+        ranked = {condition.method: condition for condition in here if condition.method in means}
+        controls = controls_among(list(ranked.values()))
+        control_methods = {control.method for control in controls.values()}
+        best = [method for method in means if method not in control_methods][:3]
+        if not best:
+            continue
+        over = ", ".join(map(titled, tasks))
+        listed = _listed({method: means[method] for method in best})
+        line = f"Under {agent.upper()}, the best bonuses by mean score over {over} are: {listed}."
+        for kind, control in controls.items():
+            line += f" With {BONUSES[kind]} it is {means[control.method]:.2f}."
+        yield line
 
 
 def beside_figure_4(results: Results, conditions: list[Condition]) -> Iterator[str]:
-    """For a panel that repeats Figure 4's cells with other settings."""
-    main = {(c.place, c.method): c for c in results.of_group("exploration") if c.runs}
+    """Compare the rankings, where a panel repeats Figure 4's conditions with other settings."""
+    figure_4 = {
+        (condition.place, condition.method): condition
+        for condition in results.of_group("exploration")
+        if condition.runs
+    }
     for agent, here in groupby(lambda condition: condition.agent, conditions).items():
-        twins = [main.get((condition.place, condition.method)) for condition in here]
-        there = [
-            x
-            for x, condition in zip(twins, here, strict=True)
-            if x and x.config != condition.config
-        ]
+        there = []
+        for condition in here:
+            original = figure_4.get((condition.place, condition.method))
+            if original and original.config != condition.config:
+                there.append(original)
         if len(there) < len(here):
             continue
-        ours, theirs = mean_scores(results, here)[0], mean_scores(results, there)[0]
-        ranks = min(len({*means.values()}) for means in (ours, theirs))
+        ours, _ = mean_scores(results, here)
+        theirs, _ = mean_scores(results, there)
+        ranks = min(len(set(means.values())) for means in (ours, theirs))
         if ranks >= LEAST_RANKS and ours.keys() == theirs.keys():
             agreement = stats.spearmanr([*ours.values()], [theirs[name] for name in ours])[0]
             yield (

@@ -1,4 +1,4 @@
-"""Tables of scores over seeds."""
+"""These functions lay out scores and findings for the report's tables."""
 
 from collections.abc import Callable
 
@@ -18,12 +18,15 @@ LEGEND = (
 
 def score(condition: Condition, measure: Callable[[Run], float]) -> dict[str, object]:
     found = estimate([measure(run) for run in condition.runs] or [float("nan")])
-    mean, half_width, seeds = float(found.mean), float(found.half_width), int(found.count)
+    mean = float(found.mean)
+    half_width = float(found.half_width)
+    seeds = int(found.count)
     diverged = sum(run.diverged for run in condition.runs)
     text = mean_and_interval(mean, half_width)
-    text += " †" * bool(diverged) + f" ({seeds} of {condition.planned})" * (
-        seeds < condition.planned
-    )
+    if diverged:
+        text += " †"
+    if seeds < condition.planned:
+        text += f" ({seeds} of {condition.planned})"
     return {
         "task": condition.task,
         "rung": condition.rung,
@@ -38,7 +41,7 @@ def score(condition: Condition, measure: Callable[[Run], float]) -> dict[str, ob
 
 
 def widen(scores: pd.DataFrame, rows: list[str], columns: str) -> pd.DataFrame:
-    """The scores' texts, with a column for each value of `columns`, in their order."""
+    """Return the scores' texts, with a column for each value of `columns`, in their order."""
     table = scores.pivot_table("text", rows, columns, aggfunc="first", sort=False)
     return table.fillna("–").reset_index()
 
@@ -56,12 +59,12 @@ def of_finding(finding: Finding) -> dict[str, object]:
 
 
 def _rounded(score: float) -> float:
-    """To two decimals, unless that would hide the sign on which a verdict rests."""
+    """Round to two decimals, unless that would hide the sign on which a verdict rests."""
     return round(score, 2) or float(f"{round(score, 6):.1g}") + 0
 
 
 def with_intervals(findings: pd.DataFrame) -> pd.DataFrame:
-    """Effect, interval and n, to show. A task's normalised scores are rounded."""
+    """Return the effect, interval and n to show. A task's normalised scores are rounded."""
     numbers = findings[["effect", "low", "high"]]
     shown = numbers.mask(findings["task"] != "", numbers.map(_rounded)).map(number)
     interval = (shown["low"] + " to " + shown["high"]).where(findings["low"].notna(), "–")

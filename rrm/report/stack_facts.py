@@ -1,4 +1,4 @@
-"""The rest of the poster: what a stack holds, what it costs, and the exact statements."""
+"""These blocks show what a stack holds, what it costs, and the poster's exact statements."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from rrm.planning.computations import STACK_CONTENTS
 from rrm.report import plots
 from rrm.report.document import Chapter, number
 
-LOOKS = {
+OBSERVATIONS = {
     "corridor": "#DDDDDD",
     "junction": plots.BLUE,
     "cue up": plots.ORANGE,
@@ -26,16 +26,16 @@ def _contents(chapter: Chapter, results: Results) -> None:
     if not shown:
         return
     chosen = next(run for run in results.plan.runs if str(run.directory) == found[0][0]["run"])
-    sizes = [len(looks) + 1 for looks in shown.values()]
+    sizes = [len(slots) + 1 for slots in shown.values()]
     figure, axes = plots.grid(len(shown), 1, 5.5, sharex=True, height_ratios=sizes)
     figure.set_figheight(0.7 + 0.3 * min(sum(sizes), 25))
-    for (panel,), (method, looks) in zip(axes, shown.items(), strict=True):
-        colours = ListedColormap(list(LOOKS.values()))
-        panel.pcolormesh(looks, cmap=colours, vmin=0, vmax=3, edgecolors="white", linewidth=1)
-        panel.set(title=method, yticks=[0.5, len(looks) - 0.5], yticklabels=["oldest", "newest"])
-        panel.invert_yaxis()
+    for (ax,), (method, slots) in zip(axes, shown.items(), strict=True):
+        colours = ListedColormap(list(OBSERVATIONS.values()))
+        ax.pcolormesh(slots, cmap=colours, vmin=0, vmax=3, edgecolors="white", linewidth=1)
+        ax.set(title=method, yticks=[0.5, len(slots) - 0.5], yticklabels=["oldest", "newest"])
+        ax.invert_yaxis()
     axes[-1, 0].set_xlabel("step")
-    patches = [Patch(color=colour, label=name) for name, colour in LOOKS.items()]
+    patches = [Patch(color=colour, label=name) for name, colour in OBSERVATIONS.items()]
     figure.legend(handles=patches, loc="outside right center")
     chapter.heading("What a trained agent keeps")
     chapter.figure(
@@ -50,17 +50,16 @@ def _contents(chapter: Chapter, results: Results) -> None:
 
 
 def _cost(chapter: Chapter, folder: Path) -> None:
-    cost, powers = (pd.read_csv(folder / f"{name}.csv") for name in ("cost", "exponents"))
+    cost = pd.read_csv(folder / "cost.csv")
+    powers = pd.read_csv(folder / "exponents.csv")
     figure, (axes,) = plots.grid(1, 4)
     kinds = [(unit, phase) for unit in ("flops", "bytes") for phase in ("acting", "learning")]
-    for panel, (unit, phase) in zip(axes, kinds, strict=True):
+    for ax, (unit, phase) in zip(axes, kinds, strict=True):
         name = f"{'FLOPs' if unit == 'flops' else unit}, {phase}"
         for reader, colour in READERS.items():
-            here = cost[(cost["reader"] == reader) & (cost["phase"] == phase)].set_index("size")[
-                unit
-            ]
-            panel.loglog(here, "o-", color=colour, label=reader, markersize=3)
-        panel.set(title=name, xlabel="stack size k")
+            here = cost[(cost["reader"] == reader) & (cost["phase"] == phase)]
+            ax.loglog(here.set_index("size")[unit], "o-", color=colour, label=reader, markersize=3)
+        ax.set(title=name, xlabel="stack size k")
     plots.legend_beside(axes)
     chapter.heading("Compute and memory against stack size")
     chapter.figure(
@@ -82,7 +81,8 @@ def _cost(chapter: Chapter, folder: Path) -> None:
 
 
 def _theory(chapter: Chapter, folder: Path) -> None:
-    mazes, example = pd.read_csv(folder / "mazes.csv"), pd.read_csv(folder / "example.csv").iloc[0]
+    mazes = pd.read_csv(folder / "mazes.csv")
+    example = pd.read_csv(folder / "example.csv").iloc[0]
     kappas = " or ".join(map(str, sorted(set(mazes["kappa"]))))
     chapter.heading("The poster's statements, by exact computation")
     chapter.bullets(
@@ -106,7 +106,9 @@ def _theory(chapter: Chapter, folder: Path) -> None:
 
 def write(chapter: Chapter, results: Results) -> None:
     _contents(chapter, results)
-    if folder := results.computed("stack-cost"):
-        _cost(chapter, folder)
-    if folder := results.computed("stack-theory"):
-        _theory(chapter, folder)
+    cost = results.computed("stack-cost")
+    if cost:
+        _cost(chapter, cost)
+    theory = results.computed("stack-theory")
+    if theory:
+        _theory(chapter, theory)

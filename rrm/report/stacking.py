@@ -1,4 +1,4 @@
-"""The poster's experiments: one block for each panel of the stacking group."""
+"""This chapter has the poster's experiments, with one block for each panel of `stacking`."""
 
 import math
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from rrm.analysis.measures import distinct_stacks, greedy, greedy_shares
 from rrm.analysis.optima import main_metric, optimum, regret
 from rrm.analysis.results import Condition, Results
 from rrm.records.run import Run
-from rrm.report import plots, scores, stack_facts, sweeps
+from rrm.report import plots, scores, stack_facts, varied
 from rrm.report.document import Chapter
 
 LENGTH = "env.length"
@@ -24,48 +24,45 @@ PLOTTED = ("final score", "regret", "cue missing", "distinct stacks")
 
 
 def _where(condition: Condition, leave_out: str = "") -> str:
-    """`tmaze, length 6, reader mlp`."""
+    """Return a label such as `tmaze, length 6, reader mlp`."""
     return ", ".join(filter(None, [condition.place, condition.varied_except(leave_out)]))
 
 
 def _facets(conditions: list[Condition], draw: Callable[[Axes, list[Condition]], str]) -> Figure:
-    """A plot for each task and varied value. `draw` returns the label of its y axis."""
+    """Make a plot for each task and varied value. `draw` returns the label of its y axis."""
     groups = groupby(_where, conditions)
     values = len({condition.point.get(LENGTH, condition.varied) for condition in conditions})
     columns = values if 1 < values <= MOST_COLUMNS + 1 else min(len(groups), MOST_COLUMNS)
     figure, axes = plots.grid(math.ceil(len(groups) / columns), columns, legend_inches=1.7)
-    for place, (panel, (title, here)) in enumerate(zip(axes.flat, groups.items(), strict=False)):
-        label = draw(panel, here)
-        panel.set(title=title, ylabel="" if place % columns else label)
+    for place, (ax, (title, here)) in enumerate(zip(axes.flat, groups.items(), strict=False)):
+        label = draw(ax, here)
+        ax.set(title=title, ylabel="" if place % columns else label)
     for unused in axes.flat[len(groups) :]:
         unused.set_visible(False)
     plots.legend_beside(axes[0])
     return figure
 
 
-def _draw_training(colours: dict[str, str], axes: Axes, conditions: list[Condition]) -> str:
+def _draw_training(colours: dict[str, str], ax: Axes, conditions: list[Condition]) -> str:
     env = conditions[0].config.env
     metric = main_metric(env)
     for condition in conditions:
-        plots.plot_seeds(
-            axes, across_seeds(condition.runs, metric), condition.method, colours[condition.method]
-        )
-    plots.reference_line(axes, optimum(env, metric), "optimal")
-    plots.count_axis(axes)
+        seeds = across_seeds(condition.runs, metric)
+        plots.plot_seeds(ax, seeds, condition.method, colours[condition.method])
+    plots.reference_line(ax, optimum(env, metric), "optimal")
+    plots.count_axis(ax)
     return metric.replace("_", " ")
 
 
-def _draw_longer(colours: dict[str, str], axes: Axes, conditions: list[Condition]) -> str:
+def _draw_longer(colours: dict[str, str], ax: Axes, conditions: list[Condition]) -> str:
     for condition, marker in zip(conditions, cycle(plots.MARKERS)):
         seeds = pd.DataFrame(map(greedy_shares, condition.runs))
-        plots.plot_seeds(axes, seeds, condition.method, colours[condition.method], marker)
+        plots.plot_seeds(ax, seeds, condition.method, colours[condition.method], marker)
     trained = conditions[0].config.env["length"]
-    axes.axvline(
-        trained, color=plots.GREY, linewidth=0.9, linestyle=":", label="longest trained on"
-    )
-    axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.set(xlabel="maze length", ylim=(-0.3, 1.1))
+    ax.axvline(trained, color=plots.GREY, linewidth=0.9, linestyle=":", label="longest trained on")
+    ax.set_xscale("log", base=2)
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.set(xlabel="maze length", ylim=(-0.3, 1.1))
     return "greedy score / optimum"
 
 
@@ -83,21 +80,22 @@ def _measures(conditions: list[Condition]) -> dict[str, Callable[[Run], float]]:
 
 
 def _against_length(colours: dict[str, str], conditions: list[Condition]) -> Figure:
-    measures = {name: m for name, m in _measures(conditions).items() if name in PLOTTED}
+    measures = {name: measure for name, measure in _measures(conditions).items() if name in PLOTTED}
     groups = groupby(partial(_where, leave_out=LENGTH), conditions)
     figure, axes = plots.grid(len(groups), len(measures), legend_inches=1.7)
     for row, (title, here) in zip(axes, groups.items(), strict=True):
-        for panel, (name, measure) in zip(row, measures.items(), strict=True):
-            methods = groupby(lambda condition: condition.method, here).items()
-            for (method, series), marker in zip(methods, cycle(plots.MARKERS)):
+        methods = groupby(lambda condition: condition.method, here)
+        for ax, (name, measure) in zip(row, measures.items(), strict=True):
+            for (method, series), marker in zip(methods.items(), cycle(plots.MARKERS)):
                 seeds = {
-                    c.point[LENGTH]: pd.Series(map(measure, c.runs), dtype=float) for c in series
+                    condition.point[LENGTH]: pd.Series(map(measure, condition.runs), dtype=float)
+                    for condition in series
                 }
-                plots.plot_seeds(panel, pd.DataFrame(seeds), method, colours[method], marker)
-            panel.set(title=title, xlabel="maze length", ylabel=name)
-            panel.set_xticks(sorted({condition.point[LENGTH] for condition in here}))
+                plots.plot_seeds(ax, pd.DataFrame(seeds), method, colours[method], marker)
+            ax.set(title=title, xlabel="maze length", ylabel=name)
+            ax.set_xticks(sorted({condition.point[LENGTH] for condition in here}))
             if name == "distinct stacks":
-                plots.log_axis(panel, "y")
+                plots.log_axis(ax, "y")
     plots.legend_beside(axes[0])
     return figure
 
@@ -118,9 +116,11 @@ def _describe(conditions: list[Condition]) -> str:
 
 
 def _panel(chapter: Chapter, results: Results, name: str, conditions: list[Condition]) -> None:
-    stem, colours = f"stacking-{name}", plots.colours(condition.method for condition in conditions)
+    stem = f"stacking-{name}"
+    colours = plots.colours(condition.method for condition in conditions)
     learner = "Q-learning" if conditions[0].agent == "q" else conditions[0].agent.upper()
-    if width := conditions[0].config.agent.get("width"):
+    width = conditions[0].config.agent.get("width")
+    if width:
         learner += f" of width {width}"
     chapter.heading(f"{name}: {learner} on {_describe(conditions)}")
     chapter.figure(
@@ -136,9 +136,8 @@ def _panel(chapter: Chapter, results: Results, name: str, conditions: list[Condi
             f"Which holds up in a longer maze? {plots.BANDS}",
             conditions,
         )
-    sweeps.write(
-        chapter, results, conditions, main_metric(conditions[0].config.env), stem, drawn=LENGTH
-    )
+    metric = main_metric(conditions[0].config.env)
+    varied.write(chapter, results, conditions, metric, stem, drawn=LENGTH)
     if any(len(greedy_shares(run)) > 1 for condition in conditions for run in condition.runs):
         chapter.figure(
             _facets(conditions, partial(_draw_longer, colours)),

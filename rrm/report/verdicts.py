@@ -1,4 +1,4 @@
-"""The verdict on each claim, and every comparison behind them."""
+"""These chapters give the verdict on each claim, and every comparison behind them."""
 
 from collections import Counter
 
@@ -8,10 +8,10 @@ from toolz import groupby
 
 from rrm.analysis import rules
 from rrm.analysis.results import Results
-from rrm.analysis.verdicts import WEAK_CELL, Verdict, judge
+from rrm.analysis.verdicts import WEAK_PAIR, Verdict, judge
 from rrm.records.plan import FIGURE_4
 from rrm.report import plots, scores
-from rrm.report.document import Chapter
+from rrm.report.document import Chapter, Source
 from rrm.report.exploration import TITLES
 
 WORKS = {"paper": "The paper", "poster": "The poster", "ours": "Our own claims about stacks"}
@@ -26,38 +26,49 @@ COLOURS = {
 
 def _table(chapter: Chapter, source: str, verdicts: list[Verdict]) -> None:
     data = pd.DataFrame(
-        {"name": v.name, "claim": v.claim.wording, "section": v.claim.section, "task": v.task}
-        | scores.of_finding(v.finding)
-        for v in verdicts
+        {
+            "name": verdict.name,
+            "claim": verdict.claim.wording,
+            "section": verdict.claim.section,
+            "task": verdict.task,
+        }
+        | scores.of_finding(verdict.finding)
+        for verdict in verdicts
     )
     table = data[["verdict", "claim", "task"]].join([scores.with_intervals(data), data["note"]])
-    table = table if any(data["task"]) else table.drop(columns="task")
+    if not any(data["task"]):
+        table = table.drop(columns="task")
     caption = "For a claim about learning, n counts seeds. For the others it counts cases."
     chapter.table(table, f"verdicts-{source}", caption, data)
 
 
+def _marked_outcome(finding: rules.Finding) -> str:
+    return f"{finding.outcome} *" if WEAK_PAIR in finding.note else finding.outcome
+
+
 def _at_a_glance(chapter: Chapter, verdicts: list[Verdict], heading: str, name: str) -> None:
-    """Figure 4's claims, with a column for each task."""
+    """Add a table of Figure 4's claims, with a column for each task."""
     rows = [
         {
-            "claim": v.claim.wording,
-            "task": TITLES.get(v.task, v.task),
-            "verdict": v.finding.outcome + " *" * (WEAK_CELL in v.finding.note),
+            "claim": verdict.claim.wording,
+            "task": TITLES.get(verdict.task, verdict.task),
+            "verdict": _marked_outcome(verdict.finding),
         }
-        for v in verdicts
-        if v.claim.compare and FIGURE_4 in v.claim.compare.panels
+        for verdict in verdicts
+        if verdict.claim.compare and FIGURE_4 in verdict.claim.compare.panels
     ]
-    if rows:
-        table = pd.DataFrame(rows).pivot_table("verdict", "claim", "task", "first", sort=False)
-        known = [task for task in TITLES.values() if task in table]
-        table = table[[*known, *table.columns.drop(known)]]
-        chapter.heading(heading)
-        chapter.table(
-            table.fillna("–").reset_index(),
-            name,
-            "* marks a weak cell, where even an oracle's bonus doesn't clearly lead. A dash marks "
-            "a claim that is not made.",
-        )
+    if not rows:
+        return
+    table = pd.DataFrame(rows).pivot_table("verdict", "claim", "task", "first", sort=False)
+    known = [task for task in TITLES.values() if task in table]
+    table = table[[*known, *table.columns.drop(known)]]
+    chapter.heading(heading)
+    chapter.table(
+        table.fillna("–").reset_index(),
+        name,
+        "* marks a weak cell, where even an oracle's bonus doesn't clearly lead. A dash marks "
+        "a claim that is not made.",
+    )
 
 
 def _rungs_apart(chapter: Chapter, results: Results) -> None:
@@ -89,27 +100,35 @@ def _by_source(verdicts: list[Verdict]) -> dict[str, list[Verdict]]:
     return groupby(lambda verdict: verdict.claim.source, verdicts)
 
 
-def write(chapter: Chapter, results: Results) -> None:
-    verdicts, claims = judge(results), results.claims
-    judged = [v for v in verdicts if v.finding.outcome != rules.NOT_JUDGED]
+def _introduction(results: Results, verdicts: list[Verdict]) -> str:
+    claims = results.claims
     tally = Counter(verdict.finding.outcome for verdict in verdicts)
-    if not verdicts:
-        return
-    chapter.text(
-        f"{len(verdicts)} claims: "
-        + ", ".join(f"{tally[outcome]} {outcome}" for outcome in COLOURS if tally[outcome])
-        + ". The rules are in claims.yaml. A claim about learning is supported if all of its "
+    counted = ", ".join(f"{tally[outcome]} {outcome}" for outcome in COLOURS if tally[outcome])
+    text = (
+        f"{len(verdicts)} claims: {counted}. "
+        "The rules are in claims.yaml. A claim about learning is supported if all of its "
         "comparisons support it, and contradicted if one contradicts it. Its row shows the least "
         "favourable one: a difference in normalised score, with an interval that is corrected to "
         f"hold {1 - claims.alpha:.0%} of the time over the claim's comparisons. To match is to "
         f"differ by less than {claims.margin:g}. “No effect” means that the interval rules out "
         "a gain of that size. A computed claim shows its mean and its range."
-        + " Seeds were added while a verdict was open, and n is the look that decided it."
-        * bool(results.plan.seed_schedules)
     )
+    if results.plan.seed_schedules:
+        text += " Seeds were added while a verdict was open, and n is the look that decided it."
+    return text
+
+
+def write(chapter: Chapter, results: Results) -> None:
+    verdicts = judge(results)
+    if not verdicts:
+        return
+    chapter.text(_introduction(results, verdicts))
     if results.plan.verdicts:
         _at_a_glance(chapter, verdicts, "Figure 4 at a glance", "verdicts-at-a-glance")
-    for source, here in _by_source(verdicts if results.plan.verdicts else judged).items():
+        listed = verdicts
+    else:
+        listed = [verdict for verdict in verdicts if verdict.finding.outcome != rules.NOT_JUDGED]
+    for source, here in _by_source(listed).items():
         chapter.heading(WORKS.get(source, source))
         _table(chapter, source, here)
     if results.plan.verdicts:
@@ -117,24 +136,35 @@ def write(chapter: Chapter, results: Results) -> None:
 
 
 def _forest(table: pd.DataFrame, margin: float) -> Figure:
-    figure, ((axes,),) = plots.grid(1, 1, legend_inches=6.8)
+    figure, ((ax,),) = plots.grid(1, 1, legend_inches=6.8)
     figure.set_figheight(0.9 + 0.15 * len(table))
-    axes.axvspan(-margin, margin, color=plots.GREY, alpha=0.15, linewidth=0, label="margin")
-    axes.axvline(0, color=plots.GREY, linewidth=0.8)
+    ax.axvspan(-margin, margin, color=plots.GREY, alpha=0.15, linewidth=0, label="margin")
+    ax.axvline(0, color=plots.GREY, linewidth=0.8)
     for outcome, here in table.groupby("verdict"):
         colour = COLOURS[str(outcome)]
-        axes.hlines(here.index, here["low"], here["high"], color=colour, linewidth=1)
-        axes.plot(here["effect"], here.index, "o", color=colour, markersize=3, label=outcome)
+        ax.hlines(here.index, here["low"], here["high"], color=colour, linewidth=1)
+        ax.plot(here["effect"], here.index, "o", color=colour, markersize=3, label=outcome)
     for row, name in table["name"][table["name"] != table["name"].shift()].items():
-        axes.axhline(row - 0.5, color="#DDDDDD", linewidth=0.6)
-        beside = axes.get_yaxis_transform()
-        axes.text(1.01, row, name, transform=beside, va="center", fontsize=7, parse_math=False)
-    axes.set_yticks(table.index, table["task"] + ": " + table["comparison"], fontsize=7)
+        ax.axhline(row - 0.5, color="#DDDDDD", linewidth=0.6)
+        beside = ax.get_yaxis_transform()
+        ax.text(1.01, row, name, transform=beside, va="center", fontsize=7, parse_math=False)
+    ax.set_yticks(table.index, table["task"] + ": " + table["comparison"], fontsize=7)
     widest = max(margin, table[["effect", "low", "high"]].abs().max().max())
     reach = min(1.1 * widest, max(1.0, table["effect"].abs().max()) + 0.2)
-    axes.set(xlim=(-reach, reach), ylim=(len(table) - 0.5, -0.5), xlabel="normalised difference")
+    ax.set(xlim=(-reach, reach), ylim=(len(table) - 0.5, -0.5), xlabel="normalised difference")
     figure.legend(loc="outside upper center", ncols=len(COLOURS) + 1)
     return figure
+
+
+def _sources(results: Results, verdicts: list[Verdict]) -> list[Source]:
+    sources: list[Source] = []
+    for verdict in verdicts:
+        for conditions in verdict.conditions.values():
+            sources += conditions
+    measures = {verdict.claim.compare.measure for verdict in verdicts if verdict.claim.compare}
+    if "coverage" in measures:
+        sources += [folder for _, folder in results.all_computed("counts")]
+    return sources
 
 
 def write_comparisons(chapter: Chapter, results: Results) -> None:
@@ -151,19 +181,12 @@ def write_comparisons(chapter: Chapter, results: Results) -> None:
         if table.empty:
             continue
         name = f"comparisons-{source}"
-        counted = any(v.claim.compare and v.claim.compare.measure == "coverage" for v in verdicts)
         chapter.heading(WORKS.get(source, source))
         chapter.figure(
             _forest(table, results.claims.margin),
             name,
             "How large is each effect? Intervals are corrected, and cut off at the axes. "
             "Each claim is named on the right, as in claims.yaml.",
-            [
-                x
-                for verdict in verdicts
-                for conditions in verdict.conditions.values()
-                for x in conditions
-            ]
-            + [folder for _, folder in results.all_computed("counts") if counted],
+            _sources(results, verdicts),
         )
         chapter.table(table, name, "The same as numbers.", folded=True)

@@ -1,1 +1,1 @@
-"""The MLflow index of run directories. Nothing else imports MLflow."""
+"""This package keeps the MLflow index of run directories. Nothing else imports MLflow."""

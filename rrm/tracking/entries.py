@@ -1,4 +1,4 @@
-"""Runs as MLflow should show them: a study's, finished or not, and the published ones."""
+"""An entry is a run as MLflow should show it: a study's, finished or not, or a published one."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -28,7 +28,7 @@ class Entry:
     placement: Placement | None = None
 
     def values(self) -> Iterator[tuple[str, float | None, int]]:
-        """Names, values and steps."""
+        """Yield the name, value and step of each point."""
         for row in self.curve:
             yield from ((name, x, int(row["step"])) for name, x in row.items() if name != "step")
         if self.directory:
@@ -43,10 +43,17 @@ def _status(run: Run) -> str:
     return "FAILED" if run.diverged else "FINISHED"
 
 
+def _status_of_work(work: Work) -> str:
+    if work.running():
+        return "RUNNING"
+    return "FAILED" if work.failure() else "KILLED"
+
+
 def of_study(is_current: Callable[[str, str], bool]) -> Iterator[Entry]:
     finished = set()
     for directory in run_directories(RUNS):
-        finished.add(run_hash := directory.name.partition("-")[2])
+        run_hash = directory.name.partition("-")[2]
+        finished.add(run_hash)
         try:
             if not is_current(run_hash, RECORD):
                 run = read_run(directory)
@@ -54,19 +61,25 @@ def of_study(is_current: Callable[[str, str], bool]) -> Iterator[Entry]:
         except UserError as error:
             print(f"Left out of MLflow: {error}.", file=sys.stderr)
     for work in Work.all(Path()):
-        if work.directory.name not in finished and (progress := work.progress()):
-            status = "RUNNING" if work.running() else "FAILED" if work.failure() else "KILLED"
-            if not is_current(progress["hash"], version := f"{status}:{len(progress['curve'])}"):
-                yield Entry(progress, progress["curve"], status, version)
+        if work.directory.name in finished:
+            continue
+        progress = work.progress()
+        if not progress:
+            continue
+        status = _status_of_work(work)
+        version = f"{status}:{len(progress['curve'])}"
+        if not is_current(progress["hash"], version):
+            yield Entry(progress, progress["curve"], status, version)
 
 
 def of_published(is_current: Callable[[str, str], bool]) -> Iterator[Entry]:
-    """Figure 4 first, so that it is soonest there to see."""
+    """Yield Figure 4's runs first, so that they are soonest there to see."""
     source = Published(Path.cwd(), nearest(Path.cwd()))
     if all(is_current(run_hash, PUBLISHED) for run_hash in source.runs):
         return
-    for placed in placements(source):
-        if not is_current((run := placed.run).hash, PUBLISHED):
-            shown = ("step", *PUBLISHED_CURVES)
+    shown = ("step", *PUBLISHED_CURVES)
+    for placement in placements(source):
+        run = placement.run
+        if not is_current(run.hash, PUBLISHED):
             curve = [{key: x for key, x in row.items() if key in shown} for row in run.curve()]
-            yield Entry(run.record, curve, _status(run), PUBLISHED, run.directory, placed)
+            yield Entry(run.record, curve, _status(run), PUBLISHED, run.directory, placement)

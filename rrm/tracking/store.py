@@ -1,4 +1,4 @@
-"""Where MLflow keeps its index, and how it is opened. Paths are from the study's folder."""
+"""This module locates and opens MLflow's store. Paths are from the study's folder."""
 
 import os
 import sqlite3
@@ -9,7 +9,8 @@ from typing import Any
 
 from rrm.records.work import STATE
 
-DATABASE, ARTIFACTS = Path("mlflow.db"), Path("mlartifacts")
+DATABASE = Path("mlflow.db")
+ARTIFACTS = Path("mlartifacts")
 # Relative, because a URI can't hold every character that an absolute path may have.
 LOCAL_URI = f"sqlite:///{DATABASE}"
 EXPERIMENT, PUBLISHED_EXPERIMENT = "rrm", "rrm-published"
@@ -31,9 +32,12 @@ def tracking_uri() -> str:
 
 
 def check_answers() -> None:
-    """Any answer will do. Retries are for a server that is there, and would make a dead one cost
-    minutes."""
-    if (uri := tracking_uri()).startswith(("http:", "https:")):
+    """Raise unless a server gives some answer.
+
+    Retries are for a server that is there, and would make a dead one cost minutes.
+    """
+    uri = tracking_uri()
+    if uri.startswith(("http:", "https:")):
         import requests
 
         with suppress(requests.exceptions.SSLError):  # MLflow has its own certificate settings

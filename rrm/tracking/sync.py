@@ -1,4 +1,4 @@
-"""Mirrors run directories, and runs in progress, into MLflow. Doing it twice changes nothing."""
+"""A sync mirrors finished and running runs into MLflow. Doing it twice changes nothing."""
 
 import math
 import re
@@ -59,9 +59,9 @@ class Mirror:
         self.client = store.open_client()
         self.experiment = store.open_experiment(self.client, experiment)
         self.known: dict[str, Any] = {}
-        self.look_up("")
+        self.fetch("")
 
-    def look_up(self, query: str) -> None:
+    def fetch(self, query: str) -> None:
         from mlflow.entities import ViewType
 
         page = None
@@ -75,7 +75,8 @@ class Mirror:
 
     def _note(self, run: Any) -> None:
         """A request that was sent again, since its answer was lost, can leave an empty twin."""
-        other = self.known.get(run_hash := run.data.tags.get(HASH_TAG))
+        run_hash = run.data.tags.get(HASH_TAG)
+        other = self.known.get(run_hash)
         if other is None or other.info.run_id == run.info.run_id or run_hash is None:
             self.known[run_hash] = run
             return
@@ -98,7 +99,8 @@ class Mirror:
     def _write(self, entry: Entry) -> None:
         from mlflow.entities import Param
 
-        record, client = entry.record, self.client
+        record = entry.record
+        client = self.client
         config = RunConfig.model_validate(record["config"])
         tags, measures = _placed(entry.placement) if entry.placement else ({}, [])
         tags |= {"task": config.task, "rung": str(config.rung), "method": config.method}
@@ -111,7 +113,8 @@ class Mirror:
             tags={HASH_TAG: record["hash"]},
             run_name=f"{config.place}/{config.method}/{config.seed}-{record['hash'][:6]}",
         )
-        self.known[record["hash"]], run_id = run, run.info.run_id
+        self.known[record["hash"]] = run
+        run_id = run.info.run_id
         # A point with the same timestamp is stored once, and with a new one twice.
         metrics = _metrics([*entry.values(), *measures], run.info.start_time)
         params = [Param(key, str(value)) for key, value in config.flat().items()]
@@ -119,8 +122,9 @@ class Mirror:
         for first in range(MOST_METRICS, len(metrics), MOST_METRICS):
             client.log_batch(run_id, metrics[first : first + MOST_METRICS])
         if entry.directory:
-            for name in (MANIFEST, CURVE, WEIGHTS) if entry.version == RECORD else ():
-                client.log_artifact(run_id, str(entry.directory / name))
+            if entry.version == RECORD:
+                for name in (MANIFEST, CURVE, WEIGHTS):
+                    client.log_artifact(run_id, str(entry.directory / name))
             client.set_terminated(run_id, entry.status, int(1000 * record["finished"]))
         else:
             client.update_run(run_id, entry.status)
@@ -134,11 +138,17 @@ class Mirror:
             written += 1
         return written
 
-    def place(self, placement: Placement) -> None:
+    def place_all(self, latest: Results | None) -> None:
         """A run's record doesn't say which scale and panel it serves. The latest plan does."""
-        run, (tags, measures) = self.known.get(placement.run.hash), _placed(placement)
+        if latest is not None:
+            for placement in placements(latest):
+                self._place(placement)
+
+    def _place(self, placement: Placement) -> None:
+        run = self.known.get(placement.run.hash)
         if not run or run.info.lifecycle_stage == "deleted":
             return
+        tags, measures = _placed(placement)
         if run.data.tags.get(PLACED_TAG) != tags[PLACED_TAG]:
             metrics = _metrics(measures, time.time_ns() // 10**6)
             self.client.log_batch(run.info.run_id, metrics, tags=_tags(tags))
@@ -155,15 +165,17 @@ def _writing(lock: str) -> Iterator[None]:
         except UserError:
             raise
         except Exception as error:  # MLflow passes on its database's and its client's own errors
-            cure = next(x for pattern, x in CURES.items() if re.search(pattern, str(error)))
-            cure = "`rrm sync --rebuild` makes a new one" if uri == store.LOCAL_URI else cure
+            if uri == store.LOCAL_URI:
+                cure = "`rrm sync --rebuild` makes a new one"
+            else:
+                cure = next(x for pattern, x in CURES.items() if re.search(pattern, str(error)))
             cause = " ".join(str(error).split())
             told = re.sub(r"//[^/@ ]*@", "//", f"{uri}: {cause}")[:400]  # without any password
             raise UserError(f"Can't update the MLflow store at {told}. {cure}.") from error
 
 
 def sync(rebuild: bool = False, latest: Results | None = None) -> int:
-    """Mirror the working directory's study. Returns how many runs were added or changed."""
+    """Mirror the working directory's study, and return how many runs were added or changed."""
     with _writing("mlflow.lock"):  # parallel first writers crash on creating the schema
         if rebuild:
             if store.tracking_uri() != store.LOCAL_URI:
@@ -171,13 +183,12 @@ def sync(rebuild: bool = False, latest: Results | None = None) -> int:
             print(f"The old store is now in {store.retire_local_store()}.", file=sys.stderr)
         mirror = Mirror()
         written = mirror.write_all(entries.of_study(mirror.is_current))
-        for placement in placements(latest) if latest else ():
-            mirror.place(placement)
+        mirror.place_all(latest)
         return written
 
 
 class Follower:
-    """Keeps the store up to date, and asks it only about runs that have changed on the disk."""
+    """A follower keeps the store up to date, and asks it only about runs that changed on disk."""
 
     def __init__(self, latest: Callable[[], Results | None]) -> None:
         self.latest = latest
@@ -186,21 +197,20 @@ class Follower:
 
     def _is_current(self, run_hash: str, version: str) -> bool:
         if not self.mirror.is_current(run_hash, version):  # another process may have written it
-            self.mirror.look_up(f"tags.`{HASH_TAG}` = '{run_hash}'")
+            self.mirror.fetch(f"tags.`{HASH_TAG}` = '{run_hash}'")
         return self.mirror.is_current(run_hash, version)
 
     def step(self) -> int:
         with _writing("mlflow.lock"):
             changed = list(entries.of_study(self._is_current))
             written = self.mirror.write_all(changed)
-            results = any(entry.directory for entry in changed) and self.latest()
-            for placement in placements(results) if results else ():
-                self.mirror.place(placement)
+            if any(entry.directory for entry in changed):
+                self.mirror.place_all(self.latest())
             return written
 
 
 def sync_published() -> int:
-    """Into an experiment of their own. Call `sync` first, which makes the store."""
+    """Mirror the published runs into their own experiment. Call `sync` first, to make the store."""
     with _writing("mlflow-published.lock"):
         mirror = Mirror(store.PUBLISHED_EXPERIMENT)
         return mirror.write_all(entries.of_published(mirror.is_current))

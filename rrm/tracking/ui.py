@@ -1,4 +1,4 @@
-"""Serves MLflow's UI, and keeps syncing so that running jobs show."""
+"""This module serves MLflow's UI, and keeps syncing so that running jobs show."""
 
 import os
 import signal
@@ -20,7 +20,8 @@ SYNC_SECONDS = 5
 
 def _add_published() -> None:
     try:
-        if added := sync_published():
+        added = sync_published()
+        if added:
             print(f"{added:,} published runs were added.", flush=True)
     except UserError as error:
         print(error, file=sys.stderr)
@@ -34,7 +35,8 @@ def serve(port: int, latest: Callable[[], Results | None]) -> None:
         if probe.connect_ex((HOST, port)) == 0:
             raise UserError(f"--port: {port} is in use. Choose another.")
     sync(latest=latest())
-    follower, client = Follower(latest), store.open_client()
+    follower = Follower(latest)
+    client = store.open_client()
     names = {"Your runs": store.EXPERIMENT, "Published runs": store.PUBLISHED_EXPERIMENT}
     experiments = {label: store.open_experiment(client, name) for label, name in names.items()}
     command = [sys.executable, "-m", "mlflow", "ui", "--backend-store-uri", uri, "--workers", "1"]

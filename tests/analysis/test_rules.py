@@ -1,9 +1,10 @@
-"""The rule that turns two samples into a verdict: by hand, and under simulation."""
+"""The rule that turns two samples into a verdict is checked by hand, and under simulation."""
 
 import numpy as np
 import pytest
 
-from benchmarks.verdicts import LOOKS, PAIRS, simulate
+from benchmarks.verdicts import LOOKS as SEED_SCHEDULE
+from benchmarks.verdicts import PAIRS, simulate
 from rrm.analysis.rules import CONTRADICTED, INCONCLUSIVE, SUPPORTED, compare, deciding
 from rrm.config.claims import Claims
 
@@ -51,17 +52,17 @@ def test_the_worst_comparison_decides():
     assert worst == [win, tie, loss]
 
 
-def test_the_first_look_that_decides_is_final():
+def test_the_first_stage_that_decides_is_final():
     early = np.concatenate([1 + FIVE, -NOISE[:35] - 1])
-    found = compare(early, NOISE[:40], "beats", 1, RULES, LOOKS)
+    found = compare(early, NOISE[:40], "beats", 1, RULES, SEED_SCHEDULE)
     assert (found.outcome, found.seeds) == (SUPPORTED, 5)
     assert compare(early, NOISE[:40] + 0.2, "beats", 1, RULES).outcome == CONTRADICTED
 
 
-def test_a_look_spends_its_share_of_alpha_and_seeds_between_looks_wait():
+def test_a_stage_spends_its_share_of_alpha_and_seeds_between_stages_wait():
     scores = 0.5 + 10 * NOISE[:14]
-    found = compare(scores, scores, "beats", 1, RULES, LOOKS, unseen=False)
-    # Look 2 adds 5 of 40 seeds. t(18) is 3.095 at 0.05 / 8 / 2, and the standard error is 1 / 15.
+    found = compare(scores, scores, "beats", 1, RULES, SEED_SCHEDULE, unseen=False)
+    # Stage 2 adds 5 of 40 seeds. t(18) is 3.095 at 0.05 / 8 / 2, and the standard error is 1 / 15.
     assert (found.seeds, found.interval.high) == (10, pytest.approx(3.095 / 15, abs=1e-3))
 
 

@@ -1,4 +1,4 @@
-"""Intervals and aggregates against known answers."""
+"""Intervals and aggregates are checked against known answers."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""From records on the disk, through claims.yaml, to verdicts."""
+"""Records on the disk lead, through claims.yaml, to the right verdicts."""
 
 import numpy as np
 import pytest
@@ -24,7 +24,8 @@ def planted(study, scale, gains):
 
 
 def findings(study, scale, gains=GAINS, rung=None):
-    return {(v.name, v.task): v.finding for v in judge(planted(study, scale, gains), rung)}
+    verdicts = judge(planted(study, scale, gains), rung)
+    return {(verdict.name, verdict.task): verdict.finding for verdict in verdicts}
 
 
 def test_the_papers_claims_get_the_verdicts_of_planted_scores(study):
@@ -52,7 +53,7 @@ def test_a_score_is_the_mean_over_the_rungs_and_each_can_be_judged_apart(study):
     ("oracle", "placebo", "weak"),
     [([0, 0, 0.31], 0, False), (0.29, 0, True), (0.5, 0.25, True), (0.5, [0.5, 0, 0.5], False)],
 )
-def test_a_cell_is_weak_unless_its_oracle_leads_both_controls_on_a_rung(
+def test_a_task_agent_pair_is_weak_unless_its_oracle_leads_both_controls_on_a_rung(
     study, oracle, placebo, weak
 ):
     sac = {"sac": 0.0, "sac-gru": 0.3, "sac-tru": 0.3, "sac-oracle": 0.4}
@@ -69,10 +70,12 @@ def test_quick_judges_nothing_about_learning(study):
 
 def test_every_comparison_has_runs_at_the_published_scale(study):
     planned = {
-        (r.panel, r.config.task, r.config.method) for r in study.conditions(scale="standard")
+        (condition.panel, condition.config.task, condition.config.method)
+        for condition in study.conditions(scale="standard")
     }
     for name, claim in load_claims(study.root).claims.items():
-        if (rule := claim.compare) and rule.measure != "coverage":
+        rule = claim.compare
+        if rule and rule.measure != "coverage":
             for method in filter(lambda x: isinstance(x, str), [*rule.methods, rule.other]):
                 for task in rule.envs:
                     assert any((panel, task, method) in planned for panel in rule.panels), name
@@ -89,13 +92,14 @@ def test_each_clock_of_section_3_is_judged_alone(study):
     (counts,) = plan.computations
     lags = {"horizon 20, modulus 7": -0.2, "horizon 30, modulus 61": 0.2}
     rows = [
-        f'"{clock}",0.1,{kind},{seed},{0.5 + 0.01 * seed - lag * (kind != "states")}\n'
+        f'"{clock}",0.1,{kind},{seed},{level + 0.01 * seed}\n'
         for clock, lag in lags.items()
-        for kind in ("states", "observations")
+        for kind, level in (("states", 0.5), ("observations", 0.5 - lag))
         for seed in range(5)
     ]
     table = "".join(["clock,scale,counts,seed,coverage\n", *rows]).encode()
     write_computation(study.root / counts.directory, {}, {"curves.csv": table})
-    found = {v.name: v.finding.outcome for v in judge(Results(study.root, plan))}
+    verdicts = judge(Results(study.root, plan))
+    found = {verdict.name: verdict.finding.outcome for verdict in verdicts}
     assert found["observations-too-coarse"] == "supported"
     assert found["observations-too-coarse-on-7"] == "contradicted"

@@ -36,16 +36,18 @@ def test_each_task_in_a_row_has_its_own_scale(study):
 
 
 def panel_beside_figure_4(study, settings, levels):
-    """Figure 4 ranks the methods as they are listed. Returns the panel's sentences."""
+    """Figure 4 ranks the methods as they are listed. Return the panel's sentences."""
     panel = {"envs": "clock", "rungs": 0, "methods": [*levels], "set": settings}
     study.set("scales/smoke/ablations", {"other": panel})
-    groups, methods = "exploration,ablations", ",".join(levels)
+    groups = "exploration,ablations"
+    methods = ",".join(levels)
     plan = study.untraced_plan(groups=groups, envs="clock", methods=methods, seeds=2, rungs=0)
     in_figure_4 = dict(zip(levels, (0.4, 0.3, 0.2, 0.1), strict=True))
     for run in plan.distinct_runs:
         scores = levels if run.group == "ablations" else in_figure_4
         write_score(study.root, run, scores[run.config.method])
-    ablations.write(chapter := Chapter(study.root, "", ""), Results(study.root, plan))
+    chapter = Chapter(study.root, "", "")
+    ablations.write(chapter, Results(study.root, plan))
     return [line for block in chapter.blocks for line in block.get("lines", [])]
 
 

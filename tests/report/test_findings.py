@@ -13,19 +13,20 @@ def lines_of(study, scores, seeds):
     plan = study.untraced_plan(scale="standard", groups="exploration", **selection)
     for run in plan.runs:
         write_score(study.root, run, scores[run.config.method])
-    findings.write(chapter := Chapter(study.root, "", ""), Results(study.root, plan))
+    chapter = Chapter(study.root, "", "")
+    findings.write(chapter, Results(study.root, plan))
     return chapter.blocks[-1]["lines"]
 
 
 def test_every_number_of_the_findings_follows_from_the_runs(study):
-    ranking, paper, conditions = lines_of(study, SCORES, 40)
+    ranking, paper, pairs = lines_of(study, SCORES, 40)
     assert ranking.endswith(
         "over Clock are: rnd-fc 0.70, rnd-tru 0.45, rnd-gru 0.15. With no bonus it is 0.20. "
         "With the oracle's it is 0.90."
     )
     # The TRU beats the GRU. Neither beats observations, and the GRU loses to no bonus.
     assert paper == "Verdicts on the paper's claims: 1 supported, 2 contradicted."
-    assert conditions == "1 of 1 pairs of task and agent can tell methods apart."
+    assert pairs == "1 of 1 pairs of task and agent can tell methods apart."
 
 
 @pytest.mark.parametrize(("placebo", "warned"), [(0.25, False), (0.5, True)])
@@ -34,6 +35,5 @@ def test_a_placebo_is_no_bonus_and_its_lead_is_named(study, placebo, warned):
     ending = f"are: rnd-fc 0.10. With no bonus it is 0.20. With the placebo's it is {placebo:.2f}."
     assert lines[0].endswith(ending)
     warnings = [line.split(". ")[0] for line in lines if line.startswith("A placebo")]
-    assert warnings == warned * [
-        "A placebo that pays noise leads the plain agent by 0.30 on Clock under PPO"
-    ]
+    warning = "A placebo that pays noise leads the plain agent by 0.30 on Clock under PPO"
+    assert warnings == ([warning] if warned else [])

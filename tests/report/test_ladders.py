@@ -11,8 +11,10 @@ from tests.records_on_disk import write_score
 def test_scores_seeds_that_solve_and_censored_first_rewards(study):
     plan = study.untraced_plan(scale="standard", groups="exploration", envs="clock", methods="ppo")
     for run in plan.runs:
-        solves = run.config.seed < (5, 3, 1)[run.config.rung]
-        write_score(study.root, run, 0.9 * solves, 100 * run.config.seed if solves else None)
+        if run.config.seed < (5, 3, 1)[run.config.rung]:
+            write_score(study.root, run, 0.9, first_reward=100 * run.config.seed)
+        else:
+            write_score(study.root, run, 0.0)
     ladders.write(Chapter(study.root, "", ""), Results(study.root, plan))
     scores, solved, first = (
         pd.read_csv(study.root / f"tables/{x}.csv") for x in ("scores", "solved", "first-reward")
@@ -26,7 +28,8 @@ def test_rung_0s_verdict_and_each_rungs_effect_stand_apart(study):
     selection = {"envs": "clock", "methods": "rnd-tru,rnd-gru", "seeds": 40}
     plan = study.untraced_plan(scale="standard", groups="exploration", **selection)
     for run in plan.runs:
-        write_score(study.root, run, 0.4 + 0.2 * run.config.rung * (run.config.method == "rnd-tru"))
+        gain = 0.2 * run.config.rung if run.config.method == "rnd-tru" else 0
+        write_score(study.root, run, 0.4 + gain)
     verdicts.write(Chapter(study.root, "", ""), Results(study.root, plan))
     claim = "Under PPO, the TRU beats the GRU"
     for name, expected in (("at-a-glance", "supported"), ("on-rung-0", "no effect")):

@@ -18,8 +18,8 @@ def test_a_map_shows_a_bonus_against_its_mean_and_keeps_places_that_pay_nothing(
 
 
 def test_a_figure_has_a_palette_that_keeps_its_lines_colours(tmp_path):
-    figure, ((axes,),) = plots.grid(1, 1)
-    axes.plot([0, 1], color=plots.ORANGE, linewidth=3)
+    figure, ((ax,),) = plots.grid(1, 1)
+    ax.plot([0, 1], color=plots.ORANGE, linewidth=3)
     Chapter(tmp_path, "a", "A").figure(figure, "line", "", [])
     with Image.open(tmp_path / "figures/line.png") as picture:
         assert picture.mode == "P"
@@ -28,11 +28,12 @@ def test_a_figure_has_a_palette_that_keeps_its_lines_colours(tmp_path):
 
 
 def test_pale_bands_keep_their_hues_among_many_lines(tmp_path):
-    figure, ((axes,),) = plots.grid(1, 1)
-    hues, rng = ["#0072B2", "#8E2FBF", "#009E73", "#D55E00", "#E69F00"], np.random.default_rng(0)
+    figure, ((ax,),) = plots.grid(1, 1)
+    hues = ["#0072B2", "#8E2FBF", "#009E73", "#D55E00", "#E69F00"]
+    rng = np.random.default_rng(0)
     for index, hue in enumerate(hues):
-        axes.fill_between([0, 39], index, index + 1, color=hue, alpha=0.11, linewidth=0)
-        axes.plot(rng.uniform(4, 8, 40), color=hue)
+        ax.fill_between([0, 39], index, index + 1, color=hue, alpha=0.11, linewidth=0)
+        ax.plot(rng.uniform(4, 8, 40), color=hue)
     Chapter(tmp_path, "a", "A").figure(figure, "bands", "", [])
     with Image.open(tmp_path / "figures/bands.png") as picture:
         shown = np.array([x for count, x in picture.convert("RGB").getcolors() if count > 500])

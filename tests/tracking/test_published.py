@@ -1,4 +1,4 @@
-"""What MLflow shows of published runs, and of a run's place in its plan."""
+"""MLflow shows the published runs, and each run's place in its plan."""
 
 import pytest
 

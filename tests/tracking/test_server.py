@@ -1,4 +1,4 @@
-"""Syncing with a server that refuses, and beside another process that syncs."""
+"""A sync copes with a server that refuses, and with another process that syncs."""
 
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer

@@ -3,34 +3,35 @@ import pytest
 
 from rrm.analysis.optima import exact_clock
 from rrm.analysis.results import Results
-from rrm.report import ablations, sweeps
+from rrm.report import ablations, varied
 from rrm.report.document import Chapter
 from tests.baselines_on_disk import write_scores
 
 LEVELS = {"ppo": 0.2, "rnd-tru": 0.6}
 
 
-def swept(study, vary, methods=tuple(LEVELS), envs="clock"):
+def plan_varying(study, vary, methods=tuple(LEVELS), envs="clock"):
     panel = {"envs": envs, "methods": list(methods), "vary": vary}
-    study.set("scales/smoke/panels", {"mine": {"sweep": panel}})
+    study.set("scales/smoke/panels", {"mine": {"grid": panel}})
     return study.untraced_plan(groups="mine", seeds=5)
 
 
 def chapter_of(study, plan):
     write_scores(study, plan, LEVELS)
-    chapter, results = Chapter(study.root, "", ""), Results(study.root, plan)
+    chapter = Chapter(study.root, "", "")
+    results = Results(study.root, plan)
     ablations.write(chapter, results, "mine")
     return [block["name"] for block in chapter.blocks if block["kind"] == "figure"], results
 
 
 def test_each_value_has_its_own_references_and_differences(study):
-    _, results = chapter_of(study, swept(study, {"env.modulus": [3, 7, 5]}))
+    _, results = chapter_of(study, plan_varying(study, {"env.modulus": [3, 7, 5]}))
     exact = {
-        c.point["env.modulus"]: exact_clock(c.config.env, "discounted_return")
-        for c in results.conditions
+        condition.point["env.modulus"]: exact_clock(condition.config.env, "discounted_return")
+        for condition in results.conditions
     }
     low, high = zip(*(exact[modulus] for modulus in (3, 5, 7)), strict=True)
-    scores = sweeps._figure(results, results.conditions, "env.modulus", "discounted_return").axes[0]
+    scores = varied._figure(results, results.conditions, "env.modulus", "discounted_return").axes[0]
     lines = {line.get_label(): line for line in scores.lines}
     lines |= {bars.get_label(): bars.lines[0] for bars in scores.containers}
     expected = {"random": 0, "optimal": 1} | LEVELS
@@ -39,7 +40,7 @@ def test_each_value_has_its_own_references_and_differences(study):
         assert list(lines[name].get_ydata()) == pytest.approx(
             [x + level * (y - x) for x, y in zip(low, high, strict=True)], rel=1e-5
         )
-    table = pd.read_csv(study.root / "tables/group-mine-sweep-differences.csv")
+    table = pd.read_csv(study.root / "tables/group-mine-grid-differences.csv")
     assert list(table["comparison"]) == [
         f"rnd-tru, modulus {x} − ppo, modulus {x}" for x in (3, 7, 5)
     ]
@@ -49,7 +50,7 @@ def test_each_value_has_its_own_references_and_differences(study):
 
 
 @pytest.mark.parametrize(
-    ("vary", "axes", "differences"),
+    ("vary", "options", "differences"),
     [
         (
             {"memory.name": ["tru", "gru"], "bonus.scale": [0.01, 1]},
@@ -60,14 +61,16 @@ def test_each_value_has_its_own_references_and_differences(study):
         ({"steps": [4096, 8192]}, ["steps"], 0),
     ],
 )
-def test_any_vary_of_one_method_gets_its_plots(study, vary, axes, differences):
-    figures, _ = chapter_of(study, swept(study, vary, ["rnd-tru"]))
-    assert [name.partition("-by-")[2] for name in figures] == [*axes, ""]
+def test_any_vary_of_one_method_gets_its_plots(study, vary, options, differences):
+    figures, _ = chapter_of(study, plan_varying(study, vary, ["rnd-tru"]))
+    assert [name.partition("-by-")[2] for name in figures] == [*options, ""]
     tables = study.root.glob("tables/*-differences.csv")
     assert sum(len(pd.read_csv(table)) for table in tables) == differences
 
 
 def test_a_varied_task_gets_a_random_score_for_each_value(study):
-    plan = swept(study, {"env.nearest": [5, 9]}, envs="my-way-home")
-    sheets = {x.label: x.subject["env"]["nearest"] for x in plan.computations if x.name == "task"}
-    assert sheets == {"task/my-way-home": 5, "task/my-way-home/nearest-9": 9}
+    plan = plan_varying(study, {"env.nearest": [5, 9]}, envs="my-way-home")
+    summaries = {
+        x.label: x.subject["env"]["nearest"] for x in plan.computations if x.name == "task"
+    }
+    assert summaries == {"task/my-way-home": 5, "task/my-way-home/nearest-9": 9}

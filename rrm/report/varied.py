@@ -1,7 +1,8 @@
-"""What a panel's `vary` shows: score against the option, and differences at each of its values."""
+"""A panel's `vary` is shown as scores against the option, and differences at each value."""
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,55 +19,71 @@ from rrm.report import plots
 from rrm.report.document import Chapter, number
 from rrm.report.exploration import MOST_COLUMNS, reference_scores, titled
 
-WHOLE_POINT = "setting"  # the axis of a sweep whose options don't vary one by one
+WHOLE_POINT = "setting"  # the x axis where the options don't vary one by one
 LOG_SPAN = 20  # values that span this factor get a logarithmic axis
-Gap = tuple[Condition, Condition, Interval, str]  # with why it has no value, if it has none
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A gap is a condition's mean over training, less that of the first in its group."""
+
+    condition: Condition
+    first: Condition
+    interval: Interval
+    problem: str  # why it has no value, if it has none
 
 
 def _gaps(results: Results, groups: list[list[Condition]], metric: str) -> Iterator[Gap]:
     for first, *others in groups:
         for condition in others:
             problem = unlike([condition], [first])
-            found = difference(
-                raw_areas(results, condition, metric), raw_areas(results, first, metric), 0.05
-            )
-            yield condition, first, Interval(math.nan) if problem else found, problem
+            if problem:
+                interval = Interval(math.nan)
+            else:
+                areas = raw_areas(results, condition, metric)
+                interval = difference(areas, raw_areas(results, first, metric), 0.05)
+            yield Gap(condition, first, interval, problem)
 
 
 def _at_each_setting(conditions: list[Condition]) -> list[list[Condition]]:
-    return list(
-        groupby(lambda condition: (condition.setting, condition.agent), conditions).values()
-    )
+    groups = groupby(lambda condition: (condition.setting, condition.agent), conditions)
+    return list(groups.values())
 
 
 def differences(
     chapter: Chapter, results: Results, conditions: list[Condition], metric: str, name: str
 ) -> None:
-    """Each method against its agent's first. A method that is alone meets its own first value."""
+    """Set each method against its agent's first. One that is alone meets its own first value."""
     groups = _at_each_setting(conditions)
-    if alone := all(len(group) == 1 for group in groups):
-        groups = list(
-            groupby(lambda condition: (condition.place, condition.agent), conditions).values()
-        )
-    rows = [
-        {"task": condition.place, "comparison": f"{condition.label} − {first.label}"}
-        | {"effect": found.value, "low": found.low, "high": found.high, "note": problem}
-        for condition, first, found, problem in _gaps(results, groups, metric)
-        if not (alone and problem)
-    ]
-    if rows:
-        data = pd.DataFrame(rows)
-        interval = data["low"].map(number) + " to " + data["high"].map(number)
-        shown = data[["task", "comparison", "effect"]].assign(
-            interval=interval.where(data["low"].notna(), "–")
-        )
-        chapter.table(
-            shown.join(data["note"]) if any(data["note"]) else shown,
-            name,
-            f"Differences in the mean {metric.replace('_', ' ')} over training, with Welch's 95% "
-            "intervals. They are not corrected for their number.",
-            data,
-        )
+    alone = all(len(group) == 1 for group in groups)
+    if alone:
+        by_place = groupby(lambda condition: (condition.place, condition.agent), conditions)
+        groups = list(by_place.values())
+    data = pd.DataFrame(
+        {
+            "task": gap.condition.place,
+            "comparison": f"{gap.condition.label} − {gap.first.label}",
+            "effect": gap.interval.value,
+            "low": gap.interval.low,
+            "high": gap.interval.high,
+            "note": gap.problem,
+        }
+        for gap in _gaps(results, groups, metric)
+        if not (alone and gap.problem)
+    )
+    if data.empty:
+        return
+    interval = data["low"].map(number) + " to " + data["high"].map(number)
+    shown = data[["task", "comparison", "effect"]].assign(
+        interval=interval.where(data["low"].notna(), "–")
+    )
+    chapter.table(
+        shown.join(data["note"]) if any(data["note"]) else shown,
+        name,
+        f"Differences in the mean {metric.replace('_', ' ')} over training, with Welch's 95% "
+        "intervals. They are not corrected for their number.",
+        data,
+    )
 
 
 def _options(conditions: list[Condition]) -> list[str]:
@@ -78,71 +95,72 @@ def _options(conditions: list[Condition]) -> list[str]:
 
 
 def _place_values(
-    axes: Axes, conditions: list[Condition], option: str
+    ax: Axes, conditions: list[Condition], option: str
 ) -> Callable[[Condition], float]:
-    """Labels the x axis, and returns where a cell lies on it."""
+    """Label the x axis, and return a function that says where a condition lies on it."""
 
     def value(condition: Condition) -> Any:
         return condition.varied if option == WHOLE_POINT else condition.point.get(option)
 
     values = {str(value(condition)): value(condition) for condition in conditions}
     if all(type(x) in (int, float) for x in values.values()):
-        places, labels = values, list(map(number, values.values()))
+        places = values
+        labels = list(map(number, values.values()))
         if 0 < LOG_SPAN * min(values.values()) <= max(values.values()):
-            axes.set_xscale("log")
+            ax.set_xscale("log")
     else:
-        places, labels = {text: index for index, text in enumerate(values)}, list(values)
-    axes.set_xticks(list(places.values()), labels, rotation=30 * (len("".join(labels)) > 30))
-    axes.minorticks_off()
-    axes.set_xlabel(option)
+        places = {text: index for index, text in enumerate(values)}
+        labels = list(values)
+    crowded = len("".join(labels)) > 30
+    ax.set_xticks(list(places.values()), labels, rotation=30 if crowded else 0)
+    ax.minorticks_off()
+    ax.set_xlabel(option)
     return lambda condition: places[str(value(condition))]
 
 
-def _series(axes: Axes, points: list[tuple[float, Interval]], **style: Any) -> None:
+def _series(ax: Axes, points: list[tuple[float, Interval]], **style: Any) -> None:
     rows = sorted((x, found.value, found.low, found.high) for x, found in points)
     x, mean, low, high = np.array(rows).T
-    axes.errorbar(x, mean, (mean - low, high - mean), marker="o", ms=3.5, capsize=2.5, **style)
+    ax.errorbar(x, mean, (mean - low, high - mean), marker="o", ms=3.5, capsize=2.5, **style)
 
 
 def _draw_scores(
-    axes: Axes,
+    ax: Axes,
     results: Results,
     conditions: list[Condition],
     option: str,
     metric: str,
-    colours: dict,
+    colours: dict[str, str],
 ) -> None:
-    place = _place_values(axes, conditions, option)
+    place = _place_values(ax, conditions, option)
     for method, series in groupby(lambda condition: condition.method, conditions).items():
         points = [
             (place(condition), difference(raw_areas(results, condition, metric), 0.0, 0.05))
             for condition in series
         ]
-        _series(axes, points, color=colours[method], label=method)
+        _series(ax, points, color=colours[method], label=method)
     references = {
         place(condition): reference_scores(results, condition, metric)
         for condition in reversed(conditions)
     }
     for name, line in pd.DataFrame(references).T.sort_index().dropna(axis=1, how="all").items():
-        axes.plot(line, marker="_", markersize=9, **plots.reference_style(str(name)))
+        ax.plot(line, marker="_", markersize=9, **plots.reference_style(str(name)))
 
 
 def _draw_gaps(
-    axes: Axes,
+    ax: Axes,
     results: Results,
     conditions: list[Condition],
     option: str,
     metric: str,
-    colours: dict,
+    colours: dict[str, str],
 ) -> None:
-    place, gaps = (
-        _place_values(axes, conditions, option),
-        list(_gaps(results, _at_each_setting(conditions), metric)),
-    )
-    for method, series in groupby(lambda gap: gap[0].method, gaps).items():
-        points = [(place(condition), found) for condition, _, found, _ in series]
-        _series(axes, points, color=colours[method], label=f"{method} − {series[0][1].method}")
-    axes.axhline(0, color=plots.GREY, linewidth=0.8)
+    place = _place_values(ax, conditions, option)
+    gaps = _gaps(results, _at_each_setting(conditions), metric)
+    for method, series in groupby(lambda gap: gap.condition.method, gaps).items():
+        points = [(place(gap.condition), gap.interval) for gap in series]
+        _series(ax, points, color=colours[method], label=f"{method} − {series[0].first.method}")
+    ax.axhline(0, color=plots.GREY, linewidth=0.8)
 
 
 def _figure(results: Results, conditions: list[Condition], option: str, metric: str) -> Figure:
@@ -150,25 +168,24 @@ def _figure(results: Results, conditions: list[Condition], option: str, metric: 
         others = "" if option == WHOLE_POINT else condition.varied_except(option)
         return ", ".join(filter(None, [titled(condition.place), others]))
 
-    facets, colours = (
-        groupby(facet, conditions),
-        plots.colours(condition.method for condition in conditions),
-    )
+    facets = groupby(facet, conditions)
+    colours = plots.colours(condition.method for condition in conditions)
     columns = min(len(facets), MOST_COLUMNS)
-    depth = 1 + any(len(group) > 1 for group in _at_each_setting(conditions))
+    has_gaps = any(len(group) > 1 for group in _at_each_setting(conditions))
+    depth = 2 if has_gaps else 1  # rows of plots for each row of facets
     figure, axes = plots.grid(depth * math.ceil(len(facets) / columns), columns, 2.6)
     for index, (title, here) in enumerate(facets.items()):
         row, column = divmod(index, columns)
         _draw_scores(axes[depth * row, column], results, here, option, metric, colours)
         axes[depth * row, column].set_title(title)
-        if depth > 1:
+        if has_gaps:
             _draw_gaps(axes[depth * row + 1, column], results, here, option, metric, colours)
-    for number_of_row, row_of_axes in enumerate(axes):
-        scores = f"mean {metric.replace('_', ' ')}"
-        row_of_axes[0].set_ylabel("difference" if number_of_row % depth else scores)
-        for unused in (panel for panel in row_of_axes if not panel.has_data()):
-            unused.set_axis_off()
-        plots.legend_beside(row_of_axes)
+    for row, row_axes in enumerate(axes):
+        row_axes[0].set_ylabel("difference" if row % depth else f"mean {metric.replace('_', ' ')}")
+        for ax in row_axes:
+            if not ax.has_data():
+                ax.set_axis_off()
+        plots.legend_beside(row_axes)
     return figure
 
 
@@ -180,9 +197,11 @@ def write(
     stem: str,
     drawn: str = "",
 ) -> None:
-    """A figure for each varied option, but for one that is already `drawn`."""
+    """Add a figure for each varied option, but for one that is already `drawn`."""
     conditions = [condition for condition in conditions if condition.runs]
-    for option in (option for option in _options(conditions) if option != drawn):
+    for option in _options(conditions):
+        if option == drawn:
+            continue
         chapter.figure(
             _figure(results, conditions, option, metric),
             f"{stem}-by-{option}",
