@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 from rrm.pipeline.status import progress_line, seconds_left, survey
 from rrm.records.work import Work
+from tests.baselines_on_disk import publish_scores
 from tests.records_on_disk import write_example
 from tests.studies_on_disk import wait_for
 
@@ -15,6 +16,8 @@ CURVE = [{"step": 1024, "return": 0.123456789}, {"step": 4096, "return": 0.5}]
 OURS = """SELECT run_uuid, status FROM runs JOIN experiments USING (experiment_id)
 WHERE experiments.name = 'rrm'"""
 STATUS = f"SELECT status FROM ({OURS})"
+PUBLISHED = """SELECT status FROM runs JOIN experiments USING (experiment_id)
+WHERE experiments.name = 'rrm-published'"""
 
 
 def query(sql):
@@ -31,6 +34,8 @@ def report_progress(work, run):
 
 
 def test_the_ui_serves_and_follows_a_run_to_its_end(study):
+    # Without a published run of its own, the study would mirror the package's thousands.
+    publish_scores(study, {"ppo": 0.2}, seeds=1)
     run = study.untraced_plan().runs[0]
     work = Work.of(study.root, run.hash)
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -47,15 +52,12 @@ def test_the_ui_serves_and_follows_a_run_to_its_end(study):
             wait_for(lambda: query(STATUS) == [("RUNNING",)] and serving())
             write_example(study.root / run.directory, CURVE, {}, run.config)
         wait_for(lambda: query(STATUS) == [("FINISHED",)])
+        wait_for(lambda: query(PUBLISHED) == [("FINISHED",)])
     finally:
         ui.terminate()
         ui.communicate()
-    assert query(
-        f"SELECT step FROM metrics NATURAL JOIN ({OURS}) WHERE key = 'return' ORDER BY 1"
-    ) == [
-        (1024,),
-        (4096,),
-    ]
+    steps = query(f"SELECT step FROM metrics NATURAL JOIN ({OURS}) WHERE key = 'return' ORDER BY 1")
+    assert steps == [(1024,), (4096,)]
     assert not serving()
 
 
