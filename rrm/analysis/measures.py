@@ -1,10 +1,8 @@
-"""The numbers by which runs are compared."""
+"""A measure is a number by which runs are compared."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from rrm.analysis.curves import binned, final_score
 from rrm.analysis.optima import ceiling, main_metric, optimum
@@ -13,6 +11,7 @@ from rrm.config.claims import Bounds
 from rrm.config.run import RunConfig
 from rrm.records.run import FIRST_REWARD, Run
 
+MEASURES = ("area", "final", "greedy", "longest")  # that a claim can ask for
 STACK_MARKS = 2**20  # what a run hashes its stacks into
 
 
@@ -21,19 +20,19 @@ def metric_of(config: RunConfig) -> str:
 
 
 def area(run: Run) -> float:
-    """The area under the learning curve, as a mean over training."""
+    """Return the area under the learning curve, as a mean over training."""
     return float(binned(run, metric_of(run.config)).mean())
 
 
 def greedy(run: Run) -> float:
-    """The greedy policy's score on the task that it trained on."""
+    """Return the greedy policy's score on the task that it trained on."""
     as_trained = (row for row in run.record["evaluation"] if not row["env"])
     score = next((row[main_metric(run.config.env)] for row in as_trained), None)
     return math.nan if score is None else score
 
 
 def greedy_shares(run: Run) -> dict[int, float]:
-    """By maze length: the greedy policy's score as a share of the optimum."""
+    """Return the greedy policy's score as a share of the optimum, by maze length."""
     shares = {}
     for row in run.record["evaluation"]:
         env = run.config.env | row["env"]
@@ -44,24 +43,20 @@ def greedy_shares(run: Run) -> dict[int, float]:
 
 
 def distinct_stacks(run: Run) -> float:
-    """The marks that were set, corrected for stacks that share one (Whang et al., 1990)."""
+    """Count the marks that were set, corrected for stacks that share one (Whang et al., 1990)."""
     marked = final_score(run, "distinct_stacks")
     if not marked < STACK_MARKS:
         return math.nan
     return round(-STACK_MARKS * math.log1p(-marked / STACK_MARKS))
 
 
-_RAW: dict[str, Callable[[Run], float]] = {
-    "area": area,
-    "final": lambda run: final_score(run, metric_of(run.config)),
-    "greedy": greedy,
-}
-
-
 def bounds_of(results: Results, condition: Condition) -> Bounds | None:
-    """From a random policy's score to the best possible, unless claims.yaml gives others. Those
-    are for rung 0, and serve the other rungs only where no best score is known."""
-    metric, given = metric_of(condition.config), results.claims.bounds.get(condition.task)
+    """Return a random policy's score and the best possible, unless claims.yaml gives others.
+
+    Those are for rung 0, and serve the other rungs only where no best score is known.
+    """
+    metric = metric_of(condition.config)
+    given = results.claims.bounds.get(condition.task)
     high = ceiling(condition.config.env, metric)
     if given and (condition.rung == 0 or math.isnan(high)):
         return given
@@ -69,45 +64,26 @@ def bounds_of(results: Results, condition: Condition) -> Bounds | None:
     return Bounds(low=low, high=high) if low < high else None
 
 
-def _normalised(run: Run, measure: str, bounds: Bounds) -> float:
-    if measure == "longest":
-        score = next(reversed(greedy_shares(run).values()), math.nan)
-    else:
-        score = bounds.normalise(_RAW[measure](run))
-    # A run that diverged before it had a score counts as a random policy.
-    return 0.0 if run.diverged and math.isnan(score) else score
-
-
-def measures_of(results: Results, condition: Condition) -> dict[str, dict[str, float]]:
-    """By hash: a run's area, and each normalised measure that a claim could ask for."""
-    bounds = bounds_of(results, condition)
-    names = ["area", "final", *(["greedy", "longest"] if condition.config.evaluate else [])]
-    return {
-        run.hash: {"area": area(run)}
-        | ({f"normalised_{x}": _normalised(run, x, bounds) for x in names} if bounds else {})
-        for run in condition.runs
+def measures_of(run: Run, bounds: Bounds | None) -> dict[str, float]:
+    """Return a run's area and, if its task has bounds, each of its normalised measures."""
+    measures = {"area": area(run)}
+    if bounds is None:
+        return measures
+    normalised = {
+        "area": bounds.normalise(measures["area"]),
+        "final": bounds.normalise(final_score(run, metric_of(run.config))),
     }
-
-
-def by_rung(results: Results, conditions: list[Condition], measure: str) -> np.ndarray:
-    """Normalised scores [seeds, cells] of one method's rungs, for the seeds that have them all."""
-    columns = [
-        {run.config.seed: _normalised(run, measure, bounds) for run in condition.runs}
-        if bounds
-        else {}
-        for condition, bounds in (
-            (condition, bounds_of(results, condition)) for condition in conditions
-        )
-    ]
-    return pd.DataFrame(columns, dtype=float).T.sort_index().dropna().to_numpy()
-
-
-def normalised(results: Results, conditions: list[Condition], measure: str) -> np.ndarray:
-    """Each seed's mean over the rungs."""
-    return by_rung(results, conditions, measure).mean(1)
+    if run.config.evaluate:
+        shares = greedy_shares(run)
+        normalised["greedy"] = bounds.normalise(greedy(run))
+        normalised["longest"] = shares[max(shares)] if shares else math.nan
+    for name, score in normalised.items():
+        # A run that diverged before it had a score counts as a random policy.
+        measures[f"normalised_{name}"] = 0.0 if run.diverged and math.isnan(score) else score
+    return measures
 
 
 def steps_to_first_reward(runs: list[Run]) -> np.ndarray:
-    """Infinite for a run that never found one. Release 0.1's runs didn't count them."""
+    """Return the steps of each run that counted them. They are infinite if it found no reward."""
     steps = [run.final[FIRST_REWARD] for run in runs if FIRST_REWARD in run.final]
     return np.nan_to_num(np.array(steps, float), nan=np.inf)

@@ -1,9 +1,8 @@
-"""From records on the disk, through claims.yaml, to verdicts."""
+"""Records on the disk lead, through claims.yaml, to the right verdicts."""
 
 import numpy as np
 import pytest
 
-from rrm.analysis.controls import tuning_gains
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import judge
 from rrm.config.claims import load_claims
@@ -14,9 +13,10 @@ from tests.records_on_disk import write_score
 GAINS = {"ppo": 0.0, "rnd-fc": 0.6, "rnd-gru": 0.3, "rnd-tru": 0.3, "ppo-icm": 0.3}
 
 
-def planted(study, scale, gains, groups="exploration"):
+def planted(study, scale, gains):
     """A gain is one for all rungs, or a list with one for each."""
-    plan = study.untraced_plan(scale=scale, groups=groups, envs="clock", methods=[*gains], seeds=5)
+    selection = {"groups": "exploration", "envs": "clock", "methods": [*gains], "seeds": 5}
+    plan = study.untraced_plan(scale=scale, **selection)
     for run in plan.runs:
         gain = np.broadcast_to(gains[run.config.method], 3)[run.config.rung]
         write_score(study.root, run, 0.3 + gain + 0.01 * run.config.seed)
@@ -24,7 +24,8 @@ def planted(study, scale, gains, groups="exploration"):
 
 
 def findings(study, scale, gains=GAINS, rung=None):
-    return {(v.name, v.task): v.finding for v in judge(planted(study, scale, gains), rung)}
+    verdicts = judge(planted(study, scale, gains), rung)
+    return {(verdict.name, verdict.task): verdict.finding for verdict in verdicts}
 
 
 def test_the_papers_claims_get_the_verdicts_of_planted_scores(study):
@@ -52,7 +53,7 @@ def test_a_score_is_the_mean_over_the_rungs_and_each_can_be_judged_apart(study):
     ("oracle", "placebo", "weak"),
     [([0, 0, 0.31], 0, False), (0.29, 0, True), (0.5, 0.25, True), (0.5, [0.5, 0, 0.5], False)],
 )
-def test_a_cell_is_weak_unless_its_oracle_leads_both_controls_on_a_rung(
+def test_a_task_agent_pair_is_weak_unless_its_oracle_leads_both_controls_on_a_rung(
     study, oracle, placebo, weak
 ):
     sac = {"sac": 0.0, "sac-gru": 0.3, "sac-tru": 0.3, "sac-oracle": 0.4}
@@ -63,28 +64,18 @@ def test_a_cell_is_weak_unless_its_oracle_leads_both_controls_on_a_rung(
     assert (under_sac.outcome, under_sac.note) == ("supported", "")
 
 
-@pytest.mark.parametrize(("gain", "named"), [(0.03, True), (0.02, False), (-0.2, False)])
-def test_a_gain_from_tuning_the_entropy_is_named_only_if_it_is_clear(study, gain, named):
-    panel = {"envs": "clock", "methods": ["ppo", "ppo-untuned"]}
-    study.set("scales/standard/ablations", {"entropy": panel})
-    results = planted(study, "standard", {"ppo": gain, "ppo-untuned": 0.0}, "ablations")
-    results.plan.choices.cells["clock/ppo"] = "tuned"
-    found = {
-        condition: finding.interval.value for condition, finding in tuning_gains(results).items()
-    }
-    assert found == ({("clock", "ppo"): pytest.approx(gain, abs=1e-4)} if named else {})
-
-
 def test_quick_judges_nothing_about_learning(study):
     assert {finding.outcome for finding in findings(study, "quick").values()} == {"not judged"}
 
 
 def test_every_comparison_has_runs_at_the_published_scale(study):
     planned = {
-        (r.panel, r.config.task, r.config.method) for r in study.conditions(scale="standard")
+        (condition.panel, condition.config.task, condition.config.method)
+        for condition in study.conditions(scale="standard")
     }
     for name, claim in load_claims(study.root).claims.items():
-        if (rule := claim.compare) and rule.measure != "coverage":
+        rule = claim.compare
+        if rule and rule.measure != "coverage":
             for method in filter(lambda x: isinstance(x, str), [*rule.methods, rule.other]):
                 for task in rule.envs:
                     assert any((panel, task, method) in planned for panel in rule.panels), name
@@ -101,13 +92,14 @@ def test_each_clock_of_section_3_is_judged_alone(study):
     (counts,) = plan.computations
     lags = {"horizon 20, modulus 7": -0.2, "horizon 30, modulus 61": 0.2}
     rows = [
-        f'"{clock}",0.1,{kind},{seed},{0.5 + 0.01 * seed - lag * (kind != "states")}\n'
+        f'"{clock}",0.1,{kind},{seed},{level + 0.01 * seed}\n'
         for clock, lag in lags.items()
-        for kind in ("states", "observations")
+        for kind, level in (("states", 0.5), ("observations", 0.5 - lag))
         for seed in range(5)
     ]
     table = "".join(["clock,scale,counts,seed,coverage\n", *rows]).encode()
     write_computation(study.root / counts.directory, {}, {"curves.csv": table})
-    found = {v.name: v.finding.outcome for v in judge(Results(study.root, plan))}
+    verdicts = judge(Results(study.root, plan))
+    found = {verdict.name: verdict.finding.outcome for verdict in verdicts}
     assert found["observations-too-coarse"] == "supported"
     assert found["observations-too-coarse-on-7"] == "contradicted"

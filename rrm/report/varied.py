@@ -1,0 +1,211 @@
+"""A panel's `vary` is shown as scores against the option, and differences at each value."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from toolz import groupby
+
+from rrm.analysis.comparability import unlike
+from rrm.analysis.results import Condition, Results
+from rrm.analysis.scores import raw_areas
+from rrm.analysis.statistics import Interval, difference
+from rrm.report import plots
+from rrm.report.document import Chapter, number
+from rrm.report.exploration import MOST_COLUMNS, reference_scores, titled
+
+WHOLE_POINT = "setting"  # the x axis where the options don't vary one by one
+LOG_SPAN = 20  # values that span this factor get a logarithmic axis
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A gap is a condition's mean over training, less that of the first in its group."""
+
+    condition: Condition
+    first: Condition
+    interval: Interval
+    problem: str  # why it has no value, if it has none
+
+
+def _gaps(results: Results, groups: list[list[Condition]], metric: str) -> Iterator[Gap]:
+    for first, *others in groups:
+        for condition in others:
+            problem = unlike([condition], [first])
+            if problem:
+                interval = Interval(math.nan)
+            else:
+                areas = raw_areas(results, condition, metric)
+                interval = difference(areas, raw_areas(results, first, metric), 0.05)
+            yield Gap(condition, first, interval, problem)
+
+
+def _at_each_setting(conditions: list[Condition]) -> list[list[Condition]]:
+    groups = groupby(lambda condition: (condition.setting, condition.agent), conditions)
+    return list(groups.values())
+
+
+def differences(
+    chapter: Chapter, results: Results, conditions: list[Condition], metric: str, name: str
+) -> None:
+    """Set each method against its agent's first. One that is alone meets its own first value."""
+    groups = _at_each_setting(conditions)
+    alone = all(len(group) == 1 for group in groups)
+    if alone:
+        by_place = groupby(lambda condition: (condition.place, condition.agent), conditions)
+        groups = list(by_place.values())
+    data = pd.DataFrame(
+        {
+            "task": gap.condition.place,
+            "comparison": f"{gap.condition.label} − {gap.first.label}",
+            "effect": gap.interval.value,
+            "low": gap.interval.low,
+            "high": gap.interval.high,
+            "note": gap.problem,
+        }
+        for gap in _gaps(results, groups, metric)
+        if not (alone and gap.problem)
+    )
+    if data.empty:
+        return
+    interval = data["low"].map(number) + " to " + data["high"].map(number)
+    shown = data[["task", "comparison", "effect"]].assign(
+        interval=interval.where(data["low"].notna(), "–")
+    )
+    chapter.table(
+        shown.join(data["note"]) if any(data["note"]) else shown,
+        name,
+        f"Differences in the mean {metric.replace('_', ' ')} over training, with Welch's 95% "
+        "intervals. They are not corrected for their number.",
+        data,
+    )
+
+
+def _options(conditions: list[Condition]) -> list[str]:
+    points = list({repr(condition.point): condition.point for condition in conditions}.values())
+    values = {key: {repr(x.get(key)) for x in points} for point in points for key in point}
+    varied = [key for key, distinct in values.items() if len(distinct) > 1]
+    whole_grid = math.prod(len(values[key]) for key in varied) == len(points)
+    return varied if whole_grid else [WHOLE_POINT]
+
+
+def _place_values(
+    ax: Axes, conditions: list[Condition], option: str
+) -> Callable[[Condition], float]:
+    """Label the x axis, and return a function that says where a condition lies on it."""
+
+    def value(condition: Condition) -> Any:
+        return condition.varied if option == WHOLE_POINT else condition.point.get(option)
+
+    values = {str(value(condition)): value(condition) for condition in conditions}
+    if all(type(x) in (int, float) for x in values.values()):
+        places = values
+        labels = list(map(number, values.values()))
+        if 0 < LOG_SPAN * min(values.values()) <= max(values.values()):
+            ax.set_xscale("log")
+    else:
+        places = {text: index for index, text in enumerate(values)}
+        labels = list(values)
+    crowded = len("".join(labels)) > 30
+    ax.set_xticks(list(places.values()), labels, rotation=30 if crowded else 0)
+    ax.minorticks_off()
+    ax.set_xlabel(option)
+    return lambda condition: places[str(value(condition))]
+
+
+def _series(ax: Axes, points: list[tuple[float, Interval]], **style: Any) -> None:
+    rows = sorted((x, found.value, found.low, found.high) for x, found in points)
+    x, mean, low, high = np.array(rows).T
+    ax.errorbar(x, mean, (mean - low, high - mean), marker="o", ms=3.5, capsize=2.5, **style)
+
+
+def _draw_scores(
+    ax: Axes,
+    results: Results,
+    conditions: list[Condition],
+    option: str,
+    metric: str,
+    colours: dict[str, str],
+) -> None:
+    place = _place_values(ax, conditions, option)
+    for method, series in groupby(lambda condition: condition.method, conditions).items():
+        points = [
+            (place(condition), difference(raw_areas(results, condition, metric), 0.0, 0.05))
+            for condition in series
+        ]
+        _series(ax, points, color=colours[method], label=method)
+    references = {
+        place(condition): reference_scores(results, condition, metric)
+        for condition in reversed(conditions)
+    }
+    for name, line in pd.DataFrame(references).T.sort_index().dropna(axis=1, how="all").items():
+        ax.plot(line, marker="_", markersize=9, **plots.reference_style(str(name)))
+
+
+def _draw_gaps(
+    ax: Axes,
+    results: Results,
+    conditions: list[Condition],
+    option: str,
+    metric: str,
+    colours: dict[str, str],
+) -> None:
+    place = _place_values(ax, conditions, option)
+    gaps = _gaps(results, _at_each_setting(conditions), metric)
+    for method, series in groupby(lambda gap: gap.condition.method, gaps).items():
+        points = [(place(gap.condition), gap.interval) for gap in series]
+        _series(ax, points, color=colours[method], label=f"{method} − {series[0].first.method}")
+    ax.axhline(0, color=plots.GREY, linewidth=0.8)
+
+
+def _figure(results: Results, conditions: list[Condition], option: str, metric: str) -> Figure:
+    def facet(condition: Condition) -> str:
+        others = "" if option == WHOLE_POINT else condition.varied_except(option)
+        return ", ".join(filter(None, [titled(condition.place), others]))
+
+    facets = groupby(facet, conditions)
+    colours = plots.colours(condition.method for condition in conditions)
+    columns = min(len(facets), MOST_COLUMNS)
+    has_gaps = any(len(group) > 1 for group in _at_each_setting(conditions))
+    depth = 2 if has_gaps else 1  # rows of plots for each row of facets
+    figure, axes = plots.grid(depth * math.ceil(len(facets) / columns), columns, 2.6)
+    for index, (title, here) in enumerate(facets.items()):
+        row, column = divmod(index, columns)
+        _draw_scores(axes[depth * row, column], results, here, option, metric, colours)
+        axes[depth * row, column].set_title(title)
+        if has_gaps:
+            _draw_gaps(axes[depth * row + 1, column], results, here, option, metric, colours)
+    for row, row_axes in enumerate(axes):
+        row_axes[0].set_ylabel("difference" if row % depth else f"mean {metric.replace('_', ' ')}")
+        for ax in row_axes:
+            if not ax.has_data():
+                ax.set_axis_off()
+        plots.legend_beside(row_axes)
+    return figure
+
+
+def write(
+    chapter: Chapter,
+    results: Results,
+    conditions: list[Condition],
+    metric: str,
+    stem: str,
+    drawn: str = "",
+) -> None:
+    """Add a figure for each varied option, but for one that is already `drawn`."""
+    conditions = [condition for condition in conditions if condition.runs]
+    for option in _options(conditions):
+        if option == drawn:
+            continue
+        chapter.figure(
+            _figure(results, conditions, option, metric),
+            f"{stem}-by-{option}",
+            f"How much does {option} matter? These are means over training, with 95% intervals. "
+            "Any lower row has each method's difference from its agent's first, at the same value.",
+            conditions,
+        )
