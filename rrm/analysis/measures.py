@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rrm.analysis.curves import binned, final_score
-from rrm.analysis.optima import ceiling, main_metric, optimum
+from rrm.analysis.optima import main_metric, optimum
 from rrm.analysis.results import Condition, Results
 from rrm.config.claims import Bounds
 from rrm.config.run import RunConfig
@@ -57,7 +57,7 @@ def bounds_of(results: Results, condition: Condition) -> Bounds | None:
     """
     metric = metric_of(condition.config)
     given = results.claims.bounds.get(condition.task)
-    high = ceiling(condition.config.env, metric)
+    high = results.best_score(condition, metric)
     if given and (condition.rung == 0 or math.isnan(high)):
         return given
     low = 0.0 if condition.config.stack else results.random_score(condition, metric)

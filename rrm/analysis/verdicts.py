@@ -25,7 +25,7 @@ from rrm.analysis.scores import by_rung
 from rrm.analysis.statistics import Interval
 from rrm.config.claims import Claim, Comparison, Fact, wrong_kind
 from rrm.config.errors import UserError, suggestion
-from rrm.records.plan import FIGURE_4
+from rrm.config.params import FIGURE_4
 
 NO_DATA = Finding(NOT_JUDGED, Interval(math.nan), 0, "no results")
 WEAK_PAIR = "weak cell"  # the note on a task–agent pair whose control failed

@@ -7,7 +7,6 @@ from typing import Any
 from toolz import groupby
 
 from rrm.config.choices import Choices
-from rrm.config.params import FIGURE_4 as FIGURE_4  # TEMP
 from rrm.config.params import HalvingRound
 from rrm.config.run import RunConfig
 from rrm.records.hashing import digest, folder_name

@@ -12,7 +12,7 @@ from toolz import groupby, partition_all
 
 from rrm.analysis.controls import controls, is_oracle
 from rrm.analysis.curves import across_seeds, final_score
-from rrm.analysis.optima import ceiling, optimum
+from rrm.analysis.optima import optimum
 from rrm.analysis.results import Condition, Results
 from rrm.report import plots, scores
 from rrm.report.document import Chapter, number
@@ -45,7 +45,10 @@ def reference_scores(results: Results, condition: Condition, metric: str) -> dic
         return {}
     env = condition.config.env
     best = "shortest path" if math.isnan(optimum(env, metric)) else "optimal"
-    return {best: ceiling(env, metric), "random": results.random_score(condition, metric)}
+    return {
+        best: results.best_score(condition, metric),
+        "random": results.random_score(condition, metric),
+    }
 
 
 def _layout(conditions: list[Condition]) -> Layout:
@@ -173,7 +176,7 @@ def final_table(
         best = {"method": "optimum or shortest path"}
         for setting, here in groupby(lambda condition: condition.setting, conditions).items():
             random[setting] = number(results.random_score(here[0], metric))
-            best[setting] = number(ceiling(here[0].config.env, metric))
+            best[setting] = number(results.best_score(here[0], metric))
         shown.loc[len(shown)] = pd.Series(random)
         shown.loc[len(shown)] = pd.Series(best)
     chapter.table(shown, name, f"{about} {scores.LEGEND}", table.drop(columns="text"))

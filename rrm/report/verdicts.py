@@ -9,7 +9,7 @@ from toolz import groupby
 from rrm.analysis import rules
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import WEAK_PAIR, Verdict, judge
-from rrm.records.plan import FIGURE_4
+from rrm.config.params import FIGURE_4
 from rrm.report import plots, scores
 from rrm.report.document import Chapter, Source
 from rrm.report.exploration import TITLES
