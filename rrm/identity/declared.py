@@ -13,10 +13,21 @@ from rrm.records.files import checksum
 from rrm.records.hashing import digest
 
 
-def _files(name: str, inputs: object) -> Iterator[Path]:
-    if not isinstance(inputs, tuple | list):
-        raise OptionError("name", f"{name}.inputs should be a list of paths, not {inputs!r}.")
-    for path in map(Path, inputs):
+def _inputs(name: str, found: type) -> list[Path] | None:
+    """Return those of a class and of its ancestors. A parent can't speak for its subclass."""
+    if vars(found).get("inputs") is None:
+        return None
+    paths: list[Path] = []
+    for ancestor in found.__mro__:
+        inputs = vars(ancestor).get("inputs") or ()
+        if not isinstance(inputs, tuple | list):
+            raise OptionError("name", f"{name}.inputs should be a list of paths, not {inputs!r}.")
+        paths += map(Path, inputs)
+    return paths
+
+
+def _files(name: str, inputs: list[Path]) -> Iterator[Path]:
+    for path in inputs:
         if not path.exists():
             raise OptionError("name", f"{name} declares the input {path}, which doesn't exist.")
         within = sorted(path.rglob("*")) if path.is_dir() else [path]
@@ -38,7 +49,7 @@ def declared_digest(components: Iterable[tuple[str, Section]]) -> str | None:
         if not registry.is_own(kind, name):
             continue
         found = registry.load(kind, name)
-        inputs = getattr(getattr(found, "original", found), "inputs", None)
+        inputs = _inputs(name, getattr(found, "original", found))
         if inputs is None:
             return None
         data, source = list(_files(name, inputs)), sources.component(kind, name)

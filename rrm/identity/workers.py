@@ -1,6 +1,7 @@
 """Traces many programs at once, each in a process that has loaded only what its job would."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -37,6 +38,8 @@ def _start_worker() -> None:
 
 
 def _answer_together(questions: list[Question]) -> Iterator[tuple[Question, Answer | UserError]]:
+    # JAX's caches grow with each trace, and loky rightly replaces a worker that has grown.
+    warnings.filterwarnings("ignore", "A worker was restarted")
     count = min(loky.cpu_count(), MOST_WORKERS, 1 + len(questions) // 4)
     pool = loky.ProcessPoolExecutor(count, initializer=_start_worker, env=_ONE_CPU_THREAD)
     try:
