@@ -19,6 +19,6 @@ def publish_scores(study, levels, **selection):
     write_scores(study, plan, levels)
     published.write_index(study.root, plan)
     for condition in plan.conditions:
-        publishing.store(study.root, published.condition_folder(condition))
+        publishing.store(study.root, plan, published.condition_folder(condition))
     (study.root / "results/runs").rename(study.root / "results/elsewhere")
     return study.root / published.PUBLISHED

@@ -1,9 +1,7 @@
-import compileall
 import os
-from collections import defaultdict
-from itertools import count
+import sys
 from pathlib import Path
-from py_compile import PycInvalidationMode
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -15,6 +13,9 @@ os.environ.setdefault("RRM_CACHE", str(Path(__file__).parents[1] / ".rrm" / "tes
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["RRM_SYNC"] = "0"  # a sync takes seconds, so only the tests of it turn it on
+# Commands start sooner with bytecode, and users' edits have to be noticed in spite of it.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 # Nearly all of a test's time is compilation.
 os.environ.setdefault(
     "XLA_FLAGS",
@@ -28,31 +29,32 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
-def pytest_addoption(parser):
-    parser.addoption("--every-case", action="store_true", help="also run the slowest cases")
+@pytest.fixture(autouse=True, scope="session")
+def tracing_here():
+    """A worker takes seconds to start, and so would a second trace of a program."""
+    from tests import processes
+
+    with (
+        mock.patch("rrm.identity.identities.answer_all", processes.answer_here),
+        mock.patch("rrm.identity.examine.trace_program", processes.trace_once),
+    ):
+        yield
 
 
-def pytest_configure(config):
-    # Planning imports rrm anew for each question, which is slow under PYTHONDONTWRITEBYTECODE.
-    if not hasattr(config, "workerinput"):
-        package = config.rootpath / "rrm"
-        compileall.compile_dir(package, quiet=1, invalidation_mode=PycInvalidationMode.CHECKED_HASH)
+@pytest.fixture(autouse=True)
+def as_a_new_process(monkeypatch):
+    """Keep a study's modules and stores from later tests."""
+    from tests import processes
 
-
-def pytest_collection_modifyitems(config, items):
-    if config.getoption("--every-case"):
-        return
-    cases = defaultdict(count)
-    for item in items:
-        mark = item.get_closest_marker("one_in")
-        passed_over = mark and next(cases[item.function]) % mark.args[0]
-        if passed_over or item.get_closest_marker("thorough"):
-            item.add_marker(pytest.mark.skip(reason="runs with --every-case"))
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    yield
+    processes.forget_own_code()
+    processes.close_stores()
 
 
 @pytest.fixture
 def study(tmp_path, monkeypatch):
-    """A new study, as the working directory."""
+    """This is a new study, which is the working directory."""
     from tests.studies_on_disk import Study
 
     made = Study.create(tmp_path / "étude à deux")

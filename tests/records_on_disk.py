@@ -2,15 +2,24 @@
 
 import numpy as np
 
-from rrm.analysis.optima import exact_clock
+from rrm.analysis.optima import ceiling, exact_random_score
+from rrm.records.hashing import digest
 from rrm.records.run import FIRST_REWARD, curve_bytes, read_run, write_run
 from tests.builders import make_config
 
 
-def write_example(directory, curve, final, config=None, status="finished"):
+def exact_clock(env, metric):
+    """Return a random policy's score, and the best one."""
+    return exact_random_score(env, metric), ceiling(env, metric)
+
+
+def write_example(directory, curve, final, config=None, status="finished", identity=None):
     config = config or make_config("clock", ("ppo", {"num_envs": 4, "rollout": 1}), steps=400)
     record = {
         "hash": directory.name.partition("-")[2],
+        "fingerprint": identity and digest(identity.fingerprint),
+        "task_digest": identity and identity.task_digest,
+        "episodes_counted_at": "start" if FIRST_REWARD in final else "end",
         "status": status,
         "config": config.model_dump(),
         "steps": config.steps,
@@ -35,4 +44,6 @@ def write_score(root, planned, normalised, first_reward=None):
 def write_flat(root, planned, score, first_reward=None):
     scores = dict.fromkeys(("return", "discounted_return"), score)
     curve, final = [{"step": 1, "episodes": 1} | scores], scores | {FIRST_REWARD: first_reward}
-    return write_example(root / planned.directory, curve, final, planned.config)
+    return write_example(
+        root / planned.directory, curve, final, planned.config, identity=planned.identity
+    )

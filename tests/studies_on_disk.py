@@ -5,26 +5,42 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from io import StringIO
 from pathlib import Path
 from unittest import mock
 
 from ruamel.yaml import YAML
 
+from rrm import cli
 from rrm.config import params
+from rrm.identity.identities import Identities
+from rrm.pipeline import jobs
+from rrm.pipeline.goals import goal_of
+from rrm.pipeline.rounds import next_round
 from rrm.pipeline.scaffold import create_study
 from rrm.planning.grid import Planner
-from rrm.planning.identity import Identities
-from rrm.planning.scale import make_plan
+from rrm.planning.lint import lint
+from rrm.records import rounds
+from rrm.records.hashing import digest
+from rrm.records.plan import Identity
+from tests.processes import close_stores, forget_own_code
 
 CHECKOUT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 
 
 def untraced():
-    def program(self, config):
-        return {"fingerprint": config.seeded(0).model_dump_json(), "knobs": []}
+    """Give distinct settings distinct hashes, for tests that plant their records."""
 
-    return mock.patch.multiple(Identities, program=program, prepare=mock.DEFAULT)
+    def task(self, env):
+        return {"digest": digest(env), "opaque": False, "best_scores": []}
+
+    def of(self, config):
+        task_digest = digest([digest(config.env), False])
+        return Identity(config.seeded(0).model_dump_json(), [], task_digest)
+
+    return mock.patch.multiple(Identities, of=of, task=task, prepare=mock.DEFAULT)
 
 
 class Study:
@@ -49,6 +65,15 @@ class Study:
         self.env["PYTHONPATH"] = str(self.root)
         return self
 
+    def copy_to(self, folder, without=()):
+        copy = Study(folder / "copy")
+        shutil.copytree(self.root, copy.root, ignore=shutil.ignore_patterns(*without))
+        return copy
+
+    def write(self, name, text):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).write_text(text)
+
     def replace(self, old, new, file="params.yaml"):
         text = (self.root / file).read_text()
         assert old in text
@@ -67,14 +92,69 @@ class Study:
     def params(self):
         return params.load(self.root / "params.yaml")
 
+    def goal(self, target, **selection):
+        """Plan as a new invocation would."""
+        forget_own_code()
+        loaded = self.params()
+        with chdir(self.root):
+            lint(loaded)
+            return goal_of(target, loaded, selection, Identities(self.root))
+
+    def round(self, target="all", **selection):
+        """Return the first round of a new invocation."""
+        return next_round(self.root, self.goal(target, **selection))
+
     def plan(self, **selection):
-        return make_plan(self.params(), selection)
+        return self.goal("all", **selection).plan
+
+    def plan_file(self, target="all", **selection):
+        """Write the files from which jobs learn what to do, and return the first round's."""
+        goal = self.goal(target, **selection)
+        rounds.save(self.root / goal.path, goal)
+        rounds.save(self.root / goal.round_path(0), next_round(self.root, goal))
+        return self.root / goal.round_path(0)
+
+    def _in_this_process(self, main, status):
+        forget_own_code()
+        close_stores()
+        output, ended = StringIO(), 0
+        with chdir(self.root), redirect_stdout(output), redirect_stderr(output):
+            try:
+                main()
+            except SystemExit as exit:
+                ended = exit.code
+        assert ended == status, output.getvalue()
+        return output.getvalue()
+
+    def rrm(self, *arguments, status=0, **env):
+        """Run a command in this process, and return what it printed."""
+        with (
+            mock.patch.object(sys, "argv", ["rrm", *map(str, arguments)]),
+            mock.patch.dict(os.environ, {"COLUMNS": "200"} | env),
+        ):
+            return self._in_this_process(cli.main, status)
+
+    def job(self, *arguments, status=0, **env):
+        """Run a rule's job in this process."""
+        with mock.patch.dict(os.environ, env):
+            return self._in_this_process(lambda: jobs.main(*map(str, arguments)), status)
+
+    def work(self, target="all", **selection):
+        """Train and compute here whatever a first round lacks, and return its plan."""
+        path = self.plan_file(target, **selection)
+        plan = rounds.load(path, rounds.Round).plan
+        for batch in plan.batches:
+            if not all((self.root / run.directory / "run.json").exists() for run in batch):
+                self.job("train", path, batch[-1].hash, 0)
+        for item in plan.computations:
+            if not (self.root / item.directory / "study.json").exists():
+                self.job("compute", path, item.directory / "study.json")
+        return plan
 
     def conditions(self, **selection):
         return Planner(self.params(), selection).conditions()
 
     def untraced_plan(self, **selection):
-        """For tests that plant records, in which any distinct hashes will do."""
         with untraced():
             return self.plan(**selection)
 

@@ -1,13 +1,17 @@
 """./run, with a stand-in for uv that notes its calls, and what the package admits."""
 
 import os
+import re
 import shutil
 import subprocess
 import tomllib
+from pkgutil import resolve_name
+from types import ModuleType
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
+import rrm
 from tests.studies_on_disk import CHECKOUT
 
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
@@ -45,6 +49,15 @@ def test_the_pins_cover_and_meet_every_requirement():
     wanted = PROJECT["project"]["dependencies"] + PROJECT["tool"]["uv"]["constraint-dependencies"]
     for requirement in map(Requirement, wanted):
         assert pins[requirement.name.replace(".", "-")] in requirement.specifier
+
+
+def test_the_reference_page_has_exactly_the_public_names():
+    text = (CHECKOUT / "docs/api.md").read_text()
+    documented = set(re.findall(r"^\| `(rrm[\w.]+)", text, re.MULTILINE))
+    modules = [rrm, *(x for x in map(rrm.__getattr__, rrm.__all__) if isinstance(x, ModuleType))]
+    declared = {f"{module.__name__}.{name}" for module in modules for name in module.__all__}
+    assert declared - {module.__name__ for module in modules} <= documented
+    assert all(resolve_name(name) for name in documented)
 
 
 def test_versions_that_are_known_to_fail_are_not_admitted():

@@ -1,7 +1,7 @@
 """Gives the Snakefile's rules the paths that they connect, one round after another."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -106,6 +106,15 @@ class Graph:
         if "run" not in item.subject or (item.directory / COMPUTATION_MANIFEST).exists():
             return []
         return found.declared([f"{item.subject['run']}/{MANIFEST}"])
+
+    def unless_stamped(self, stamp: str) -> Callable[[Any], list[str]]:
+        """Give a rule a new input while its stamp is missing, so that it runs for any output."""
+
+        def inputs(wildcards: Any) -> list[str]:
+            goal = next(iter(self._newest_first())).path.with_name("goal.json")
+            return [str(goal)] if goal.exists() and not Path(stamp).exists() else []
+
+        return inputs
 
     def round_that_makes(self, product: str) -> RoundGraph:
         for found in self._newest_first():

@@ -6,11 +6,10 @@ import weakref
 import numpy as np
 import pytest
 
-from rrm.analysis.optima import exact_clock
 from rrm.analysis.results import Results
 from rrm.analysis.scores import by_rung, score_table
 from rrm.records.run import CURVE, MANIFEST
-from tests.records_on_disk import write_score
+from tests.records_on_disk import exact_clock, write_score
 
 
 @pytest.fixture

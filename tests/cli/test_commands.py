@@ -1,6 +1,6 @@
-import json
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +9,12 @@ import rrm
 from rrm.config.errors import UserError
 from rrm.pipeline.scaffold import create_study
 from rrm.pipeline.single import configure
-from tests.studies_on_disk import CHECKOUT
+from rrm.records.run import read_run
+from rrm.training.storage import load_weights
+from rrm.training.trainer import Trainer
+from tests.acting import behaviour
+from tests.builders import finish
+from tests.processes import trace_once
 
 
 @pytest.mark.parametrize(
@@ -34,8 +39,9 @@ from tests.studies_on_disk import CHECKOUT
     ],
 )
 def test_bad_input_gets_one_message_and_trains_nothing(study, arguments, message):
-    command = ["rrm", "train", "--env", "clock", "--method", "ppo", *arguments.split()]
-    (line,) = study.run(*command, status=2, CUDA_VISIBLE_DEVICES="").splitlines()
+    command = ["train", "--env", "clock", "--method", "ppo", *arguments.split()]
+    run = partial(study.run, "rrm") if "--device" in arguments else study.rrm
+    (line,) = run(*command, status=2, CUDA_VISIBLE_DEVICES="").splitlines()
     assert message in line
     assert not (study.root / "results").exists()
 
@@ -51,7 +57,6 @@ def test_bad_input_gets_one_message_and_trains_nothing(study, arguments, message
         ("capacity: 2048", "capacity: 1e11", "lower agent.capacity"),
     ],
 )
-@pytest.mark.one_in(2)
 def test_the_workflow_stops_at_bad_input_without_a_traceback(study, old, new, message):
     study.replace(old, new)
     output = study.snakemake("groups=exploration", "methods=sac-tru", status=2)
@@ -60,11 +65,12 @@ def test_the_workflow_stops_at_bad_input_without_a_traceback(study, old, new, me
     assert not (study.root / "results").exists()
 
 
-@pytest.mark.thorough
 def test_the_gpu_profile_never_falls_back_to_the_cpu(study):
-    command = ("snakemake", "--cores", "1", "--profile", "profiles/gpu", "--config", "methods=ppo")
-    output = study.run(*command, "groups=exploration", status=1, CUDA_VISIBLE_DEVICES="")
-    assert "A GPU was asked for" in output
+    (run,) = study.plan(groups="exploration", methods="ppo").runs
+    command = ("snakemake", run.directory / "run.json", "-c1", "--profile", "profiles/gpu")
+    selection = ("--no-hooks", "--config", "groups=exploration", "methods=ppo")
+    study.run(*command, *selection, status=1, CUDA_VISIBLE_DEVICES="")
+    assert "A GPU was asked for" in study.rrm("status")
     assert study.runs() == []
 
 
@@ -83,17 +89,28 @@ def test_each_job_claims_a_gpu_of_its_own(study, tmp_path, slurm):
 
 
 def test_list_shows_names_and_options(study):
-    assert "sac-oracle" in study.run("rrm", "list")
-    assert "agent.gae_lambda 0.95 λ of generalised" in " ".join(
-        study.run("rrm", "list", "ppo").split()
-    )
+    assert "sac-oracle" in study.rrm("list")
+    assert "agent.gae_lambda 0.95 λ of generalised" in " ".join(study.rrm("list", "ppo").split())
+
+
+def test_a_dry_run_shows_each_setting_with_its_line_and_trains_nothing(study):
+    arguments = "--env clock --method rnd-tru --set agent.epochs=3 --dry-run"
+    rows = [line.split() for line in study.rrm("train", *arguments.split()).splitlines()]
+    shown = {row[0]: row[1:] for row in rows if row}
+    lines = (study.root / "params.yaml").read_text().splitlines()
+    line = 1 + lines.index("      clock: {env: {horizon: 6, modulus: 3}}")
+    assert shown["env.horizon"][:2] == ["6", f"params.yaml:{line}:"]
+    assert shown["agent.epochs"] == ["3", "--set", "agent.epochs"]
+    assert shown["env.slip"] == ["0.1", "default"]
+    assert "tuning/standard.json" in shown["bonus.scale"][1]
+    assert not (study.root / "results").exists()
 
 
 def test_train_from_python_anywhere_and_never_over_another_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    arguments = {"scale": "smoke", "steps": 1e3, "set": {"env.modulus": 2}, "out": "mine"}
+    arguments = {"scale": "smoke", "steps": 1e3, "set": {"optimise": "none"}, "out": "mine"}
     run = rrm.train("Clock", "PPO", seed=3, **arguments)
-    assert (run.record["steps"], run.config.seed, run.config.env["modulus"]) == (1024, 3, 2)
+    assert (run.record["steps"], run.config.seed, run.config.optimise) == (1024, 3, "none")
     assert [path.name for path in tmp_path.iterdir()] == ["mine"]
     assert rrm.train("clock", "ppo", seed=3, **arguments).record == run.record
     with pytest.raises(UserError, match="holds another run"):
@@ -112,31 +129,14 @@ def test_init_overwrites_nothing(study):
     assert (study.root / "params.yaml").read_text() == "mine"
 
 
-ACT = """
-import json, sys
-from pathlib import Path
-from rrm.training import runtime
-runtime.prepare()
-from rrm.records.run import read_run
-from rrm.training.storage import load_weights
-from tests.acting import behaviour
-trainer, weights = load_weights(read_run(Path(sys.argv[1])))
-print(json.dumps(behaviour(trainer, weights, 3).tolist()))
-"""
-
-
 @pytest.mark.parametrize("method", ["rnd-tru", "sac-tru"])
-@pytest.mark.thorough
-def test_reloaded_weights_act_the_same_in_a_new_process_with_fewer_environments(study, method):
-    from tests.acting import behaviour
-    from tests.builders import trained
-
-    changes = {"agent.standardise_obs": True}
-    run = rrm.train("pointmaze", method, steps=1024, set=changes)
-    original = trained(run.config)
-    expected = behaviour(original, original.experiment.weights(original.state), 5)[:, :3]
-    output = study.run("python", "-c", ACT, run.directory, PYTHONPATH=str(CHECKOUT))
-    np.testing.assert_allclose(json.loads(output.splitlines()[-1]), expected, rtol=1e-3, atol=1e-6)
+def test_reloaded_weights_act_the_same_with_fewer_environments(study, method):
+    run = rrm.train("pointmaze", method, steps=1024, set={"agent.standardise_obs": True})
+    original = Trainer(run.config, trace_once(run.config)[1])
+    original.start()
+    expected = behaviour(finish(original), original.experiment.weights(original.state), 5)[:, :3]
+    reloaded = behaviour(*load_weights(read_run(run.directory)), 3)
+    np.testing.assert_allclose(reloaded, expected, rtol=1e-3, atol=1e-6)
     assert np.ptp(expected[:, :, 0]) > 0
 
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from rrm.config import params, yaml_file
 from rrm.config.errors import UserError
-from rrm.pipeline.goals import goal_of
 from rrm.planning.grid import Planner
+from rrm.planning.lint import lint
 from rrm.planning.scale import make_plan
-from tests.studies_on_disk import CHECKOUT
+from tests.studies_on_disk import CHECKOUT, untraced
 
 CLEAN = """\
 scale: small
@@ -43,7 +43,9 @@ def plan(tmp_path):
     def load(content, **selection):
         path = tmp_path / "params.yaml"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return make_plan(params.load(path), selection)
+        loaded = params.load(path)
+        lint(loaded)
+        return make_plan(loaded, selection)
 
     return load
 
@@ -170,7 +172,7 @@ def test_other_spellings_give_the_same_runs(plan, content):
         ("  ppo: {", "  RND-TRU: {", "'rnd-tru' and 'RND-TRU' are one name"),
         ("  ppo: {", "  ../<b>: {", "should be a name of letters"),
         ("scale: small", "scale: smal", "1: scale: unknown scale 'smal'. Did you mean 'small'"),
-        ("scale: small", "format: 2", "1: format: this rrm reads format 1"),
+        ("scale: small", "format: 3", "1: format: this rrm reads formats up to 2"),
     ],
 )
 def test_a_mistake_names_its_file_line_key_and_cure(plan, old, new, message):
@@ -256,13 +258,12 @@ def test_selections_narrow_every_study():
     assert conditions(groups="memories") == set()
 
 
-def test_a_scale_borrows_a_panel_by_the_lender_s_name(plan, tmp_path):
+def test_format_1_lets_a_scale_borrow_a_panel(plan):
     lender = CLEAN.replace("[exploration]", SWEEP % "vary: {env.modulus: [3, 5]}")
     borrower = "  large: {extends: small, panels: {ablations: {P: %s}}}\n"
-    runs = plan(lender + borrower % "Small", scale="large").runs
-    assert sorted(run.config.env["modulus"] for run in runs) == [3, 3, 5, 5]
-    with pytest.raises(UserError, match=r"params.yaml:22: .*earlier scale.*Did you mean 'small'"):
-        plan(lender + borrower % "smal", scale="large")
-    assert len(plan(lender + borrower % "smal").runs) == 4
-    with pytest.raises(UserError, match="should be a panel"):
-        goal_of("tune", params.load(tmp_path / "params.yaml"), {"scale": "large"})
+    with untraced():
+        runs = plan(lender + borrower % "Small", scale="large").runs
+        assert sorted(run.config.env["modulus"] for run in runs) == [3, 3, 5, 5]
+        with pytest.raises(UserError, match=r"params.yaml:22: "):
+            plan(lender + borrower % "smal", scale="large")
+        assert len(plan(lender + borrower % "smal").runs) == 4

@@ -3,14 +3,16 @@
 import json
 import re
 import shlex
+from unittest import mock
 
 import pandas as pd
 import pytest
 
+import rrm.pipeline.compare
 from rrm.config.errors import UserError
+from rrm.identity.identities import Identities
 from rrm.pipeline import derived
 from rrm.pipeline.compare import compare
-from rrm.pipeline.goals import goal_of
 from tests.baselines_on_disk import publish_scores, write_scores
 from tests.studies_on_disk import CHECKOUT, untraced
 
@@ -28,7 +30,7 @@ def rival(study):
 
 def planned(study, **selection):
     selection = {"compare": "mine", "baselines": "results/published"} | selection
-    return goal_of("all", study.params(), selection).plan
+    return study.plan(**selection)
 
 
 def page_and_tables(study, plan, levels):
@@ -105,6 +107,20 @@ def test_what_cannot_be_matched_is_refused_with_its_cause(rival, selection, mess
         planned(rival, **selection)
 
 
+def test_published_runs_of_another_task_or_of_an_unknown_one_are_no_baselines(rival):
+    def edited(self, env):
+        return {"digest": "edited", "opaque": False, "best_scores": []}
+
+    with mock.patch.object(Identities, "task", edited):
+        with pytest.raises(UserError, match="code of clock is not what the published runs had"):
+            planned(rival)
+        assert not planned(rival, retrain=True).comparison.published
+    for manifest in rival.root.glob("results/published/**/*.json"):
+        manifest.write_text(re.sub(r'("task_digest": ?)"\w+"', r"\1null", manifest.read_text()))
+    with pytest.raises(UserError, match="don't say how their task behaved"):
+        planned(rival)
+
+
 def test_a_baseline_can_meet_its_own_published_runs(rival):
     plan = planned(rival, compare="rnd-tru", methods="rnd-tru", rungs=2)
     tables = page_and_tables(rival, plan, {"rnd-tru": 0.7})[1]
@@ -121,8 +137,18 @@ def test_the_cost_and_the_offer_to_tune_come_before_any_training(rival, capsys):
     assert not rival.runs()
 
 
-def test_the_tutorial_runs_as_written(study):
-    """At `smoke` scale, which has no published runs."""
+def test_the_tutorial_runs_as_written(study, monkeypatch):
+    """This is at `smoke` scale, which has no published runs."""
+
+    def workflow(target, selection, arguments):
+        """Do the jobs here, where they start sooner. Snakemake still has to write the page."""
+        study.work(target, **selection)
+        for sweep in study.goal(target, **selection).sweeps:
+            study.job("choose", study.plan_file(target, **selection), sweep.digest)
+        return real_workflow(target, selection, arguments) if target == "all" else 0
+
+    real_workflow = rrm.pipeline.compare._workflow
+    monkeypatch.setattr(rrm.pipeline.compare, "_workflow", workflow)
     text = (CHECKOUT / "docs/tutorial.md").read_text()
     blocks = re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL)
     commands = [x for kind, block in blocks if kind == "sh" for x in block.splitlines()]
@@ -136,11 +162,13 @@ def test_the_tutorial_runs_as_written(study):
             )
         elif command[1] == "compare":
             small = ["--scale", "smoke", "--env", "clock", "--retrain", "--against", "ppo"]
-            said = study.run(*command, *small, "--seeds", 1, "--cores", 2)
-            assert said.index("against ppo, trained here") < said.index("report/compare/index.html")
+            said = study.rrm(*command[1:], *small, "--seeds", 1, "--cores", 2)
+            assert "against ppo, trained here" in said
             page = (study.root / "report/compare/index.html").read_text()
             assert "ppo-mine against the baselines" in page
             assert ("ppo-mine was not tuned" in page) == ("--tune" not in command)
+        elif command[0] == "rrm":
+            study.rrm(*command[1:])
         else:
             study.run(*command)
     assert sum(command[1] == "compare" for command in commands) == 2

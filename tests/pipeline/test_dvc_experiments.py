@@ -12,9 +12,9 @@ from tests.studies_on_disk import CHECKOUT, Study
 @pytest.mark.parametrize(
     "key",
     [
-        "methods.q-frame.evaluate.steps",
+        "methods.ppo-frame.evaluate.steps",
         "methods.sac-tru.bonus.passes",
-        "scales.standard.ablations.reward-off.seeds",
+        "panels.ablations.reward-off.seeds",
     ],
 )
 def test_setting_a_shipped_value_changes_it_and_no_other(study, key):
@@ -24,7 +24,7 @@ def test_setting_a_shipped_value_changes_it_and_no_other(study, key):
     before = values()
     apply_overrides(study.root / "params.yaml", [f"{key}=7"])
     changed = {name: x for name, x in values().items() if x != before[name]}
-    assert {k: x for k, x in changed.items() if "scales.paper" not in k} == {key: 7}
+    assert changed == {key: 7}
     assert study.params().file.shared == ()
 
 

@@ -1,8 +1,6 @@
 """Tuning, publishing and verifying, at smoke scale. A test that edits works on a copy."""
 
 import json
-import shutil
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,14 +12,21 @@ from rrm.analysis.published import Published
 from rrm.config.choices import Trial
 from rrm.config.errors import UserError
 from rrm.pipeline.choose import best
-from rrm.pipeline.goals import goal_of
-from rrm.planning.audit import changed_since
-from rrm.planning.tuning import outdated
+from rrm.records.rounds import Round, load
 from rrm.records.run import read_run
 from tests.studies_on_disk import Study
 
-ONE_CELL = ("--cores", "2", "--config", "groups=exploration", "methods=rnd-tru")
+ONE_METHOD = {"groups": "exploration", "methods": "rnd-tru"}
 NEW_CODE = ("HEAD_VARIANCE = 4.0", "HEAD_VARIANCE = 1.0", "rrm/agents/ppo.py")
+
+
+def publish(study, **selection):
+    """Run the jobs of the `publish` target in this process."""
+    study.work(target="publish", **selection)
+    path = study.plan_file("publish", **selection)
+    for product in load(path, Round).products:
+        study.job("store", path, product)
+    study.job("publish", path)
 
 
 @pytest.fixture(scope="module")
@@ -34,13 +39,14 @@ def tuned(tmp_path_factory):
     made.git("init")
     made.git("add", ".")
     made.git("commit", "-m", "Settings")
-    made.run("snakemake", "tune", *ONE_CELL)
+    (sweep,) = made.goal("tune", **ONE_METHOD).sweeps
+    made.work(target="tune", **ONE_METHOD)
+    made.job("choose", made.plan_file("tune", **ONE_METHOD), sweep.digest)
     return made
 
 
 def copy_of(study, folder, without=()):
-    copy = Study(folder / "copy")
-    shutil.copytree(study.root, copy.root, ignore=shutil.ignore_patterns(*without))
+    copy = study.copy_to(folder, without)
     copy.env["PYTHONPATH"] = str(copy.root)
     return copy
 
@@ -48,17 +54,19 @@ def copy_of(study, folder, without=()):
 @pytest.fixture(scope="module")
 def published(tuned, tmp_path_factory):
     made = copy_of(tuned, tmp_path_factory.mktemp("published"))
-    made.run("snakemake", "publish", *ONE_CELL)
+    publish(made, **ONE_METHOD)
     return made
 
 
 def test_the_best_trial_is_chosen_on_separate_seeds_and_then_used(tuned):
     trials = [read_run(directory) for directory in tuned.runs()]
     assert [(run.config.seed, run.config.steps) for run in trials] == [(1_000_000, 2048)] * 2
-    assert sorted(run.config.bonus["scale"] for run in trials) == [0.003, 3]
+    low, high = sorted(run.config.bonus["scale"] for run in trials)
+    assert 0.003 < low < (0.003 * 3) ** 0.5 < high < 3  # one in each half of the range
     chosen = json.loads((tuned.root / "tuning/smoke.json").read_text())["cells"]["clock/rnd-tru"]
     used = tuned.plan(groups="exploration", methods="rnd-tru").runs[0].config.bonus
-    assert chosen["chosen"] == {f"bonus.{key}": used[key] for key in ("scale", "learning_rate")}
+    assert chosen["chosen"].keys() == {"agent.entropy", "bonus.scale", "bonus.learning_rate"}
+    assert all(chosen["chosen"][f"bonus.{key}"] == used[key] for key in ("scale", "learning_rate"))
     assert max(map(area, trials)) == area(next(r for r in trials if r.config.bonus == used))
 
 
@@ -77,13 +85,13 @@ def test_an_edit_after_tuning_wins_for_that_option_alone(tuned, tmp_path):
     assert bonus() == tuned | {"scale": 0.02, "learning_rate": 0.05}
 
 
-def test_a_cell_is_outdated_by_its_own_settings_and_not_by_another_method(tuned, tmp_path):
+def test_a_choice_is_outdated_by_its_own_settings_and_not_by_another_method(tuned, tmp_path):
     copy = copy_of(tuned, tmp_path, ["results"])
-    choices = copy.plan().choices
-    copy.set("tuning", {"rnd": {"bonus.scale": [0.1, 0.2]}})
-    assert outdated(copy.params(), choices) == {"clock/rnd-tru"}
-    copy.set("tuning/rnd", {"bonus.scale": [0.003, 3], "bonus.learning_rate": [1e-4, 1e-2]})
-    assert outdated(copy.params(), choices) == set()  # though no other method can now be tuned
+    spaces = {name: copy.params().file.data["tuning"][name] for name in ("ppo", "rnd")}
+    copy.set("tuning/rnd", {"bonus.scale": [0.1, 0.2]})
+    assert copy.plan(**ONE_METHOD).outdated_choices == ["clock/rnd-tru"]
+    copy.set("tuning", spaces)
+    assert copy.plan(**ONE_METHOD).outdated_choices == []  # though no other can now be tuned
 
 
 def test_a_broken_trial_loses_to_any_whole_one():
@@ -92,11 +100,11 @@ def test_a_broken_trial_loses_to_any_whole_one():
     assert best(trials) is trials[-1]
 
 
-def test_a_tuned_cell_needs_no_runs_until_its_space_changes(tuned, tmp_path):
+def test_a_tuned_method_needs_no_runs_until_its_space_changes(tuned, tmp_path):
     copy = copy_of(tuned, tmp_path, ["results"])
-    assert goal_of("tune", copy.params(), {"methods": "rnd-tru"}).plan.runs == []
+    assert copy.round("tune", methods="rnd-tru").plan.runs == []
     copy.set("tuning/rnd", {"bonus.scale": [0.1, 0.2]})
-    assert len(goal_of("tune", copy.params(), {"methods": "rnd-tru"}).plan.runs) == 2
+    assert len(copy.round("tune", methods="rnd-tru").plan.runs) == 2
 
 
 def test_published_curves_give_the_same_figure_and_the_rest_is_named_missing(published):
@@ -114,14 +122,13 @@ def test_published_curves_give_the_same_figure_and_the_rest_is_named_missing(pub
 def test_only_the_whole_published_scale_is_accepted(published):
     for selection, message in (({"scale": "quick"}, "holds the smoke"), ({"seeds": 3}, "no part")):
         with pytest.raises(UserError, match=message):
-            goal_of("publish", published.params(), selection)
+            published.goal("publish", **selection)
 
 
-@pytest.mark.thorough
 def test_a_panel_takes_the_runs_that_another_has_published(published, tmp_path):
     copy = copy_of(published, tmp_path, ["runs"])
-    copy.set("scales/smoke/ablations", {"again": {"envs": "clock", "methods": "rnd-tru"}})
-    copy.run("snakemake", "publish", "--cores", "2", "--config", "groups=ablations")
+    copy.set("scales/smoke/panels/ablations", {"again": {"envs": "clock", "methods": "rnd-tru"}})
+    publish(copy, groups="ablations")
     assert not copy.runs()
     first, again = (
         condition.runs for condition in Published(copy.root).conditions if condition.runs
@@ -134,42 +141,36 @@ def test_a_renamed_method_is_published_without_training(published, tmp_path):
     copy = copy_of(published, tmp_path, ["runs"])
     for file in (copy.root / "params.yaml", copy.root / "tuning/smoke.json"):
         file.write_text(file.read_text().replace("rnd-tru", "renamed"))
-    goal = goal_of("publish", copy.params(), {"methods": "renamed", "groups": "exploration"})
-    assert (len(goal.products), goal.plan.runs) == (1, [])
+    planned = copy.round("publish", methods="renamed", groups="exploration")
+    assert (len(planned.products), planned.plan.runs) == (1, [])
 
 
-@pytest.mark.thorough
 def test_the_report_rebuilds_without_runs_and_notices_new_code(published, tmp_path):
     copy = copy_of(published, tmp_path, ["runs"])
     page = copy.root / "report/published/README.md"
     assert "Today's code gives every run the same hash" in page.read_text()
     assert Published(copy.root).conditions[1].runs[0].fingerprint
-    selection = {"methods": "rnd-tru", "groups": "exploration"}
-    assert goal_of("publish", copy.params(), selection).products == {}
+    assert copy.round("publish", **ONE_METHOD).products == {}
     copy.replace(*NEW_CODE)
     assert "Tracing" not in copy.run("rrm", "report")
-    assert f"Changed since publishing: {NEW_CODE[-1]}." in page.read_text()
+    assert "has changed since publishing" in page.read_text()
     assert "the same hash" not in page.read_text()
-    copy.run("snakemake", "publish", "--cores", "2", "--config", "groups=memories")
-    assert "Changed since publishing" not in page.read_text()
-    assert "have changed since 2 of the runs" in page.read_text()
-    assert "Tuned on older code or settings: clock/rnd-tru" in page.read_text()
 
 
-def test_the_index_names_only_files_that_another_machine_has(published):
-    audit = Published(published.root).plan.audit
-    assert "rrm/agents/ppo.py" in audit.files
-    assert all((published.root / name).is_file() for name in audit.files)
-    assert not any(name.startswith(("/", "gymnax")) for name in audit.files)
-    assert changed_since(published.root, audit) == []
-    other = replace(audit, packages=audit.packages | {"jax": "0.0"})
-    assert changed_since(published.root, other) == ["jax"]
+def test_published_runs_and_choices_of_other_settings_are_named(published, tmp_path):
+    copy = copy_of(published, tmp_path, ["runs"])
+    copy.set("envs/clock/ppo/agent/gae_lambda", 0.5)
+    copy.job("publish", copy.plan_file("publish", **ONE_METHOD))
+    page = (copy.root / "report/published/README.md").read_text()
+    assert "have changed since 2 of the runs" in page
+    assert "Tuned on older code or settings: clock/rnd-tru" in page
 
 
-def test_a_scale_checks_only_its_own_choices(tuned):
-    plan = tuned.plan(groups="exploration", methods="rnd-tru")
-    assert "clock/rnd-tru" in plan.own_choices.cells
-    assert replace(plan, scale="extends-smoke").own_choices.cells == {}
+def test_a_scale_checks_only_its_own_choices(tuned, tmp_path):
+    copy = copy_of(tuned, tmp_path, ["results"])
+    copy.set("scales/longer", {"extends": "smoke", "set": {"ppo": {"steps": 8192}}})
+    plan = copy.plan(scale="longer", **ONE_METHOD)
+    assert ("clock/rnd-tru" in plan.choices.cells, plan.outdated_choices) == (True, [])
 
 
 def test_verify_retrains_at_the_runs_commit_or_with_todays_code(published, tmp_path):
@@ -184,7 +185,7 @@ def test_verify_retrains_at_the_runs_commit_or_with_todays_code(published, tmp_p
 
 def test_replaying_a_published_run_retrains_it_and_says_so(published, tmp_path):
     copy = copy_of(published, tmp_path, ["runs"])
-    output = copy.run("rrm", "replay", "clock/rnd-tru/1", "--steps", 3)
+    output = copy.rrm("replay", "clock/rnd-tru/1", "--steps", 3)
     assert "This retrains clock/rnd-tru/1" in output and "not the published one" not in output
     assert len(copy.runs()) == 1
     assert (copy.root / "clock-rnd-tru-1.gif").read_bytes().startswith(b"GIF")
@@ -197,6 +198,6 @@ def test_verify_can_fail_and_warns_of_another_processor(published, tmp_path):
     condition["runs"][0]["files"]["curve.csv"] = "another"
     condition["runs"][0]["provenance"]["processor"] = "an abacus"
     manifest.write_text(json.dumps(condition))
-    output = copy.run("rrm", "verify", "clock/rnd-tru/0", status=1)
+    output = copy.rrm("verify", "clock/rnd-tru/0", status=1)
     assert "The curves differ" in output
     assert "is not the run's (an abacus)" in output

@@ -7,6 +7,7 @@ import pytest
 
 import rrm
 from rrm.config.errors import UserError
+from rrm.pipeline import derived
 from tests.studies_on_disk import CHECKOUT
 
 SIMHASH = {"agent": "ppo", "bonus": {"name": "examples.simhash:SimHash", "bits": 6}}
@@ -21,7 +22,6 @@ def extended(study):
     return study
 
 
-@pytest.mark.thorough
 def test_the_examples_reach_the_report(extended):
     echo = {"agent": "ppo", "bonus": "rnd", "memory": "examples.echo_state:EchoState"}
     agent = {
@@ -37,8 +37,11 @@ def test_the_examples_reach_the_report(extended):
     extended.set("scales/smoke/groups", ["exploration"])
     extended.set("scales/smoke/computations", {"clock-odds": odds})
     extended.set("scales/smoke/panels/duel/first", panel)
-    output = extended.snakemake("envs=lock", "methods=echo,simhash,reinforce", RRM_SYNC="1")
-    assert "3 runs added" in output
+    extended.set("scales/smoke/computations/bonus-map", {"envs": []})
+    derived.write_report(
+        extended.root, extended.work(envs="lock", methods="echo,simhash,reinforce")
+    )
+    assert "3 runs added" in extended.rrm("sync")
 
     tables = extended.root / "report/smoke/tables"
     returns = pd.read_csv(tables / "final-return.csv").set_index("method")["mean"]

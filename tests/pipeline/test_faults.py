@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -9,18 +10,19 @@ import subprocess
 import psutil
 import pytest
 
-from rrm.pipeline.goals import goal_of
 from rrm.records.work import Work
 from tests.studies_on_disk import Study, wait_for
 
-STEPS = {"ppo": 150_000, "q-adaptive": 2_000_000, "sac-tru": 30_000}
+STEPS = {"ppo": 40_000, "q-adaptive": 300_000, "sac-tru": 8_000}
 OFTEN = {"RRM_CHECKPOINT_SECONDS": "0"}
 ONE_RUN = ("--config", "groups=exploration", "methods=ppo")
 
 BREAKS = """
+import os
+import signal
 import sys
 
-import jax
+import jax.numpy as jnp
 
 from rrm.bonuses.placebo import Placebo
 from rrm.computations.base import Computation
@@ -28,10 +30,16 @@ from rrm.computations.base import Computation
 
 class BreaksInTraining(Placebo):
     def init(self, key, sample):
-        jax.debug.print("starting")  # this can't be exported, so the job traces it again
         if "train" in sys.argv:
             raise RuntimeError("out of luck")
         return ()
+
+
+class KilledInTraining(Placebo):
+    def init(self, key, sample):
+        if "train" in sys.argv:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return jnp.zeros(3)
 
 
 class NoTable(Computation):
@@ -84,84 +92,88 @@ def unbroken(tmp_path_factory):
     def of(method):
         if method not in found:
             study = Study.create(tmp_path_factory.mktemp("unbroken"))
-            study.run(*train(method))
+            study.rrm(*train(method)[1:])
             found[method] = outputs(study)
         return found[method]
 
     return of
 
 
-@pytest.fixture
-def slow(study):
-    """A study whose one run lasts long enough to be interrupted."""
-    study.replace("ppo: {steps: 4096,", f"ppo: {{steps: {STEPS['ppo']},")
+@pytest.fixture(scope="module")
+def killed_once(tmp_path_factory):
+    study = Study.create(tmp_path_factory.mktemp("killed"))
+    kill(once_checkpointed(study, *train("ppo")))
     return study
 
 
+@pytest.fixture
+def killed(killed_once, tmp_path):
+    """This study's one run was killed after a checkpoint."""
+    return killed_once.copy_to(tmp_path)
+
+
+def finish(study, method="ppo"):
+    return study.rrm(*train(method)[1:])
+
+
 @pytest.mark.parametrize("method", STEPS)
-@pytest.mark.one_in(3)
-def test_a_killed_trainer_resumes_bit_for_bit(study, unbroken, method):
-    kill(once_checkpointed(study, *train(method)))
-    assert "Resuming at step" in study.run(*train(method))
+def test_a_killed_trainer_resumes_bit_for_bit(study, killed, unbroken, method):
+    if method == "ppo":
+        study = killed
+    else:
+        kill(once_checkpointed(study, *train(method)))
+    assert "Resuming at step" in finish(study, method)
     assert outputs(study) == unbroken(method)
     assert checkpoint(study) is None
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "time-out"])
-@pytest.mark.one_in(2)
 def test_a_signal_checkpoints_at_once(study, unbroken, number):
     process = study.start(*train("ppo"))
     wait_for(lambda: any(work.progress() for work in Work.all(study.root)))
     output = kill(process, number)
     assert "The same command continues" in output
     assert "Traceback" not in output
-    study.run(*train("ppo"))
+    finish(study)
     assert (outputs(study), record(study)["resumed"]) == (unbroken("ppo"), 1)
 
 
-def test_a_damaged_checkpoint_is_named_and_the_run_redone(study, unbroken):
-    kill(once_checkpointed(study, *train("ppo")))
-    path = checkpoint(study)
+def test_a_damaged_checkpoint_is_named_and_the_run_redone(killed, unbroken):
+    path = checkpoint(killed)
     path.write_bytes(path.read_bytes()[:5000])
-    assert f"Damaged checkpoint: {path}" in study.run(*train("ppo"))
-    assert outputs(study) == unbroken("ppo")
+    assert f"Damaged checkpoint: {path}" in finish(killed)
+    assert outputs(killed) == unbroken("ppo")
 
 
-def test_a_full_disk_keeps_the_last_checkpoint_and_leaves_no_half_record(study, unbroken):
-    unbroken("ppo")
-    kill(once_checkpointed(study, *train("ppo")))
-    saved = checkpoint(study).read_bytes()
+def test_a_full_disk_keeps_the_last_checkpoint_and_leaves_no_half_record(killed, unbroken):
+    saved = checkpoint(killed).read_bytes()
     # No file may grow past 4 blocks, which fails every write that matters as a full disk would.
     limited = ["sh", "-c", 'ulimit -f 4 && exec "$@"', "sh", *map(str, train("ppo"))]
-    full = subprocess.run(limited, env=study.env | OFTEN, capture_output=True, text=True)
+    env = killed.env | OFTEN | {"PYTHONDONTWRITEBYTECODE": "1"}
+    full = subprocess.run(limited, cwd=killed.root, env=env, capture_output=True, text=True)
     assert full.returncode == 1
     assert "File too large. Fix that" in full.stderr
     assert "Traceback" not in full.stderr
-    assert (study.runs(), checkpoint(study).read_bytes()) == ([], saved)
-    study.run(*train("ppo"))
-    assert (outputs(study), record(study)["resumed"]) == (unbroken("ppo"), 1)
+    assert (killed.runs(), checkpoint(killed).read_bytes()) == ([], saved)
+    finish(killed)
+    assert (outputs(killed), record(killed)["resumed"]) == (unbroken("ppo"), 1)
 
 
-def test_two_trainers_of_one_run_train_it_once(study, unbroken):
-    first = once_checkpointed(study, *train("ppo"))
-    first.send_signal(signal.SIGSTOP)
-    second = study.start(*train("ppo"))
-    assert "Waiting for it" in second.stdout.readline()
-    first.send_signal(signal.SIGCONT)
-    assert "Compiling" not in second.communicate()[0]
-    assert (first.wait(), second.wait(), outputs(study)) == (0, 0, unbroken("ppo"))
+def test_ctrl_c_a_rival_a_kill_an_orphan_and_a_dead_mlflow_server_cost_no_result(study, unbroken):
+    study.replace("ppo: {steps: 4096,", f"ppo: {{steps: {STEPS['ppo']},")
+    (run,) = study.plan(groups="exploration", methods="ppo").runs
+    command = ("snakemake", run.directory / "run.json", "--cores", "1", *ONE_RUN)
+    kill(once_checkpointed(study, *command), signal.SIGINT)
 
-
-@pytest.mark.thorough
-def test_a_killed_snakemake_its_orphan_and_a_rival(slow, unbroken):
-    command = ("snakemake", "--cores", "1", *ONE_RUN)
-    first = once_checkpointed(slow, *command)
+    (log,) = study.root.glob(".rrm/logs/train/*/*/*.log")
+    first = study.start(*command)
+    wait_for(lambda: "Resuming at step" in text_if_any(log))
     orphans = psutil.Process(first.pid).children(recursive=True)
     for orphan in orphans:
         orphan.suspend()
     try:
-        assert "already running" in slow.run(*command, status=2)
-        assert "running" in slow.run("rrm", "status").splitlines()[-2]
+        assert "already running" in study.run(*command, status=2)
+        assert "running" in study.rrm("status").splitlines()[-2]
         # The kernel hangs up on processes that are stopped at the moment they become orphans.
         for orphan in orphans:
             orphan.resume()
@@ -169,71 +181,46 @@ def test_a_killed_snakemake_its_orphan_and_a_rival(slow, unbroken):
         first.wait()
         for orphan in orphans:
             orphan.suspend()
-        (log,) = slow.root.glob(".rrm/logs/train/*/*/*.log")
-        second = slow.start(*command)
+        with socket.create_server(("127.0.0.1", 0)) as ours:
+            uri = f"http://127.0.0.1:{ours.getsockname()[1]}"
+        second = study.start(*command, MLFLOW_TRACKING_URI=uri, RRM_SYNC="1")
         wait_for(lambda: "Waiting for it" in text_if_any(log))
     finally:
         for orphan in orphans:
             orphan.resume()
-    assert "Report:" in second.communicate()[0]
-    assert (outputs(slow), record(slow)["resumed"]) == (unbroken("ppo"), 0)
-
-
-@pytest.mark.thorough
-def test_a_killed_trainer_under_a_live_snakemake_is_failed_with_its_signal(slow):
-    workflow = once_checkpointed(slow, "snakemake", "--cores", "1", *ONE_RUN)
-    for child in psutil.Process(workflow.pid).children(recursive=True):
-        if "train" in child.cmdline():
-            child.kill()
-    assert "Killed by SIGKILL" in workflow.communicate()[0]
-    status = " ".join(slow.run("rrm", "status").split())
-    assert "all 0 0 0 1 0" in status and "ran out of memory" in status
-
-
-@pytest.mark.thorough
-def test_ctrl_c_of_snakemake_and_a_dead_mlflow_server_cost_no_result(slow, unbroken):
-    kill(once_checkpointed(slow, "snakemake", "--cores", "1", *ONE_RUN), signal.SIGINT)
-    with socket.create_server(("127.0.0.1", 0)) as silent:  # accepts, and never answers
-        uri = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        output = slow.snakemake(*ONE_RUN[1:], MLFLOW_TRACKING_URI=uri, RRM_SYNC="1")
+    output = second.communicate()[0]
     assert "MLflow was not updated" in output
-    assert "Report:" in output
-    assert (outputs(slow), record(slow)["resumed"]) == (unbroken("ppo"), 1)
+    assert second.returncode == 0
+    assert "Compiling" not in log.read_text()
+    assert (outputs(study), record(study)["resumed"]) == (unbroken("ppo"), 1)
 
 
-def test_a_failed_and_a_diverged_run_stop_no_other_and_are_reported(study):
+def test_failed_killed_and_diverged_runs_stop_no_other_and_are_reported(study):
+    study.write("breaks.py", BREAKS)
+    study.set("scales/smoke/computations/bonus-map", {"envs": []})
     study.set("methods/wild", {"agent": {"name": "ppo", "learning_rate": 1e30}})
+    study.work(groups="exploration", methods="wild")
     study.set("methods/broken", {"agent": "ppo", "bonus": "breaks:BreaksInTraining"})
-    (study.root / "breaks.py").write_text(BREAKS)
+    study.set("methods/killed", {"agent": "ppo", "bonus": "breaks:KilledInTraining"})
     study.set("scales/smoke/computations/odd", "breaks:NoTable")
-    output = study.snakemake("groups=exploration,odd", "methods=ppo,wild,broken", status=1)
+    output = study.snakemake("groups=exploration,odd", "methods=broken,killed,wild,ppo", status=1)
     page = (study.root / "report/smoke/index.html").read_text()
     assert [run.parent.name for run in study.runs()] == ["ppo", "wild"]
     assert "Partial report" in output
+    assert "Killed by SIGKILL" in output
     assert "'answer' must be a DataFrame" in output
     assert "This report is partial" in page
-    assert "failed: RuntimeError: out of luck" in page
+    assert re.search(r"failed: .*RuntimeError at .*breaks.py:\d+: out of luck", page)
     assert "These runs diverged" in page
     assert "†" in page
-    assert "all 1 1 0 1 0" in " ".join(study.run("rrm", "status").split())
-
-
-@pytest.mark.thorough
-def test_a_queued_job_refuses_new_behaviour_and_goes_on_after_a_harmless_edit(study):
-    goal = goal_of("all", study.params(), {"groups": "exploration", "methods": "ppo"})
-    goal.save(study.root)
-    job = ("python", "-m", "rrm.pipeline.jobs", "train", goal.plan.runs[0].hash, 0)
-    study.with_own_source().replace("HEAD_VARIANCE = ", "HEAD_VARIANCE = 2 * ", "rrm/agents/ppo.py")
-    assert "changed after this job was planned" in study.run(*job, status=2)
-    assert study.runs() == []
-    study.replace("HEAD_VARIANCE = 2 * ", "HEAD_VARIANCE: float = ", "rrm/agents/ppo.py")
-    study.run(*job)
-    assert len(study.runs()) == 1
+    status = " ".join(study.rrm("status").split())
+    assert "all 1 1 0 2 0" in status
+    assert "ran out of memory" in status
 
 
 def test_a_run_that_is_finished_after_planning_is_not_repeated(study):
     (run,) = study.plan(groups="exploration", methods="ppo").runs
-    study.run("rrm", "train", "--env", "clock", "--method", "ppo")
+    study.rrm("train", "--env", "clock", "--method", "ppo")
     manifest = study.root / run.directory / "run.json"
     first = manifest.read_bytes()
     # Forcing the job starts it as if the run had been missing a moment before.

@@ -11,9 +11,8 @@ from rrm.analysis.verdicts import judge
 from rrm.config.choices import load_choices
 from rrm.config.errors import UserError
 from rrm.pipeline.choose import choose
-from rrm.pipeline.goals import goal_of, more_to_train, whole_scale
 from rrm.pipeline.publishing import store
-from rrm.planning.tuning import outdated
+from rrm.pipeline.rounds import next_round, whole_scale
 from rrm.records import published
 from rrm.records.computation import write_computation
 from tests.records_on_disk import write_flat, write_score
@@ -58,7 +57,7 @@ def seeds_of(plan):
 def plans(study, score=by_method):
     """Each round's, as the workflow would go through them."""
     found = []
-    while (plan := goal_of("all", study.params(), {}).plan) not in found:
+    while (plan := study.round().plan) not in found:
         finish(study, plan, score)
         found.append(plan)
     return found
@@ -78,10 +77,10 @@ def test_seeds_go_only_to_open_verdicts_and_follow_from_the_records(ladder):
         "sac-tru": ("inconclusive", 5),
     }
     shutil.rmtree(ladder.root / last.runs[7].directory)
-    assert goal_of("all", ladder.params(), {}).plan == last
+    assert ladder.round().plan == last
     shutil.rmtree(ladder.root / last.runs[0].directory)
-    assert goal_of("all", ladder.params(), {}).plan == first
-    assert set(seeds_of(goal_of("all", ladder.params(), {"seeds": 6}).plan).values()) == {6}
+    assert ladder.round().plan == first
+    assert set(seeds_of(ladder.round(seeds=6).plan).values()) == {6}
 
 
 @pytest.mark.parametrize(("extra_runs", "raised"), [(29, []), (44, ["ppo", "rnd-gru"])])
@@ -102,7 +101,7 @@ def test_a_group_with_its_own_allowance_neither_shares_it_nor_waits_for_the_othe
         ladder.set("scales/ladder/extra_runs", allowance)
         plan = ladder.plan()
         finish(ladder, replace(plan, runs=[x for x in plan.runs if x.group in finished]), by_method)
-        grown = goal_of("all", ladder.params(), {}).plan
+        grown = ladder.round().plan
         return {x[0].group: len(x) for x in grown.conditions if x[0].config.method == "ppo"}
 
     assert seeds(60, ["second"]) == {"exploration": 5, "second": 5}
@@ -118,12 +117,14 @@ def test_a_group_that_runs_only_when_named_is_published_from_then_on(ladder):
     ladder.set("scales/ladder/panels/held-out/held-out", {"envs": "pointmaze", "methods": "ppo"})
 
     def groups(**selection):
-        return {run.group for run in whole_scale(ladder.params(), selection).runs}
+        return {
+            run.group for run in whole_scale(ladder.root, ladder.goal("publish", **selection)).runs
+        }
 
     assert groups() == {"exploration"}
     named = {"groups": "held-out"}
-    assert {x.group for x in goal_of("publish", ladder.params(), named).plan.runs} == {"held-out"}
-    published.write_index(ladder.root, whole_scale(ladder.params(), named))
+    assert {x.group for x in ladder.round("publish", **named).plan.runs} == {"held-out"}
+    published.write_index(ladder.root, whole_scale(ladder.root, ladder.goal("publish", **named)))
     assert groups() == groups(envs="clock") == {"exploration", "held-out"}
 
 
@@ -134,17 +135,16 @@ def test_a_panel_is_tuned_with_its_own_settings_and_keeps_the_choice_to_itself(l
     plain = {"envs": "pointmaze", "methods": "ppo", "tune_on": [{"rung": 2}]}
     ladder.set("scales/ladder/panels/second", {"short": short, "plain": plain, "again": plain})
     selection = {"groups": "second"}
-    while True:
-        goal = goal_of("tune", ladder.params(), selection)
-        for run in (x for x in goal.plan.runs if not (ladder.root / x.directory).exists()):
+    goal = ladder.goal("tune", **selection)
+    for _ in range(3):
+        last = next_round(ladder.root, goal)
+        for run in (x for x in last.plan.runs if not (ladder.root / x.directory).exists()):
             write_flat(ladder.root, run, run.point["agent.entropy"])
-        if goal.products:
-            break
     assert [sweep.name for sweep in goal.sweeps] == ["clock/rnd-tru/short", "pointmaze/ppo"]
     runs = [run.config for run in goal.sweeps[0].trials[0]]
     assert [run.env["horizon"] for run in runs] == [40, 30] * 3
     assert {(run.steps, run.bonus["scale"]) for run in runs} == {(500, 0.5)}
-    assert len(goal.plan.runs) == 2 * 24
+    assert (last.is_last, len(last.plan.runs)) == (True, 2 * 24)
     (ladder.root / ".rrm").mkdir(exist_ok=True)
     for sweep in goal.sweeps:
         choose(ladder.root, "ladder", sweep)
@@ -153,26 +153,27 @@ def test_a_panel_is_tuned_with_its_own_settings_and_keeps_the_choice_to_itself(l
         for condition in ladder.conditions(methods="ppo,rnd-tru")
     }
     assert entropies == {("figure-4", 0.03), ("short", 0.088), ("plain", 0.088), ("again", 0.088)}
-    assert goal_of("tune", ladder.params(), selection).plan.runs == []
-    choices = load_choices(ladder.root, ["ladder"])
-    for choice in choices.cells.values():
-        choice.fingerprint = "made up"
+    assert ladder.round("tune", **selection).plan.runs == []
+    assert ladder.plan().outdated_choices == []
     ladder.set("scales/ladder/panels/second/short/set/steps", 2000)
-    assert outdated(ladder.params(), choices) == {"clock/rnd-tru/short"}
+    assert ladder.plan().outdated_choices == ["clock/rnd-tru/short"]
 
 
 def test_published_records_alone_give_the_same_seeds_and_none_is_dropped(ladder):
     last = plans(ladder)[-1]
     published.write_index(ladder.root, last)
-    for product in goal_of("publish", ladder.params(), {}).products:
-        store(ladder.root, Path(product).parent)
+    publishing = ladder.round("publish")
+    for product in publishing.products:
+        store(ladder.root, publishing.to_publish, Path(product).parent)
     shutil.rmtree(ladder.root / "results/runs")
     for claims in (None, "claims: {}"):
         if claims:
             (ladder.root / "claims.yaml").write_text(claims)
-        assert goal_of("publish", ladder.params(), {}).products == {}
-        assert goal_of("publish", ladder.params(), {"methods": "ppo"}).products == {}
-    assert published.read_index(ladder.root).looks == {"exploration/figure-4": [5, 10, 20, 40]}
+        assert ladder.round("publish").products == {}
+        assert ladder.round("publish", methods="ppo").products == {}
+    assert published.read_index(ladder.root).seed_schedules == {
+        "exploration/figure-4": [5, 10, 20, 40]
+    }
 
 
 def test_every_method_tunes_its_entropy_in_24_runs_and_a_lucky_start_doesnt_win(ladder):
@@ -181,10 +182,11 @@ def test_every_method_tunes_its_entropy_in_24_runs_and_a_lucky_start_doesnt_win(
         return 0.9 if lucky and run.config.rung == 1 else 5 * run.point["agent.entropy"]
 
     sizes, selection = [], {"methods": "ppo,rnd-tru,ppo-oracle"}
-    while not (goal := goal_of("tune", ladder.params(), selection)).products:
-        finish(ladder, goal.plan, score)
-        sizes.append((len(goal.plan.runs), {run.config.rung for run in goal.plan.runs}))
-    finish(ladder, goal.plan, score)
+    goal = ladder.goal("tune", **selection)
+    while not (planned := next_round(ladder.root, goal)).is_last:
+        finish(ladder, planned.plan, score)
+        sizes.append((len(planned.plan.runs), {run.config.rung for run in planned.plan.runs}))
+    finish(ladder, planned.plan, score)
     assert sizes == [(3 * 10, {1}), (3 * 18, {0, 1, 2})]
     (ladder.root / ".rrm").mkdir(exist_ok=True)
     for sweep in goal.sweeps:
@@ -195,7 +197,7 @@ def test_every_method_tunes_its_entropy_in_24_runs_and_a_lucky_start_doesnt_win(
         assert sorted(len(trial.scores) for trial in choice.trials) == [1] * 6 + [3, 3, 6, 6]
         assert choice.chosen["agent.entropy"] == 0.088
         assert "agent.entropy" in choice.at_an_edge()
-    assert goal_of("tune", ladder.params(), selection).plan.runs == []
+    assert ladder.round("tune", **selection).plan.runs == []
     assert {c.config.agent["entropy"] for c in ladder.conditions(**selection)} == {0.088}
 
 
@@ -209,24 +211,14 @@ def test_every_method_tunes_its_entropy_in_24_runs_and_a_lucky_start_doesnt_win(
 )
 def test_a_task_or_one_agent_on_it_is_tuned_at_a_length_of_its_own(ladder, lengths, ppo, sac):
     ladder.set("scales/ladder/tuning", {"lengths": lengths})
-    runs = goal_of("tune", ladder.params(), {"methods": "ppo,sac-tru"}).plan.runs
+    runs = ladder.round("tune", methods="ppo,sac-tru").plan.runs
     assert {(x.config.method, x.config.steps) for x in runs} == {("ppo", ppo), ("sac-tru", sac)}
 
 
-def test_an_invocation_goes_on_for_as_long_as_its_results_call_for_seeds(ladder):
-    called_for = []
-    for _ in range(2):
-        goal = goal_of("all", ladder.params(), {})
-        finish(ladder, goal.plan, by_method)
-        called_for.append(more_to_train(goal, ladder.params()))
-    assert called_for == [2 * 3 * 5, 0]
-
-
-def test_one_command_goes_through_every_round(study):
-    study.set(
-        "scales/smoke/tuning", {"trials": 2, "seeds": 1, "halving": [{"trials": 1, "seeds": 2}]}
-    )
-    said = study.run("snakemake", "tune", "--cores", "2", "--config", "methods=ppo")
-    assert "call for 1 more" in said
-    trials = load_choices(study.root, ["smoke"]).of("clock", "ppo").trials
-    assert sorted(len(trial.scores) for trial in trials) == [1, 2]
+def test_a_round_is_the_last_once_no_result_can_call_for_seeds(ladder):
+    goal, found = ladder.goal("all"), []
+    for _ in range(3):
+        planned = next_round(ladder.root, goal)
+        finish(ladder, planned.plan, by_method)
+        found.append((len(planned.plan.runs), planned.is_last))
+    assert found == [(90, False), (90 + 2 * 3 * 5, False), (120, True)]

@@ -1,4 +1,4 @@
-"""The real DAG at smoke scale, through DVC, with MLflow beside it. The tests share one study."""
+"""The real DAG at smoke scale, through DVC, with MLflow beside it. A test that edits has a copy."""
 
 import json
 import os
@@ -30,6 +30,14 @@ def done(tmp_path_factory):
     study = Study.create(tmp_path_factory.mktemp("workflow") / "mon étude")
     study.env["DVC_SITE_CACHE_DIR"] = str(study.root.parent / "dvc-site")
     study.env["RRM_SYNC"] = "1"
+    # Snakemake gets a job of each kind. The others are done here, which saves their start.
+    path = study.plan_file()
+    plan = study.plan()
+    for run in plan.distinct_runs[1:]:
+        study.job("train", path, run.hash, 0)
+    for item in plan.computations:
+        if item.subject.get("run") != str(plan.runs[0].directory):
+            study.job("compute", path, item.directory / "study.json")
     study.git("init")
     study.output = study.run("dvc", "repro")
     study.git("add", ".")
@@ -75,19 +83,9 @@ def test_a_second_run_does_nothing_even_with_new_file_times(done):
     assert "The report is up to date" in output
 
 
-@pytest.mark.thorough
-def test_a_damaged_report_is_rebuilt_without_training(done):
-    before, page = times(done), done.root / "report/smoke/index.html"
-    whole = page.read_bytes()
-    page.write_bytes(b"")
-    assert "The report is up to date" not in done.run("snakemake", "-n")
-    assert "missing or altered" in done.snakemake()
-    assert (page.read_bytes(), times(done)) == (whole, before)
-
-
-def test_planning_imports_neither_jax_nor_mlflow(done):
-    for command in (["snakemake", "-n"], ["rrm", "--help"], ["rrm", "status"], ["rrm", "list"]):
-        imports = done.run(*command, PYTHONPROFILEIMPORTTIME="1")
+def test_help_imports_neither_jax_nor_mlflow_and_the_status_no_jax(done):
+    for command in ("--help", "status"):
+        imports = done.run("rrm", command, PYTHONPROFILEIMPORTTIME="1")
         assert " rrm.config.params\n" in imports
         assert " jax\n" not in imports
         assert " mlflow\n" not in imports
@@ -95,7 +93,7 @@ def test_planning_imports_neither_jax_nor_mlflow(done):
 
 def test_mlflow_has_each_run_once_with_its_curve_config_and_files(done):
     points = query(done, "SELECT count(*) FROM metrics")
-    assert "0 runs added" in done.run("rrm", "sync")
+    assert "0 runs added" in done.rrm("sync")
     assert query(done, "SELECT count(*) FROM metrics") == points
     assert query(done, "SELECT status FROM runs") == [("FINISHED",)] * SMOKE_RUNS
     ((run_id,),) = query(done, "SELECT run_uuid FROM runs WHERE name LIKE 'clock/ppo/0-%'")
@@ -106,19 +104,20 @@ def test_mlflow_has_each_run_once_with_its_curve_config_and_files(done):
     assert (done.root / "mlartifacts" / run_id / "artifacts/weights.npz").exists()
 
 
-@pytest.mark.thorough
 def test_the_store_follows_a_moved_study_and_can_be_rebuilt(done, tmp_path):
     moved = Study(tmp_path / "moved? 100%")
     shutil.copytree(done.root, moved.root)
-    moved.run("rrm", "sync")
+    moved.rrm("sync")
     uris = query(moved, "SELECT artifact_uri FROM runs")
     assert [uri.startswith(moved.root.as_uri()) for (uri,) in uris] == [True] * SMOKE_RUNS
     (moved.root / "mlflow.db").write_bytes(b"damaged" * 1000)
     assert "rrm sync --rebuild" in moved.run("rrm", "sync", status=2)
-    assert f"{SMOKE_RUNS} runs added" in moved.run("rrm", "sync", "--rebuild")
+    assert f"{SMOKE_RUNS} runs added" in moved.rrm("sync", "--rebuild")
 
 
 def test_dvc_shows_metrics_and_a_clone_pulls_instead_of_training(done, tmp_path):
+    done, env = done.copy_to(tmp_path), done.env
+    done.env = env
     shown = json.loads(done.run("dvc", "metrics", "show", "--json"))[""]["data"]
     score = shown["results/summary/metrics.json"]["data"]["clock"]["rnd-tru"]
     table = pd.read_csv(done.root / "report/smoke/tables/final-discounted-return.csv")
@@ -148,29 +147,16 @@ def test_results_load_as_a_table(done):
 
 def test_replay_makes_a_gif_with_the_bonus(done, tmp_path):
     (run,) = (run for run in done.runs() if run.parent.name == "sac-tru")
-    done.run("rrm", "replay", run, "--out", tmp_path / "episode.gif")
+    done.rrm("replay", run, "--out", tmp_path / "episode.gif")
     with Image.open(tmp_path / "episode.gif") as movie:
         assert (movie.n_frames, movie.width // 300) == (7, 4)  # world, view, return and bonus
 
 
-@pytest.mark.thorough
-def test_a_damaged_record_is_named_and_redone_alone(done):
-    before, victim = times(done), done.runs()[0]
-    curve = (victim / "curve.csv").read_bytes()
-    (victim / "curve.csv").write_bytes(curve[:-40])
-    assert "damaged" in done.run("rrm", "status")
-    assert f"Damaged record: {victim / 'curve.csv'}" in done.snakemake()
-    assert (victim / "curve.csv").read_bytes() == curve
-    assert [run for run, time in times(done).items() if time != before[run]] == [victim]
-    assert len(query(done, "SELECT * FROM runs")) == SMOKE_RUNS
-
-
 def test_prune_lists_stale_runs_and_deletes_only_when_told(done, tmp_path):
-    copy = Study(tmp_path / "copy")
-    shutil.copytree(done.root, copy.root)
-    assert "Nothing is stale" in copy.run("rrm", "prune")
+    copy = done.copy_to(tmp_path)
+    assert "Nothing is stale" in copy.rrm("prune")
     copy.replace("bonus: {width: 8}", "bonus: {width: 8, scale: 0.123}")  # needs no new tracing
-    assert copy.run("rrm", "prune").count("no scale has its settings") == 3
+    assert copy.rrm("prune").count("no scale has its settings") == 3
     assert len(copy.runs()) == SMOKE_RUNS
-    copy.run("rrm", "prune", "--delete")
+    copy.rrm("prune", "--delete")
     assert [run.parent.name for run in copy.runs()] == ["ppo", "q-adaptive", "q-adaptive"]

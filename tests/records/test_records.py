@@ -35,7 +35,7 @@ def test_damage_names_its_file(directory, name, content):
 
 def test_a_newer_format_asks_for_an_upgrade_and_is_not_called_damaged(directory):
     path = directory / "run.json"
-    path.write_text(path.read_text().replace('"format": 1', '"format": 2'))
+    path.write_text(path.read_text().replace('"format": 2', '"format": 3'))
     with pytest.raises(UserError, match="Upgrade rrm") as caught:
         read_run(directory)
     assert not isinstance(caught.value, files.DamagedError)

@@ -9,23 +9,26 @@ from tests.records_on_disk import write_example, write_score
 
 
 def test_a_variant_is_set_against_the_first_method_of_its_agent(study):
-    scores = {"ppo": 0.3, "ppo-untuned": 0.2, "sac": 0.1, "sac-untuned": 0.15}
-    study.set("scales/smoke/ablations", {"entropy": {"envs": "clock", "methods": [*scores]}})
+    for agent in ("ppo", "sac"):
+        row = {"extends": agent, "group": "ablations", "agent": {"width": 5}}
+        study.set(f"methods/{agent}-narrow", row)
+    scores = {"ppo": 0.3, "ppo-narrow": 0.2, "sac": 0.1, "sac-narrow": 0.15}
+    study.set("scales/smoke/panels/ablations", {"width": {"envs": "clock", "methods": [*scores]}})
     plan = study.untraced_plan(groups="ablations", seeds=5)
     for run in plan.runs:
         score = scores[run.config.method] + 0.01 * run.config.seed
         curve = [{"step": 1, "episodes": 1, "discounted_return": score}]
         write_example(study.root / run.directory, curve, {}, run.config)
     ablations.write(Chapter(study.root, "", ""), Results(study.root, plan))
-    table = pd.read_csv(study.root / "tables/ablation-entropy-differences.csv")
-    assert list(table["comparison"]) == ["ppo-untuned − ppo", "sac-untuned − sac"]
+    table = pd.read_csv(study.root / "tables/ablation-width-differences.csv")
+    assert list(table["comparison"]) == ["ppo-narrow − ppo", "sac-narrow − sac"]
     # The standard error is 0.01, and t(8) is 2.306.
     assert list(table["low"]) == pytest.approx([-0.1 - 0.02306, 0.05 - 0.02306], abs=1e-5)
 
 
 def test_each_task_in_a_row_has_its_own_scale(study):
     scores = {"clock": 0.3, "rocksample": 15}
-    study.set("scales/smoke/ablations", {"both": {"envs": [*scores], "methods": "ppo"}})
+    study.set("scales/smoke/panels/ablations", {"both": {"envs": [*scores], "methods": "ppo"}})
     plan = study.untraced_plan(groups="ablations", seeds=1)
     for run in plan.runs:
         curve = [{"step": 1, "episodes": 1, "discounted_return": scores[run.config.task]}]
@@ -38,7 +41,7 @@ def test_each_task_in_a_row_has_its_own_scale(study):
 def panel_beside_figure_4(study, settings, levels):
     """Figure 4 ranks the methods as they are listed. Return the panel's sentences."""
     panel = {"envs": "clock", "rungs": 0, "methods": [*levels], "set": settings}
-    study.set("scales/smoke/ablations", {"other": panel})
+    study.set("scales/smoke/panels/ablations", {"other": panel})
     groups = "exploration,ablations"
     methods = ",".join(levels)
     plan = study.untraced_plan(groups=groups, envs="clock", methods=methods, seeds=2, rungs=0)

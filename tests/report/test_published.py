@@ -18,11 +18,16 @@ from tests.studies_on_disk import CHECKOUT, Study
 REPORT = CHECKOUT / "report/published"
 
 
-def test_the_published_verdicts_follow_from_the_published_records():
+@pytest.fixture(scope="module")
+def results():
+    return Published(CHECKOUT)
+
+
+def test_the_published_verdicts_follow_from_the_published_records(results):
     sources = {claim.source for claim in load_claims(CHECKOUT).claims.values()}
     tables = (REPORT / f"tables/verdicts-{source}.csv" for source in sources)
     shown = pd.concat(map(pd.read_csv, tables)).fillna({"task": ""}).set_index(["name", "task"])
-    verdicts = judge(Published(CHECKOUT))
+    verdicts = judge(results)
     assert len(verdicts) == len(shown), "run `rrm report`"
     for verdict in verdicts:
         row, finding = shown.loc[verdict.name, verdict.task], verdict.finding
@@ -30,21 +35,20 @@ def test_the_published_verdicts_follow_from_the_published_records():
         assert row["effect"] == pytest.approx(finding.interval.value, rel=1e-4, nan_ok=True)
 
 
-def test_no_older_record_stands_in_for_a_planned_one():
-    results = Published(CHECKOUT)
+def test_no_older_record_stands_in_for_a_planned_one(results):
     assert [run.hash for run in results.outdated_runs()] == []
     assert [item.label for item in results.outdated_computations()] == []
 
 
-def test_a_computation_that_stands_in_is_named(tmp_path):
-    plan = Published(CHECKOUT).plan
+def test_a_computation_that_stands_in_is_named(results, tmp_path):
+    plan = results.plan
     older = next(item for item in plan.computations if item.name == "stack-cost")
     (folder,) = CHECKOUT.glob("results/published/computations/stack-cost-*")
     shutil.copytree(folder, tmp_path / folder.relative_to(CHECKOUT))
     named = []
     for planned in (folder.name.rpartition("-")[2], "0" * len(older.hash)):
         computations = [replace(older, hash=planned)]
-        write_index(tmp_path, replace(plan, runs=[], computations=computations, audit=None))
+        write_index(tmp_path, replace(plan, runs=[], computations=computations))
         named.append("older code or settings: stack-cost." in " ".join(notes(Published(tmp_path))))
     assert named == [False, True]
 
@@ -60,8 +64,8 @@ def test_a_clone_that_converts_line_endings_keeps_its_script_and_its_records(tmp
         assert (tmp_path / "clone" / name).read_bytes() == (CHECKOUT / name).read_bytes()
 
 
-def test_the_readme_counts_the_published_verdicts():
-    verdicts = judge(Published(CHECKOUT))
+def test_the_readme_counts_the_published_verdicts(results):
+    verdicts = judge(results)
     undecided = [x.claim.source for x in verdicts if x.finding.outcome == "inconclusive"]
     papers = sum(x.claim.source == "paper" for x in verdicts)
     assert (
@@ -70,8 +74,8 @@ def test_the_readme_counts_the_published_verdicts():
     ) in (CHECKOUT / "README.md").read_text()
 
 
-def test_the_readme_verifies_a_run_of_figure_4():
+def test_the_readme_verifies_a_run_of_figure_4(results):
     (name,) = re.findall(r"rrm verify ([\w/-]+)", (CHECKOUT / "README.md").read_text())
     run = find(CHECKOUT, name)
     assert f"{run.config.task}/{run.config.method}/{run.config.seed}" == name
-    assert run.hash in {x.hash for c in Published(CHECKOUT).of_group("exploration") for x in c.runs}
+    assert run.hash in {x.hash for c in results.of_group("exploration") for x in c.runs}

@@ -1,11 +1,11 @@
 import pandas as pd
 import pytest
 
-from rrm.analysis.optima import exact_clock
 from rrm.analysis.results import Results
 from rrm.report import ablations, varied
 from rrm.report.document import Chapter
 from tests.baselines_on_disk import write_scores
+from tests.records_on_disk import exact_clock
 
 LEVELS = {"ppo": 0.2, "rnd-tru": 0.6}
 

@@ -70,6 +70,8 @@ def test_time_left_comes_from_the_pace_so_far(study):
         statuses = survey(study.root, plan)
     assert [status.state for status in statuses] == ["running", "to do"]
     assert seconds_left(statuses) == 30 + 40 + 1
-    assert progress_line(statuses).endswith("runs are finished. About 2 min of training is left.")
+    assert progress_line(statuses).endswith(
+        "runs are finished. About 2 minutes of training is left."
+    )
     with work.lock(), Work.of(study.root, plan.runs[1].hash).lock():  # one job has both seeds
         assert seconds_left(survey(study.root, plan)) == 30 + 40

@@ -1,5 +1,6 @@
 """A sync copes with a server that refuses, and with another process that syncs."""
 
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -32,6 +33,14 @@ def test_a_refusal_is_named_and_only_a_passing_one_retried(
             sync()
         server.shutdown()
     assert sum("experiments" in path for path in asked) == attempts
+
+
+def test_a_server_that_never_answers_costs_one_time_out(study, monkeypatch):
+    monkeypatch.setattr(store, "FIRST_ANSWER_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(UserError, match=r"timed out.*Check that it is up"):
+            sync()
 
 
 def test_a_follower_neither_rescans_nor_doubles_what_another_has_written(study, monkeypatch):

@@ -4,8 +4,8 @@ import pytest
 import rrm
 from rrm.config.errors import UserError
 from rrm.core.devices import on_cpu
-from rrm.pipeline.resources import gains_from_gpu, gpu_asked
-from rrm.planning.identity import Identities
+from rrm.identity.identities import Identities
+from rrm.pipeline.resources import gpu_asked
 from rrm.training import capacity
 from rrm.training.program import Program
 from tests.builders import make_config
@@ -83,7 +83,7 @@ def test_every_way_to_ask_for_a_gpu_counts(resources, asked):
 
 def test_a_table_takes_no_gpu(tmp_path):
     configs = (make_config("tmaze", agent, stack="frame") for agent in ("q", "ppo"))
-    assert [gains_from_gpu(Identities(tmp_path), config) for config in configs] == [False, True]
+    assert [Identities(tmp_path).of(config).uses_gpu for config in configs] == [False, True]
 
 
 def test_work_placed_on_the_cpu_takes_its_paths_beside_a_gpu(monkeypatch):

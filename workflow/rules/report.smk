@@ -1,7 +1,8 @@
-# File times decide nothing here. A stamp is named by the digest of its inputs and code.
+# The records' times decide nothing here. A stamp is named by the digest of its inputs and code.
 rule summarise:
     input:
         ancient(records_of_all),
+        graph.unless_stamped(graph.summary_stamp),
     output:
         "results/summary/metrics.json",
         "results/summary/curves.csv",
@@ -23,6 +24,7 @@ rule summarise:
 rule report:
     input:
         ancient(records_of_all),
+        graph.unless_stamped(graph.report_stamp),
     output:
         graph.page,
         stamp=graph.report_stamp,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rrm.analysis.optima import ceiling
-from rrm.analysis.shortest_paths import distances
+from rrm.envs.shortest_paths import distances
 from tests.builders import section
 
 
@@ -20,7 +20,7 @@ def test_distances_in_the_open_and_around_a_wall():
 def test_the_return_of_a_shortest_path_by_hand():
     # From the middle of (1, 1): 1.6 to clear the wall, 1.2 along it, and 1.6 back, less 0.45.
     maze = section("env", "pointmaze", layout="u", far=1)
-    ticks = 1 + np.log(ceiling(maze, "discounted_return")) / np.log(0.99)
+    ticks = 1 + np.log(ceiling(maze, "discounted_return")) / np.log(0.999)
     assert ticks * 0.05 == pytest.approx(4.4 - 0.45, abs=0.051)
     assert ceiling(maze, "return") == 1
     home = section("env", "my-way-home", nearest=30)

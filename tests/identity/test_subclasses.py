@@ -2,11 +2,12 @@
 
 import pytest
 
-import rrm
 from rrm.config import registry
+from rrm.config.components import traced_options
 from rrm.config.run import KINDS
 from rrm.config.settings import from_command_line
 from rrm.planning.computations import requests
+from rrm.planning.grid import Planner
 
 PARTS = {"bonus.of": {"a": "counts", "b": "placebo"}}
 SMALL = {"env.width": 4, "env.height": 4}
@@ -43,24 +44,20 @@ def test_the_runs_below_have_every_built_in():
 
 
 @pytest.mark.parametrize(("parts", "settings"), RUNS)
-@pytest.mark.one_in(7)
-def test_they_pass_their_checks_and_have_their_parents_program(code, subclass, parts, settings):
-    """Planning checks a user's file, and the parents' programs are trained by other tests."""
-    own, planner = {kind: subclass(kind, name) for kind, name in parts.items()}, code.planner()
+def test_they_have_their_parents_settings(code, subclass, parts, settings):
+    own = {kind: subclass(kind, name) for kind, name in parts.items()}
+    planner = Planner(code.params(), {})
     ours, theirs = (
         planner.config("clock", "ppo", from_command_line(x | settings)) for x in (parts, own)
     )
-    assert {kind: getattr(theirs, kind)["name"] for kind in own} == own
-    assert planner.identities.hashes(theirs, [0]) == planner.identities.hashes(ours, [0])
+    assert theirs.flat() == ours.flat() | {f"{kind}.name": name for kind, name in own.items()}
+    assert traced_options(theirs) == traced_options(ours)
 
 
-@pytest.mark.thorough
-def test_a_run_made_of_subclasses_trains(code, subclass):
+def test_a_run_made_of_subclasses_passes_its_checks_and_has_its_parents_hash(code, subclass):
     kinds = {"env": "tmaze", "agent": "ppo", "bonus": "rnd", "memory": "tru", "stack": "adaptive"}
     changes = {kind: subclass(kind, name) for kind, name in kinds.items()}
-    run = rrm.train("tmaze", "ppo", set=changes | {"optimise": "none"})
-    assert (run.record["status"], run.config.agent["width"]) == ("finished", 4)
-    assert run.final["bonus"] > 0
+    assert code.hash_of("ppo", "tmaze", **changes) == code.hash_of("ppo", "tmaze", **kinds)
 
 
 @pytest.mark.parametrize("name", registry.BUILT_IN["computation"])
@@ -70,7 +67,7 @@ def test_a_computations_subclass_has_its_parents_options_and_subjects(code, subc
     code.set("scales/tiny/computations", {name: options, "own": own | options})
     code.set("scales/tiny/groups", ["mine", "exploration", "counts", "memories", "stacking"])
     code.set("methods/q/group", "mine")
-    planner = code.planner()
+    planner = Planner(code.params(), {})
     asked = list(requests(planner, planner.conditions()))
     ours, theirs = (
         [(x.options | own, x.subject) for x in asked if x.name == label] for label in (name, "own")

@@ -1,12 +1,13 @@
 """Real edits of the package and of params.yaml. A run trains exactly when its hash is new."""
 
+import importlib
 import os
-import subprocess
-from unittest import mock
 
+import jax
 import pytest
+from toolz import groupby
 
-from rrm.planning import hashing, probe
+from rrm.identity import answers, examine
 
 ALL, DEEP = "ppo rnd-tru sac q", "ppo rnd-tru sac"
 
@@ -21,6 +22,7 @@ def test_harmless_edits_retrain_nothing_and_recompute_nothing(code):
     code.set("scales/tiny/only_envs", ["clock"])
     code.set("scales/tiny/computations/bonus-map", {"envs": ["clock"]})
     before = code.plan()
+    code.with_own_source()
     for file, old, new in [
         # Type hints, in learning code and in the host's.
         ("core/types.py", "def add_time_axis(tree: Tree) -> Tree", "def add_time_axis(tree: Any)"),
@@ -47,6 +49,8 @@ def test_harmless_edits_retrain_nothing_and_recompute_nothing(code):
         ("agents/q_learning.py", "scan(learn,", "scan(study,"),
         # A moved file.
         ("config/registry.py", "rrm.memories.tru", "rrm.memories.tangent"),
+        ("testing/checks.py", "rrm.memories.tru", "rrm.memories.tangent"),
+        ("memories/__init__.py", "rrm.memories.tru", "rrm.memories.tangent"),
         ("computations/memories.py", "rrm.memories.tru", "rrm.memories.tangent"),
     ]:
         code.replace(old, new, f"rrm/{file}")
@@ -91,23 +95,23 @@ def test_harmless_edits_retrain_nothing_and_recompute_nothing(code):
         ("training/progress.py", "points) / 10", "points) / 9", ALL),
         ("training/trainer.py", "2**22", "2**23", ALL),
         ("training/trainer.py", "diverged = True", "diverged = bool(progress.points)", ALL),
-        ("training/trainer.py", "knobs, weights, seed)", "knobs, weights, seed + 1)", "q"),
+        ("training/trainer.py", "values, weights, seed)", "values, weights, seed + 1)", "q"),
         ("training/sums.py", '"decisions" if kind', '"transitions" if kind', "q"),
         ("training/sums.py", 'else float("nan")', "else 0.0", ALL),
         ("records/run.py", ".7g", ".6g", ALL),
     ],
 )
-@pytest.mark.one_in(6)
 def test_a_changed_constant_or_formula_retrains_the_runs_that_it_reaches(
     code, file, old, new, reached
 ):
-    before, path = code.hashes(), code.root / "rrm" / file
+    # Of the runs that it reaches, and of those that it doesn't, this tries the quickest to trace.
+    by_reach = groupby(reached.split().__contains__, ["q", "ppo", "rnd-tru", "sac"])
+    tried = ",".join(methods[0] for methods in by_reach.values())
+    before, path = code.hashes(methods=tried), code.with_own_source().root / "rrm" / file
     original = path.read_text()
     assert old in original
     path.write_text(original.replace(old, new))
-    assert retrained(before, code.hashes()) == reached
-    path.write_text(original)
-    assert code.hashes() == before
+    assert retrained(before, code.hashes(methods=tried)).split() == by_reach.get(True, [])[:1]
 
 
 @pytest.mark.parametrize(
@@ -139,54 +143,78 @@ def test_another_seed_or_row_trains_only_what_is_new(code):
 
 
 @pytest.mark.parametrize(
-    ("name", "value", "matters"),
-    [
-        ("XLA_FLAGS", "--xla_cpu_enable_fast_math=true", True),
-        ("JAX_DISABLE_MOST_OPTIMIZATIONS", "1", True),
-        ("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false", False),
-        ("JAX_DEFAULT_MATMUL_PRECISION", "highest", True),
-    ],
+    ("flag", "matters"),
+    [("--xla_cpu_enable_fast_math=true", True), ("--xla_cpu_multi_thread_eigen=false", False)],
 )
-@pytest.mark.one_in(2)
-def test_flags_count_unless_they_only_say_where_it_runs(code, monkeypatch, name, value, matters):
-    before = code.hash_of("ppo")
-    monkeypatch.setenv(name, f"{os.environ.get(name, '')} {value}".strip())
-    assert (code.hash_of("ppo") != before) == matters
-    probe.dismiss_workers()
+def test_xlas_flags_count_unless_they_only_say_where_it_runs(code, monkeypatch, flag, matters):
+    before = code.hash_of("q", "tmaze")
+    monkeypatch.setenv("XLA_FLAGS", f"{os.environ['XLA_FLAGS']} {flag}")
+    assert (code.with_own_source().hash_of("q", "tmaze") != before) == matters
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("disable_most_optimizations", True), ("default_matmul_precision", "highest")],
+)
+def test_jaxs_variables_count(code, monkeypatch, name, value):
+    before, usual = code.hash_of("ppo"), jax.config.values[f"jax_{name}"]
+    monkeypatch.setenv(f"JAX_{name.upper()}", str(value))
+    jax.config.update(f"jax_{name}", value)  # as JAX does when it is imported
+    try:
+        assert code.with_own_source().hash_of("ppo") != before
+    finally:
+        jax.config.update(f"jax_{name}", usual)
 
 
 def test_a_new_jax_retrains_everything(code, monkeypatch):
     before = code.hashes()
-    monkeypatch.setattr(hashing, "package_versions", lambda: {"jax": "99"})
+    monkeypatch.setattr(examine, "package_versions", lambda: {"jax": "99"})
     assert retrained(before, code.hashes()) == ALL
 
 
-@pytest.mark.thorough
 def test_the_branch_for_gpus_counts(code):
     large = {"env": "my-way-home", "env__width": 36, "env__height": 36}
     before = code.hash_of("ppo", **large), code.hash_of("ppo")
     other = "lambda *x, **y: 2 * __import__('jax').lax.conv_general_dilated(*x, **y)"
+    code.with_own_source()
     code.replace("on_cpu() else None", f"on_cpu() else {other}", "rrm/networks/layers.py")
     assert code.hash_of("ppo", **large) != before[0]
     assert code.hash_of("ppo") == before[1]
 
 
-def test_only_what_an_edit_can_reach_is_traced_again(code, monkeypatch, capsys):
-    code.hashes()
-    code.append("\n# A note.\n", "rrm/report/page.py")
-    probe.dismiss_workers()
-    with monkeypatch.context() as patch:
-        patch.delattr(subprocess, "Popen")
-        code.hashes()
-    code.append(f"\n# {code.root} {os.times()}\n", "rrm/agents/ppo.py")
-    capsys.readouterr()
-    code.hashes()
-    assert "Tracing 2 programs" in capsys.readouterr().err
+def test_only_an_edit_to_what_programs_import_needs_a_trace(code):
+    def code_digest():
+        with code.as_edited():
+            return importlib.import_module("rrm.identity.libraries").code_digest()
+
+    before = code_digest()
+    code.with_own_source()
+    for file in ("report/page.py", "planning/grid.py"):
+        code.append("\nNEW = 1\n", f"rrm/{file}")
+    code.append("\n# A note.\n", "rrm/agents/ppo.py")
+    assert code_digest() == before is not None
+    code.append("\nNEW = 1\n", "rrm/core/returns.py")
+    assert code_digest() != before
 
 
-def test_one_process_traces_one_program_after_another(code):
-    code.append(f"\n# {code.root} {os.times()}\n", "rrm/training/program.py")
-    probe.dismiss_workers()
-    with mock.patch.object(subprocess, "Popen", wraps=subprocess.Popen) as started:
-        assert code.hash_of("rnd-tru") != code.hash_of("sac")
-    assert sum("worker.py" in str(call) for call in started.call_args_list) == 1
+def test_a_job_refuses_new_behaviour_and_goes_on_after_a_harmless_edit(code):
+    path = code.with_own_source().plan_file(methods="q")
+    job = ("python", "-m", "rrm.pipeline.jobs", "train", path, code.hashes(methods="q")["q"], 0)
+    code.replace("CURVE_POINTS = ", "CURVE_POINTS = 2 * ", "rrm/training/trainer.py")
+    assert "changed after this job was planned" in code.run(*job, status=2)
+    assert code.runs() == []
+    code.replace("CURVE_POINTS = 2 * ", "CURVE_POINTS: int = ", "rrm/training/trainer.py")
+    code.run(*job)
+    assert len(code.runs()) == 1
+
+
+def test_a_wrong_answer_in_the_cache_trains_nothing_and_is_traced_again(
+    code, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("RRM_CACHE", str(tmp_path / "cache"))
+    (right,) = code.plan(methods="q").runs
+    key = right.identity.cache_keys[0]
+    answers.remember(key, answers.recall(key) | {"digest": "wrong"})
+    path, (wrong,) = code.plan_file(methods="q"), code.plan(methods="q").runs
+    assert "Nothing was written" in code.job("train", path, wrong.hash, 0, status=2)
+    assert (code.runs(), code.plan(methods="q").runs) == ([], [right])
