@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from toolz import groupby
+from toolz import groupby, unique
 
 from rrm.analysis.aggregates import Scores
-from rrm.analysis.comparability import unlike
+from rrm.analysis.objections import gaps, hashes_of, unsound
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.scores import normalised
 
@@ -22,12 +22,13 @@ def on_common_tasks(results: Results, conditions: list[Condition], measure: str)
     """Return the scores of the methods that ran as the first one did.
 
     The first method alone sets the tasks, rungs and budgets. So adding another method, on whatever
-    tasks, changes no figure of the rest.
+    tasks, changes no figure of the rest. Tasks that are the same runs count once.
     """
     ladders = groupby(lambda condition: (condition.method, condition.task), conditions)
     found = {key: normalised(results, ladder, measure) for key, ladder in ladders.items()}
     first = conditions[0].method
     tasks = [task for (method, task), seeds in found.items() if method == first and len(seeds)]
+    tasks = list(unique(tasks, key=lambda task: tuple(hashes_of(ladders[first, task]))))
     if not tasks:
         return CommonScores([], {}, {}, [])
 
@@ -35,7 +36,8 @@ def on_common_tasks(results: Results, conditions: list[Condition], measure: str)
         for task in tasks:
             if len(found.get((method, task), [])) == 0:
                 return f"no score on {task}"
-            problem = unlike(ladders[method, task], ladders[first, task])
+            ladder = ladders[method, task]
+            problem = unsound(ladder, ladders[first, task]) or gaps(results, ladder, measure)
             if problem:
                 return f"on {task}, {problem}"
         return ""

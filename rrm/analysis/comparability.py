@@ -16,8 +16,10 @@ def unlike_settings(first: RunConfig, second: RunConfig) -> list[str]:
     return [f"{key} {_shown(x)} against {_shown(y)}" for key, (x, y) in pairs.items() if x != y]
 
 
-def _unlike_tasks(runs: list[Run]) -> list[str]:
-    digests = {run.task_digest for run in runs}
+def unlike_tasks(conditions: list[Condition]) -> list[str]:
+    """Say why these runs may not all be of the task that their plan has."""
+    digests = {run.task_digest for condition in conditions for run in condition.runs}
+    digests |= {condition.task_digest for condition in conditions} - {None}
     if len(digests) < 2:
         return []
     if None in digests:
@@ -34,7 +36,7 @@ def unlike(first: list[Condition], second: list[Condition]) -> str:
         return f"unequal runs: rungs {sorted(ours)} against {sorted(theirs)}"
     found = [x for rung in ours for x in unlike_settings(ours[rung].config, theirs[rung].config)]
     if not found:
-        found = [x for rung in ours for x in _unlike_tasks(ours[rung].runs + theirs[rung].runs)]
+        found = [x for rung in ours for x in unlike_tasks([ours[rung], theirs[rung]])]
     if len({run.credits_beginnings for condition in first + second for run in condition.runs}) > 1:
         found.append("only some are from release 0.1, whose curves count episodes differently")
     return f"unequal runs: {'; '.join(dict.fromkeys(found))}" if found else ""

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from toolz import groupby
 
+from rrm.analysis.objections import gaps, noting_divergence, shared, unsound, with_note, withheld
 from rrm.analysis.published import Published
 from rrm.analysis.results import Condition, Results
-from rrm.analysis.rules import Finding, compare
+from rrm.analysis.rules import Finding, Sample, compare
 from rrm.analysis.scores import by_rung
-from rrm.analysis.verdicts import if_alike
 from rrm.config.choices import Choice
+from rrm.config.claims import Claims
 from rrm.records.plan import Plan
 
 
@@ -27,6 +28,7 @@ class Compared(Results):
             (condition.task, condition.method): plan.choices.of(condition.task, condition.method)
             for condition in self.conditions
         }
+        self.outdated_choices = list(plan.outdated_choices)
         self.published: list[Condition] = []
         read_published = cache(Published)
         for task, wanted in plan.comparison.published.items():
@@ -38,18 +40,20 @@ class Compared(Results):
                     and condition.method in wanted.methods
                     and condition.rung in wanted.rungs
                 ):
-                    self._adopt(condition, source.plan.choices.of(task, condition.method))
+                    self._adopt(condition, source.plan)
         self.conditions = sorted(
             self.published + self.conditions, key=lambda condition: condition.method == self.method
         )
 
-    def _adopt(self, condition: Condition, choice: Choice | None) -> None:
+    def _adopt(self, condition: Condition, source: Plan) -> None:
         name = condition.method
         if name == self.method:
             name += " (published)"
         config = condition.config.model_copy(update={"method": name})
         self.published.append(replace(condition, config=config))
-        self.tuned[condition.task, name] = choice
+        self.tuned[condition.task, name] = source.choices.of(condition.task, condition.method)
+        if f"{condition.task}/{condition.method}" in source.outdated_choices:
+            self.outdated_choices.append(f"{condition.task}/{name}")
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,24 @@ class PairwiseVerdict:
     task: str
     baseline: str
     finding: Finding  # on the claim that the method beats it
+
+
+def at_last_stage(
+    ours: Sample, theirs: Sample, family: int, rules: Claims, theirs_grow: bool = False
+) -> Finding:
+    """Judge on `least_seeds` seeds, or twice or four times as many, and so on.
+
+    The stages spend ½, ¼, ⅛ and so on of `alpha`, so it holds however often seeds are added.
+    """
+    seeds, parts = rules.least_seeds, 2
+    while 2 * seeds <= len(ours):
+        seeds, parts = 2 * seeds, 2 * parts
+    if theirs_grow:
+        theirs = theirs[:seeds]
+    finding = compare(ours[:seeds], theirs, "beats", family * parts, rules)
+    if len(ours) > seeds:
+        return with_note(finding, f"seeds past {seeds} count once there are {2 * seeds}")
+    return finding
 
 
 def pairwise_verdicts(results: Compared) -> Iterator[PairwiseVerdict]:
@@ -68,6 +90,11 @@ def pairwise_verdicts(results: Compared) -> Iterator[PairwiseVerdict]:
         theirs = ladders[task, baseline]
         our_areas = by_rung(results, ours, "area")
         their_areas = by_rung(results, theirs, "area")
-        if len(our_areas) and len(their_areas):
-            found = compare(our_areas, their_areas, "beats", len(baselines), results.claims)
-            yield PairwiseVerdict(task, baseline, if_alike(found, ours, theirs))
+        retrained = all(condition.task != task for condition in results.published)
+        finding = withheld(
+            at_last_stage(our_areas, their_areas, len(baselines), results.claims, retrained),
+            unsound(ours, theirs) or shared(ours, theirs),
+            gaps(results, ours, "area"),
+            gaps(results, theirs, "area"),
+        )
+        yield PairwiseVerdict(task, baseline, noting_divergence(finding, ours + theirs))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from toolz import groupby
 
-from rrm.analysis.comparability import unlike
+from rrm.analysis.objections import gaps, unsound
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.scores import normalised
 from rrm.analysis.statistics import Interval, difference
@@ -44,15 +44,15 @@ def _on_a_rung(results: Results, conditions: list[Condition]) -> Control | None:
     oracle = rivals.pop(ORACLE, None)
     if oracle is None or PLAIN not in rivals:
         return None
-    if any(unlike([oracle], [rival]) for rival in rivals.values()):
+    if any(unsound([oracle], [rival]) for rival in rivals.values()):
+        return None
+    if any(gaps(results, [control], "final") for control in (oracle, *rivals.values())):
         return None
     oracle_scores = normalised(results, [oracle], "final")
     rival_scores = {
         rival.method: normalised(results, [rival], "final") for rival in rivals.values()
     }
     seeds = min(map(len, [oracle_scores, *rival_scores.values()]))
-    if seeds == 0:
-        return None
     best_rival = max(rival_scores, key=lambda method: rival_scores[method].mean())
     lead = difference(oracle_scores, rival_scores[best_rival], results.claims.alpha)
     return Control(

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rrm.records.run import Curve, Run
+from rrm.records.run import SCORES, Curve, Run
 from rrm.training.sums import PER_EPISODE
 
 BINS = 25
@@ -25,7 +25,7 @@ def _pooled(curve: Curve, metric: str, stretch: np.ndarray, stretches: int) -> n
     """Pool `metric` in each stretch, with NaN where it has no rows. Episodes count equally."""
     pooled = np.full(stretches, np.nan)
     values = _column(curve, metric)
-    known = ~np.isnan(values)
+    known = np.isfinite(values)
     values, stretch = values[known], stretch[known]
     if metric in (*CUMULATIVE, "step"):
         last = np.diff(stretch, append=stretches) > 0
@@ -50,11 +50,19 @@ def coarse_curve(run: Run) -> pd.DataFrame:
     return pd.DataFrame(columns).iloc[np.unique(stretch)]
 
 
+def _random_from(step: float, scores: pd.Series, random_score: float) -> pd.Series:
+    """Give all steps after `step` a random policy's score."""
+    ends = scores.index.to_numpy()
+    widths = np.diff(ends, prepend=0)
+    share_before = np.clip((step - ends + widths) / widths, 0, 1)
+    return random_score + share_before * (scores.fillna(random_score) - random_score)
+
+
 def binned(run: Run, metric: str) -> pd.Series:
     """Return `metric` in equal stretches of the planned steps, indexed by each stretch's end.
 
-    A stretch without any episode, or after a divergence, repeats the last value, so that no run
-    drops out of a mean unseen.
+    A stretch without any episode repeats the last value, so that no run drops out of a mean unseen.
+    From its divergence on, a run scores as a random policy.
     """
     config = run.config
     curve = run.curve()
@@ -65,7 +73,11 @@ def binned(run: Run, metric: str) -> pd.Series:
         # sample. So the first stretch lasts that long, within reason.
         longest = config.env.get("max_steps", 0) / config.env["repeat"] * config.agent["num_envs"]
         stretch = np.maximum(stretch, min(int(np.searchsorted(edges, longest)), len(edges) // 4))
-    return pd.Series(_pooled(curve, metric, stretch, len(edges)), edges).ffill()
+    values = pd.Series(_pooled(curve, metric, stretch, len(edges)), edges).ffill()
+    if run.diverged and metric in SCORES:
+        last_step = curve[-1]["step"] if curve else 0
+        return _random_from(last_step, values, run.random_scores.get(metric, np.nan))
+    return values
 
 
 def across_seeds(runs: list[Run], metric: str) -> pd.DataFrame:
@@ -75,5 +87,7 @@ def across_seeds(runs: list[Run], metric: str) -> pd.DataFrame:
 
 def final_score(run: Run, metric: str) -> float:
     """Return the mean over the last tenth, or the curve's last value if no episode ended there."""
+    if run.diverged and metric in SCORES:
+        return run.random_scores.get(metric, np.nan)
     score = run.final.get(metric, np.nan)
     return score if np.isfinite(score) else float(binned(run, metric).iloc[-1])

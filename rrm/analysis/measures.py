@@ -26,19 +26,25 @@ def area(run: Run) -> float:
 
 def greedy(run: Run) -> float:
     """Return the greedy policy's score on the task that it trained on."""
+    if run.diverged:
+        return final_score(run, main_metric(run.config.env))
     as_trained = (row for row in run.record["evaluation"] if not row["env"])
     score = next((row[main_metric(run.config.env)] for row in as_trained), None)
     return math.nan if score is None else score
 
 
 def greedy_shares(run: Run) -> dict[int, float]:
-    """Return the greedy policy's score as a share of the optimum, by maze length."""
+    """Return the greedy policy's score as a share of the optimum, by maze length.
+
+    A diverged run has no policy, and so a share of 0.
+    """
     shares = {}
     for row in run.record["evaluation"]:
         env = run.config.env | row["env"]
         metric = main_metric(env)
-        if "length" in env and row[metric] is not None:
-            shares[env["length"]] = row[metric] / optimum(env, metric)
+        score = 0.0 if run.diverged else row[metric]
+        if "length" in env and score is not None:
+            shares[env["length"]] = score / optimum(env, metric)
     return dict(sorted(shares.items()))
 
 
@@ -77,10 +83,7 @@ def measures_of(run: Run, bounds: Bounds | None) -> dict[str, float]:
         shares = greedy_shares(run)
         normalised["greedy"] = bounds.normalise(greedy(run))
         normalised["longest"] = shares[max(shares)] if shares else math.nan
-    for name, score in normalised.items():
-        # A run that diverged before it had a score counts as a random policy.
-        measures[f"normalised_{name}"] = 0.0 if run.diverged and math.isnan(score) else score
-    return measures
+    return measures | {f"normalised_{name}": score for name, score in normalised.items()}
 
 
 def steps_to_first_reward(runs: list[Run]) -> np.ndarray:

@@ -55,9 +55,12 @@ def optimum(env: Section, metric: str) -> float:
 
 
 def regret(run: Run) -> float:
-    """Return the reward missed over all of training, against an optimal policy."""
+    """Return the reward missed over all of training, against an optimal policy.
+
+    It is unknown for a run that diverged.
+    """
     curve = pd.DataFrame(run.curve())
-    if curve.empty:
+    if curve.empty or run.diverged:
         return math.nan
     metric = main_metric(run.config.env)
     steps = curve["step"].diff().fillna(curve["step"])

@@ -1,7 +1,7 @@
 """A placement says where a run stands in its plan, and gives the scores that judge it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from toolz import groupby
 
@@ -13,21 +13,26 @@ from rrm.records.run import Run
 @dataclass(frozen=True)
 class Placement:
     run: Run
-    labels: dict[str, str]  # scale, group, panel and varied. Several are joined by semicolons.
+    labels: dict[str, str]
     measures: dict[str, float]  # those that the run has
 
 
-def placements(results: Results) -> list[Placement]:
-    """Return one placement for each run and method. Several panels may share it."""
-    rows = score_table(results).to_dict("records")
+def in_each_panel(results: Results) -> list[Placement]:
+    """Return a placement for each run of each condition, with its scale, group, panel and point."""
     found = []
-    for same_run in groupby(["hash", "task", "method"], rows).values():
-        first = same_run[0]
-        runs = results.conditions[first["condition"]].runs
-        run = next(run for run in runs if run.hash == first["hash"])
-        labels = {"scale": results.plan.scale}
-        for name in ("group", "panel", "varied"):
-            labels[name] = ";".join(dict.fromkeys(row[name] for row in same_run if row[name]))
-        measures = {name: first[name] for name in SCORE_COLUMNS if not math.isnan(first[name])}
+    for row in score_table(results).to_dict("records"):
+        runs = results.conditions[row["condition"]].runs
+        run = next(run for run in runs if run.hash == row["hash"])
+        labels = {"scale": results.plan.scale} | {x: row[x] for x in ("group", "panel", "varied")}
+        measures = {name: row[name] for name in SCORE_COLUMNS if not math.isnan(row[name])}
         found.append(Placement(run, labels, measures))
+    return found
+
+
+def placements(results: Results) -> list[Placement]:
+    """Return each run's first placement, with a label `panel.<name>` for each panel that has it."""
+    found = []
+    for same_run in groupby(lambda placed: placed.run.hash, in_each_panel(results)).values():
+        panels = {f"panel.{placed.labels['panel']}": "true" for placed in same_run}
+        found.append(replace(same_run[0], labels=same_run[0].labels | panels))
     return found

@@ -5,7 +5,7 @@ from pathlib import Path
 from rrm.analysis.results import Results
 from rrm.config.choices import Choice
 from rrm.records import published
-from rrm.records.computation import COMPUTATION_MANIFEST, read_computation
+from rrm.records.computation import COMPUTATION_MANIFEST
 from rrm.records.plan import PlannedComputation, PlannedRun
 from rrm.records.run import Run
 
@@ -27,13 +27,23 @@ class Published(Results):
         return found
 
     def _seeds(self, planned: list[PlannedRun]) -> list[Run]:
-        folder = self._version(published.condition_folder(planned), published.CONDITION_MANIFEST)
-        return published.read_condition(folder) if folder else []
+        wanted = published.condition_folder(planned)
+        folder = self._version(wanted, published.CONDITION_MANIFEST)
+        runs = published.read_condition(folder) if folder else []
+        digests = {planned[0].identity.task_digest, *(run.task_digest for run in runs)}
+        if len(digests - {None}) > 1:
+            self.missing[wanted] = "published for an earlier version of its task"
+            return []
+        return runs
+
+    def _seed_count(self, planned: list[PlannedRun], found: list[Run]) -> int:
+        """An older condition that stands in is whole with the seeds that it has."""
+        return len(found or planned)
 
     def _folder(self, computation: PlannedComputation) -> Path | None:
         folder = self._version(published.computation_folder(computation), COMPUTATION_MANIFEST)
         if folder:
-            read_computation(folder)
+            published.check(folder / COMPUTATION_MANIFEST)
         return folder
 
     def outdated_runs(self) -> list[Run]:

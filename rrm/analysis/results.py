@@ -16,7 +16,7 @@ from rrm.config.run import RunConfig
 from rrm.records.computation import read_computation
 from rrm.records.files import DamagedError
 from rrm.records.plan import TASK, Plan, PlannedComputation, PlannedRun
-from rrm.records.run import MANIFEST, Run, read_run
+from rrm.records.run import MANIFEST, SCORES, Run, read_run
 from rrm.records.work import Work
 
 
@@ -29,7 +29,8 @@ class Condition:
     config: RunConfig  # of its first seed
     point: dict[str, Any]
     runs: list[Run]
-    planned: int
+    planned: int  # seeds
+    task_digest: str | None  # as planned
 
     @property
     def task(self) -> str:
@@ -80,9 +81,9 @@ class Results:
         self.root, self.plan = root, plan
         self.runs: dict[str, Run] = {}
         self.missing: dict[Path, str] = {}
-        self.conditions = [self._condition(planned) for planned in plan.conditions]
         folders = ((item, self._folder(item)) for item in plan.computations)
         self.computations = [(item, folder) for item, folder in folders if folder]
+        self.conditions = [self._condition(planned) for planned in plan.conditions]
 
     @cached_property
     def claims(self) -> Claims:
@@ -92,9 +93,23 @@ class Results:
         first = planned[0]
         tasks = {run.hash: run.identity.task_digest for run in planned}
         runs = [run.of_task(tasks.get(run.hash)) for run in self._seeds(planned)]
-        self.runs |= {run.hash: run for run in runs}
-        config = runs[0].config if runs else first.config
-        return Condition(first.group, first.panel, config, first.point, runs, len(planned))
+        condition = Condition(
+            group=first.group,
+            panel=first.panel,
+            config=runs[0].config if runs else first.config,
+            point=first.point,
+            runs=runs,
+            planned=self._seed_count(planned, runs),
+            task_digest=first.identity.task_digest,
+        )
+        if any(run.diverged for run in runs):
+            scores = {metric: self.random_score(condition, metric) for metric in SCORES}
+            condition.runs = [replace(run, random_scores=scores) for run in runs]
+        self.runs |= {run.hash: run for run in condition.runs}
+        return condition
+
+    def _seed_count(self, planned: list[PlannedRun], found: list[Run]) -> int:
+        return len(planned)
 
     def _seeds(self, planned: list[PlannedRun]) -> list[Run]:
         runs = []

@@ -66,7 +66,7 @@ def _judge_stage(
         found = with_unseen(found, first, second, rules.alpha / 2)  # for each side
     if seeds < rules.least_seeds:
         return Finding(INCONCLUSIVE, found, seeds, f"fewer than {rules.least_seeds} seeds")
-    if max(np.mean(first), np.mean(second)) < rules.margin:
+    if not isinstance(second, float) and max(abs(first.mean()), abs(second.mean())) < rules.margin:
         return Finding(INCONCLUSIVE, found, seeds, UNLEARNED)
     outcome, note = _outcome(found, relation, rules.margin)
     return Finding(outcome, found, seeds, note)

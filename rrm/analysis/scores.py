@@ -49,28 +49,36 @@ def score_table(results: Results) -> pd.DataFrame:
     return _tables[results]
 
 
-def _by_seed(results: Results, condition: Condition, column: str) -> pd.Series:
+def by_seed(results: Results, condition: Condition, column: str) -> pd.Series:
     table = score_table(results)
     position = [other is condition for other in results.conditions].index(True)
     rows = table["condition"].to_numpy() == position
     return pd.Series(table[column].to_numpy()[rows], table["seed"].to_numpy()[rows])
 
 
+def _with_every_rung(results: Results, conditions: list[Condition], measure: str) -> pd.DataFrame:
+    rungs = [by_seed(results, condition, f"normalised_{measure}") for condition in conditions]
+    return pd.DataFrame(rungs, dtype=float).T.dropna().sort_index()
+
+
 def by_rung(results: Results, conditions: list[Condition], measure: str) -> np.ndarray:
-    """Return one method's normalised scores, [seeds, rungs], for the seeds that have every rung."""
-    rungs = [_by_seed(results, condition, f"normalised_{measure}") for condition in conditions]
-    return pd.DataFrame(rungs, dtype=float).T.sort_index().dropna().to_numpy()
+    """Return the normalised scores, [seeds, rungs], on which one method is judged.
+
+    They end before the first seed that lacks a rung, so that no later seed takes its place.
+    """
+    scores = _with_every_rung(results, conditions, measure)
+    return scores[scores.index == np.arange(len(scores))].to_numpy()
 
 
 def normalised(results: Results, conditions: list[Condition], measure: str) -> np.ndarray:
-    """Return each seed's mean over the rungs."""
-    return by_rung(results, conditions, measure).mean(1)
+    """Return the mean over the rungs of each seed that has them all."""
+    return _with_every_rung(results, conditions, measure).to_numpy().mean(1)
 
 
 def raw_areas(results: Results, condition: Condition, metric: str) -> np.ndarray:
     """Return the mean of `metric` over training, for each run that has one."""
     if metric == metric_of(condition.config):
-        areas = _by_seed(results, condition, "area").to_numpy()
+        areas = by_seed(results, condition, "area").to_numpy()
     else:  # the table has only the metric by which the runs are scored
         areas = np.array([binned(run, metric).mean() for run in condition.runs])
     return areas[np.isfinite(areas)]

@@ -22,7 +22,7 @@ def _request(results: Results, verdict: Verdict) -> Request | None:
     seeds = []
     for label, finding in verdict.comparisons.items():
         conditions = verdict.conditions[label]
-        if finding.outcome != INCONCLUSIVE or finding.note == UNLEARNED or not conditions:
+        if finding.outcome != INCONCLUSIVE or UNLEARNED in finding.note or not conditions:
             continue
         factor = still_to_shrink(finding, rule.relation, results.claims.margin)
         distances.append(finding.seeds * factor**2)

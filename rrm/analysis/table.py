@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from toolz import groupby
 
-from rrm.analysis.placements import placements
+from rrm.analysis.placements import in_each_panel
 from rrm.analysis.published import Published
 from rrm.config import params as params_file
 from rrm.config.errors import UserError
@@ -60,16 +60,18 @@ def _of_study(folder: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
     for run in runs:
         by_labels = groupby(_labels, places[run.hash])
         if not by_labels:
-            yield run, _about(run, run.config, "")
+            yield run, _about(run, run.config, "") | {"group": "", "panel": ""}
         for here in by_labels.values():
             scales = ",".join(dict.fromkeys(place.scale for place in here))
-            yield run, _about(run, here[0].condition.config.seeded(run.config.seed), scales)
+            first = here[0].condition
+            about = _about(run, first.config.seeded(run.config.seed), scales)
+            yield run, about | {"group": first.group, "panel": first.panel}
 
 
 def _of_published(folder: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
     study = next((x for x in folder.parents if (x / "params.yaml").exists()), folder)
     results = Published(study, folder)
-    for placed in placements(results):
+    for placed in in_each_panel(results):
         labels = {key: x for key, x in placed.labels.items() if key != "scale"}
         about = _about(placed.run, placed.run.config, results.plan.scale)
         yield placed.run, about | labels | placed.measures
@@ -79,12 +81,14 @@ def load_results(root: str | os.PathLike[str] = ".", curves: bool = False) -> pd
     """Return a row for each finished run of a study, or with `curves` for each point of each.
 
     Columns: task, method, seed, hash, status, `scales` (those of params.yaml that have the run;
-    empty if it is stale), directory, every option (`agent.width`), and the scores. A run has the
-    labels that params.yaml gives it today, and appears once for each method that is the same.
+    empty if it is stale), the first `group` and `panel` that have it, directory, every option
+    (`agent.width`), and the scores. A run has the labels that params.yaml gives it today, and
+    appears once for each method that is the same.
     Nothing is traced: where today's program is not known, the newest run with its settings counts.
 
     `root` may also be a published folder. "results/published" is the package's where the study has
-    none. Its rows add `group`, `panel`, `varied`, `area` and the normalised measures.
+    none. There a run has a row in each of its panels, which adds `varied`, `area` and the
+    normalised measures.
     """
     folder = published.nearest(Path.cwd()) if Path(root) == PUBLISHED else Path(root).absolute()
     if (folder / "params.yaml").exists():
@@ -94,5 +98,5 @@ def load_results(root: str | os.PathLike[str] = ".", curves: bool = False) -> pd
     else:
         raise UserError(f"{folder} is no study: it has no params.yaml, nor a published index.json.")
     rows = [about | x for run, about in found for x in (run.curve() if curves else [run.final])]
-    columns = ["task", "method", "seed", "hash", "status", "scales", "directory"]
+    columns = ["task", "method", "seed", "hash", "status", "scales", "group", "panel", "directory"]
     return pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns)

@@ -9,8 +9,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from toolz import groupby
 
-from rrm.analysis.comparability import unlike
 from rrm.analysis.controls import Control, controls
+from rrm.analysis.objections import gaps, noting_divergence, shared, unsound, with_note, withheld
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.rules import (
     CONTRADICTED,
@@ -28,7 +28,7 @@ from rrm.config.errors import UserError, suggestion
 from rrm.config.params import FIGURE_4
 
 NO_DATA = Finding(NOT_JUDGED, Interval(math.nan), 0, "no results")
-WEAK_PAIR = "weak cell"  # the note on a task–agent pair whose control failed
+WEAK_PAIR = "weak pair"  # the note on a task–agent pair whose control failed
 Samples = dict[str, dict[str, np.ndarray]]  # by setting, then by method
 
 
@@ -97,23 +97,6 @@ def _samples(results: Results, rule: Comparison, task: str, rung: int | None) ->
     return found
 
 
-def if_alike(finding: Finding, first: list[Condition], second: list[Condition]) -> Finding:
-    """Return the finding, or "not judged" if its two sides had unequal runs."""
-    if not first or not second:
-        return finding
-    problem = unlike(first, second)
-    return Finding(NOT_JUDGED, Interval(math.nan), finding.seeds, problem) if problem else finding
-
-
-def _if_distinct(finding: Finding, first: list[Condition], second: list[Condition]) -> Finding:
-    """Two rows that behave alike share their runs, which say nothing about each other."""
-    ours = {run.hash for condition in first for run in condition.runs}
-    theirs = {run.hash for condition in second for run in condition.runs}
-    if ours.isdisjoint(theirs):
-        return finding
-    return Finding(NOT_JUDGED, Interval(math.nan), finding.seeds, "both sides are the same runs")
-
-
 def _comparisons(
     results: Results, rule: Comparison, task: str, rung: int | None, samples: Samples, family: int
 ) -> Iterator[tuple[str, Finding, list[Condition]]]:
@@ -132,10 +115,12 @@ def _comparisons(
             finding = compare(
                 first, second, rule.relation, family, results.claims, seed_schedule, unseen
             )
-            finding = if_alike(finding, ours, theirs)
-            finding = _if_distinct(finding, ours, theirs)
+            sound = withheld(finding, unsound(ours, theirs) or shared(ours, theirs))
+            # A stage that has decided is final, so it needs none of the later seeds.
+            if sound is finding and not (seed_schedule and finding.outcome != INCONCLUSIVE):
+                sound = withheld(finding, *(gaps(results, x, rule.measure) for x in (ours, theirs)))
             label = ", ".join(filter(None, [f"{method} − {rule.other}", setting]))
-            yield label, finding, ours + theirs
+            yield label, sound, ours + theirs
 
 
 def _compared(
@@ -152,11 +137,13 @@ def _compared(
                 finding = replace(finding, outcome=NOT_JUDGED, note="this scale is too small")
             findings[label] = finding
             sources[label] = conditions
-        if any(finding.seeds for finding in findings.values()):
-            worst = deciding(list(findings.values()), rule.relation)
-            yield Verdict(name, claim, task, worst, findings, sources)
-        else:
+        behind = [condition for conditions in sources.values() for condition in conditions]
+        if not any(x.seeds for x in findings.values()) and not any(x.runs for x in behind):
             yield Verdict(name, claim, task, NO_DATA)
+            continue
+        worst = noting_divergence(deciding(list(findings.values()), rule.relation), behind)
+        findings = {label: noting_divergence(x, sources[label]) for label, x in findings.items()}
+        yield Verdict(name, claim, task, worst, findings, sources)
 
 
 def check_fact(fact: Fact, table: pd.DataFrame) -> Finding:
@@ -203,8 +190,7 @@ def _with_control(verdict: Verdict, failed: list[Control]) -> Verdict:
     on_task = [control for control in failed if control.task == verdict.task]
     if not any(control.methods.issuperset(rule.methods) for control in on_task):
         return verdict
-    note = "; ".join(filter(None, [verdict.finding.note, WEAK_PAIR]))
-    return replace(verdict, finding=replace(verdict.finding, note=note))
+    return replace(verdict, finding=with_note(verdict.finding, WEAK_PAIR))
 
 
 def judge(results: Results, rung: int | None = None) -> list[Verdict]:

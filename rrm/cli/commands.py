@@ -1,7 +1,6 @@
 """These are the subcommands, with their arguments."""
 
 import os
-import shutil
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -179,24 +178,36 @@ def replay(
 
 @app.command()
 def prune(
-    delete: Annotated[bool, Option("--delete", help="Delete what is listed.")] = False,
+    unplanned: Annotated[
+        bool, Option("--unplanned", help="Also list whatever else no scale leads to.")
+    ] = False,
+    delete: Annotated[bool, Option("--delete", help="Move what is listed to .rrm/pruned.")] = False,
+    restore: Annotated[bool, Option("--restore", help="Bring back all that was moved.")] = False,
 ) -> None:
-    """List results that params.yaml and the code no longer lead to."""
-    from rrm.pipeline.prune import find_stale
+    """List the results that newer ones have replaced."""
+    from rrm.pipeline import prune as pruning
 
     params = _study()
-    stale = list(find_stale(params))
-    size = readable(sum(item.size for item in stale))
-    for item in stale:
+    if restore:
+        if unplanned or delete:
+            raise UserError("--restore takes no other flag.")
+        views.show_restored(*pruning.restore(params.root))
+        return
+    stale = list(pruning.find_stale(params))
+    listed = [item for item in stale if item.superseded or unplanned]
+    for item in listed:
         print(f"{item.directory.relative_to(params.root)}: {item.reason}")
-        if delete:
-            shutil.rmtree(item.directory)
-    if not stale:
-        print("Nothing is stale.")
+    amount = f"{len(listed)} folders, {readable(sum(item.size for item in listed))}"
+    if not listed:
+        print("Nothing is stale." if not stale else "Nothing has been replaced.")
     elif delete:
-        print(f"Deleted {len(stale)} folders, {size}.")
+        pruning.remove(params.root, listed)
+        print(f"Moved {amount}, to {pruning.PRUNED}. `rrm prune --restore` brings them back.")
+        print("To free the space, delete that folder.")
     else:
-        print(f"{len(stale)} stale folders, {size}. `rrm prune --delete` deletes them.")
+        print(f"These are {amount}. With --delete they move to {pruning.PRUNED}.")
+    if len(listed) < len(stale):
+        print(f"No scale leads to {len(stale) - len(listed)} more. --unplanned lists them too.")
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -49,6 +50,12 @@ def show_comparison(published: Run, again: Run, same: bool) -> None:
     ]
     _print_table(f"Run {published.hash}", ["", "processor", *SCORES], rows)
     print("The curves are the same." if same else "The curves differ.")
+
+
+def show_restored(restored: list[Path], kept: list[Path]) -> None:
+    for folder in kept:
+        print(f"{folder} stays, since it has been made again.")
+    print(f"Restored {len(restored)} folders.")
 
 
 def show_catalogue(params: Params) -> None:

@@ -1,16 +1,20 @@
 """A GIF of a trained agent."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from rrm.config.errors import UserError
 from rrm.core.types import at_time
 from rrm.pictures.canvas import AGENT, BAD, PALE, Canvas
 from rrm.pictures.episode import play
 from rrm.pictures.frame import panels, side_by_side
 from rrm.records import files
 from rrm.records.run import Run
+
+MARK = b"rrm replay"  # the GIF's comment
 
 
 def _chart(values: np.ndarray, now: int) -> Image.Image:
@@ -26,7 +30,16 @@ def _chart(values: np.ndarray, now: int) -> Image.Image:
     return canvas.image
 
 
+def _refuse_another_file(path: Path) -> None:
+    with suppress(OSError), Image.open(path) as earlier:
+        if earlier.info.get("comment") == MARK:
+            return
+    if path.exists():
+        raise UserError(f"{path} exists, and is not marked as a replay. Choose another with --out.")
+
+
 def write_movie(run: Run, path: Path, seed: int, most_steps: int, greedy: bool) -> None:
+    _refuse_another_file(path)
     episode = play(run, seed, most_steps, greedy)
     charts = {"Return so far": episode.rewards.cumsum()}
     if episode.bonus is not None:
@@ -42,5 +55,11 @@ def write_movie(run: Run, path: Path, seed: int, most_steps: int, greedy: bool) 
     durations = [pace] * (len(episode.rewards) - 1) + [1500]
     with files.replacing(path) as file:
         next(frames).save(
-            file, "gif", save_all=True, append_images=frames, duration=durations, loop=0
+            file,
+            "gif",
+            save_all=True,
+            append_images=frames,
+            duration=durations,
+            loop=0,
+            comment=MARK,
         )

@@ -1,6 +1,7 @@
 """`rrm compare` says what a comparison will cost, and hands it to the workflow."""
 
 import json
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 from typing import Any
 
+import psutil
 from toolz import groupby
 
 from rrm.analysis.published import Published
@@ -75,7 +77,14 @@ def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterato
     yield from plan.comparison.notes
     timed = Published(params.root, template_dir() / PUBLISHED).runs
     pricing = Pricing(list(timed.values()), cores)
-    untuned = [x for x in _pairs(plan) if not plan.choices.of(x.config.task, x.config.method)]
+    if plan.outdated_choices:
+        yield f"Tuned on older code or other settings: {', '.join(plan.outdated_choices)}."
+    current = plan.choices.cells.keys() - set(plan.outdated_choices)
+    untuned = [
+        run
+        for run in _pairs(plan)
+        if plan.choices.name_for(run.config.task, run.config.method) not in current
+    ]
     if untuned:
         budget = budget_of(Planner(params, {"scale": plan.scale}))
         trials = [replace(x, config=as_trial(x.config, budget)) for x in untuned]
@@ -91,14 +100,33 @@ def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterato
         yield "Every run is already trained."
 
 
+def _terminate(workflow: psutil.Process) -> None:
+    """Stop its jobs too, which Snakemake alone would let finish, and wait for their checkpoints."""
+    workflow.terminate()  # first, so that it starts no more of them
+    jobs = workflow.children(recursive=True)
+    for job in jobs:
+        with suppress(psutil.NoSuchProcess):
+            job.terminate()
+    psutil.wait_procs([workflow, *jobs], timeout=60)
+
+
 def _workflow(target: str, config: dict[str, Any], arguments: list[str]) -> int:
     # Snakemake reads each value as YAML, so a name such as `no` or `1e3` needs its quotes.
     pairs = [f"{key}={json.dumps(value)}" for key, value in config.items()]
     command = [sys.executable, "-P", "-m", "snakemake", target, *arguments, "--config", *pairs]
     with subprocess.Popen(command) as workflow:
-        while True:
-            with suppress(KeyboardInterrupt):  # it got the same Ctrl-C, and is saving checkpoints
-                return workflow.wait()
+
+        def stop(number: int, _: object) -> None:
+            _terminate(psutil.Process(workflow.pid))
+            sys.exit(128 + number)
+
+        before = signal.signal(signal.SIGTERM, stop)
+        try:
+            while True:
+                with suppress(KeyboardInterrupt):  # it got the same Ctrl-C, and saves checkpoints
+                    return workflow.wait()
+        finally:
+            signal.signal(signal.SIGTERM, before)
 
 
 def compare(

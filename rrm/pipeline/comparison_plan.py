@@ -17,6 +17,7 @@ from rrm.identity.identities import Identities
 from rrm.planning import computations
 from rrm.planning.grid import Planner, selection_of
 from rrm.planning.runs import planned_runs
+from rrm.planning.tuning import outdated_choices
 from rrm.records.plan import TASK, Baselines, ComparisonPlan, Plan, PlannedCondition
 
 OFFER = "--retrain trains the baselines too, at your settings."
@@ -38,6 +39,7 @@ class _Draft:
     configs: list[RunConfig] = field(default_factory=list)
     published: dict[str, Baselines] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    overridden: list[str] = field(default_factory=list)  # tasks on which params.yaml gives way
 
     def family(self, task: str, method: str) -> str:
         agent = self.planner.layers.merge(task, method, [], [], False)["agent.name"].value
@@ -101,6 +103,7 @@ class _Draft:
             configs.append(config.model_copy(update={"rung": condition.rung}))
         self.configs += configs
         if changes:
+            self.overridden.append(task)
             self.notes.append(
                 f"On {task}, params.yaml differs from the published runs "
                 f"({'; '.join(dict.fromkeys(changes))}). Theirs are used. {OFFER}"
@@ -169,12 +172,19 @@ def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Id
         condition for condition in conditions if condition.config.task not in draft.published
     ]
     summaries = (x for x in computations.requests(planner, retrained) if x.name == TASK)
+    runs = planned_runs(params, identities, conditions)
+    choices = planner.layers.choices
+    used = {choices.name_for(x.task, x.method) for x in draft.configs}
+    outdated = set(outdated_choices(params, planner.scale, used, identities))
+    # Tuning follows params.yaml, so there it was for another task or budget.
+    outdated |= {choices.name_for(task, method) for task in draft.overridden} & choices.cells.keys()
     return Plan(
         planner.scale,
-        planned_runs(params, identities, conditions),
+        runs,
         [request.identify(identities) for request in summaries],
         asked.seeds_per_job or params.values.seeds_per_job,
         planner.inherited("verdicts")[0] is not False,
-        planner.layers.choices,
+        choices,
         comparison=ComparisonPlan(method, draft.published, draft.notes),
+        outdated_choices=sorted(outdated),
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rrm.config.claims import load_claims
 from rrm.records import files
-from rrm.records.hashing import digest
+from rrm.records.hashing import HASH_LENGTH, digest
 from rrm.records.plan import ComparisonPlan, Plan
 from rrm.records.published import INDEX
 
@@ -60,7 +60,7 @@ def is_whole(stamp: Path) -> bool:
 
 
 def remove_stamps(folder: Path) -> None:
-    for stamp in folder.glob("*"):
+    for stamp in folder.glob("[0-9a-f]" * HASH_LENGTH):
         stamp.unlink()
 
 
@@ -76,4 +76,6 @@ def write_report(root: Path, plan: Plan) -> None:
     from rrm.report import page
 
     results = Compared(root, plan) if plan.comparison else Results(root, plan)
-    page.write_report(results, root / report_page(plan).parent)
+    folder = root / report_page(plan).parent
+    with files.naming(folder):
+        page.write_report(results, folder)

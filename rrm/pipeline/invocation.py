@@ -19,8 +19,7 @@ from rrm.pipeline.graph import Graph, RoundGraph
 from rrm.pipeline.rounds import next_round, possible_records, records_of
 from rrm.planning.claim_names import check_claims
 from rrm.planning.lint import lint
-from rrm.records import rounds
-from rrm.records.computation import read_computation
+from rrm.records import published, rounds
 from rrm.records.files import DamagedError
 from rrm.records.rounds import Goal
 from rrm.records.run import MANIFEST, read_run
@@ -77,11 +76,15 @@ class Invocation(Graph):
     def _set_damaged_aside(self) -> bool:
         """Return whether any record that the goal could need is damaged."""
         damaged = False
-        for manifest in map(Path, dict.fromkeys(possible_records(self.root, self.goal))):
-            read = read_run if manifest.name == MANIFEST else read_computation
+        manifests = [self.root / x for x in dict.fromkeys(possible_records(self.root, self.goal))]
+        if self.goal.target == "publish":
+            manifests += published.manifests(self.root)
+        for manifest in filter(Path.exists, manifests):
             try:
-                if manifest.exists():
-                    read(self.root / manifest.parent)
+                if manifest.name == MANIFEST:
+                    read_run(manifest.parent)
+                else:
+                    published.read_manifest(manifest)
             except DamagedError as error:
                 damaged = True
                 if self.dry_run:

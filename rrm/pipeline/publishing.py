@@ -54,5 +54,6 @@ def rebuild_report(root: Path) -> Path:
     results = Published(root)
     # More would only wait for the longest chapter, and a small report for their start.
     processes = min(os.cpu_count() or 1, 4) if len(results.runs) > 100 else 1
-    write_report(results, root / published.PUBLISHED_REPORT, processes)
+    with files.naming(root / published.PUBLISHED_REPORT):
+        write_report(results, root / published.PUBLISHED_REPORT, processes)
     return root / published.PUBLISHED_REPORT / "index.html"

@@ -17,8 +17,8 @@ from rrm.planning.lint import lint
 from rrm.planning.resolve import Resolver
 from rrm.records.files import DamagedError
 from rrm.records.plan import RunDirectories
-from rrm.records.run import MANIFEST, Run, read_run
-from rrm.records.work import Job, Work, set_damaged_aside
+from rrm.records.run import CURVE, MANIFEST, WEIGHTS, Run, read_run
+from rrm.records.work import Job, Work, set_aside, set_damaged_aside
 from rrm.training import runtime
 
 Changes = Mapping[str, Any] | list[str] | tuple[str, ...]
@@ -81,6 +81,15 @@ def _work_within(directory: Path, run_hash: str) -> Work:
     return work
 
 
+def _clear_the_way(job: Job, root: Path) -> None:
+    """Make sure that writing a run into a folder of the user's replaces no file."""
+    for path in filter(Path.exists, (job.directory / CURVE, job.directory / WEIGHTS)):
+        if not job.work.directory.exists():
+            raise UserError(f"--out: {path} would be overwritten. Choose another folder.")
+        # An earlier try of this run may have written it, and been stopped before its manifest.
+        say(f"{path} is now {set_aside(root, path, 'replaced')}.")
+
+
 def train_config(config: RunConfig, out: Path | None = None, device: str = "cpu") -> Run:
     """Train what this process has loaded, under the hash of that very program."""
     runtime.prepare(device)
@@ -102,6 +111,8 @@ def train_config(config: RunConfig, out: Path | None = None, device: str = "cpu"
     if finished:
         say("This run is already finished.")
         return replace(finished, config=config)
+    if out is not None and not job.work.running():
+        _clear_the_way(job, root)
     train_missing([job], program, root, device)
     if out is not None:
         shutil.rmtree(job.work.directory, ignore_errors=True)

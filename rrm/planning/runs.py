@@ -6,6 +6,22 @@ from rrm.identity.identities import Identities
 from rrm.records.plan import PlannedCondition, PlannedRun
 
 
+def _refuse_rungs_that_are_alike(params: Params, runs: list[PlannedRun]) -> None:
+    """A seed's score is its mean over the rungs, in which one run would then count twice."""
+    rungs: dict[tuple[str, ...], int] = {}
+    for run in runs:
+        config = run.config
+        point = repr({key: value for key, value in run.point.items() if key != "rung"})
+        place = (run.group, run.panel, config.task, config.method, point, run.hash)
+        other = rungs.setdefault(place, config.rung)
+        if other != config.rung:
+            raise params.file.error(
+                f"envs.{config.task}.ladder",
+                f"rungs {other} and {config.rung} behave alike under {config.method}, so the same "
+                "runs would count twice. Give each rung an option that the task uses.",
+            )
+
+
 def planned_runs(
     params: Params, identities: Identities, conditions: list[PlannedCondition]
 ) -> list[PlannedRun]:
@@ -20,4 +36,5 @@ def planned_runs(
             problem = error.problem if isinstance(error, OptionError) else str(error)
             at = f"methods.{config.method}"
             raise params.file.error(at, f"on {config.task}, {problem}") from None
+    _refuse_rungs_that_are_alike(params, runs)
     return runs

@@ -21,12 +21,22 @@ class DamagedError(UserError):
 
 
 @contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Give this path to an error that has none, as a failed write does."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write beside `path`, and take its place only once everything is on the disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.draft")
     try:
-        with draft.open("wb") as file:
+        with naming(path), draft.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -66,21 +76,31 @@ def check_format(found: Any, path: Path) -> None:
         raise DamagedError(f"{path} has no known format")
 
 
+def _content_checksum(manifest: Mapping[str, Any]) -> str:
+    """It is of the values, so that no change of layout or of line endings matters."""
+    return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+
+
 def write_manifest(
     path: Path, fields: Mapping[str, Any], files: list[str], compact: bool = False
 ) -> None:
     """A folder is finished once its manifest exists, so this is written last."""
     checksums = {name: checksum(path.with_name(name)) for name in files}
-    write_json(path, {"format": FORMAT, **fields, "files": checksums}, compact)
+    manifest = _without_nan({"format": FORMAT, **fields, "files": checksums})
+    manifest = json.loads(json.dumps(manifest))  # as a reader will find it
+    write_json(path, manifest | {"checksum": _content_checksum(manifest)}, compact)
 
 
 def read_manifest(
     path: Path, upgrade: Callable[[dict[str, Any]], dict[str, Any]] = dict
 ) -> dict[str, Any]:
-    """Return the upgraded manifest, once every file that it lists has proved whole."""
+    """Return the upgraded manifest, once it and every file that it lists have proved whole."""
     try:
         manifest = json.loads(path.read_bytes())
         check_format(manifest["format"], path)
+        sealed = manifest.pop("checksum", None)
+        if manifest["format"] != 1 and sealed != _content_checksum(manifest):
+            raise DamagedError(f"{path} doesn't match its checksum")
         for name, expected in manifest["files"].items():
             if checksum(path.parent / name) != expected:
                 raise DamagedError(f"{path.parent / name} doesn't match its checksum")

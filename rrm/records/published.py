@@ -6,6 +6,7 @@ hash, so an older one stands in until it is replaced.
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ from rrm.config.errors import UserError
 from rrm.config.params import template_dir
 from rrm.config.run import RunConfig
 from rrm.records import files
-from rrm.records.hashing import HASH_LENGTH
+from rrm.records.computation import COMPUTATION_MANIFEST, read_computation
+from rrm.records.hashing import HASH_LENGTH, digest
 from rrm.records.plan import (
     Identity,
     Plan,
@@ -67,13 +69,39 @@ def retire_others(root: Path, folder: Path, manifest: str) -> None:
             set_aside(root, other, "replaced")
 
 
+def manifests(root: Path) -> list[Path]:
+    found = sorted((root / PUBLISHED).rglob("*-*/*.json"))
+    return [path for path in found if path.name in (CONDITION_MANIFEST, COMPUTATION_MANIFEST)]
+
+
+def read_manifest(path: Path) -> dict[str, Any]:
+    """Return a condition's or a computation's manifest, if its folder is whole."""
+    if path.name == COMPUTATION_MANIFEST:
+        return read_computation(path.parent)
+    stored = files.read_manifest(path, upgrade_condition)
+    if not path.parent.name.endswith(digest([run.get("hash") for run in stored.get("runs", [])])):
+        raise files.DamagedError(f"{path} doesn't hold the runs that its folder is named after")
+    return stored
+
+
+def check(path: Path) -> dict[str, Any]:
+    """Read a manifest for someone who can't repair it, and so needs to be told how."""
+    try:
+        return read_manifest(path)
+    except files.DamagedError as error:
+        raise files.DamagedError(
+            f"A published record is damaged: {error}. Restore it from git, or run "
+            "`snakemake publish`, which sets it aside and makes it again."
+        ) from None
+
+
 def holders(root: Path) -> dict[str, Path]:
     """Return by hash the published folder of each run and computation, under whatever labels."""
     found: dict[str, Path] = {}
-    for manifest in sorted((root / PUBLISHED).rglob("*-*/*.json")):
-        stored = files.read_manifest(manifest)
-        hashes = [run["hash"] for run in stored.get("runs", [])]
-        found |= dict.fromkeys(hashes or [manifest.parent.name[-HASH_LENGTH:]], manifest.parent)
+    for manifest in manifests(root):
+        with suppress(files.DamagedError):  # `publish` has named it, and makes it again
+            hashes = [run["hash"] for run in read_manifest(manifest).get("runs", [])]
+            found |= dict.fromkeys(hashes or [manifest.parent.name[-HASH_LENGTH:]], manifest.parent)
     return found
 
 
@@ -157,7 +185,7 @@ def write_condition(root: Path, folder: Path, runs: list[Run], curves: bytes) ->
 
 
 def read_condition(folder: Path) -> list[Run]:
-    stored = files.read_manifest(folder / CONDITION_MANIFEST, upgrade_condition)
+    stored = check(folder / CONDITION_MANIFEST)
     first = RunConfig.model_validate(stored["config"])
     rows = groupby(lambda row: row.pop("seed"), read_curve(folder / CURVES))
     runs: list[Run] = []

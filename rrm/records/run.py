@@ -4,7 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,6 +36,8 @@ class Run:
     directory: Path
     record: dict[str, Any]  # run.json
     config: RunConfig
+    # By metric, what it scores once it has diverged. Only its plan's results know them.
+    random_scores: Mapping[str, float] = field(default_factory=dict, kw_only=True)
 
     def __fspath__(self) -> str:
         return str(self.directory)

@@ -17,6 +17,7 @@ from rrm.records import files
 from rrm.records.plan import Identity
 
 STATE = Path(".rrm")  # outside results/, where stray files would block `dvc checkout`
+WORK = STATE / "work"
 
 
 def set_aside(root: Path, directory: Path, why: str) -> Path:
@@ -37,11 +38,11 @@ class Work:
 
     @classmethod
     def of(cls, root: Path, run_hash: str) -> "Work":
-        return cls(root / STATE / "work" / run_hash)
+        return cls(root / WORK / run_hash)
 
     @classmethod
     def all(cls, root: Path) -> Iterator["Work"]:
-        return (cls(path) for path in sorted((root / STATE / "work").glob("*")) if path.is_dir())
+        return (cls(path) for path in sorted((root / WORK).glob("*")) if path.is_dir())
 
     @property
     def checkpoint(self) -> Path:

@@ -8,6 +8,7 @@ import pandas as pd
 from rrm.analysis.comparability import mixed_origins
 from rrm.analysis.published import Published
 from rrm.analysis.results import Results
+from rrm.analysis.scores import score_table
 from rrm.config import components, registry
 from rrm.config.run import Section
 from rrm.identity.libraries import code_digest
@@ -18,9 +19,16 @@ from rrm.report.document import Chapter
 def notes(results: Results) -> list[str]:
     """Return what a reader should know before any result."""
     seeds = " or ".join(map(str, sorted({condition.planned for condition in results.conditions})))
-    planned = len(results.plan.distinct_runs)
-    finished = f"{len(results.runs):,} of {planned:,} runs are finished. Seeds a setting: {seeds}."
-    lines = [finished] if planned else []
+    planned = {run.hash for run in results.plan.runs}
+    finished = f"{len(planned & results.runs.keys()):,} of {len(planned):,} runs are finished."
+    lines = [f"{finished} Seeds a setting: {seeds}."] if planned else []
+    scoreless = score_table(results).query("area.isna()")
+    if len(scoreless):
+        places = dict.fromkeys(scoreless["method"] + " on " + scoreless["task"])
+        lines.append(
+            f"{scoreless['hash'].nunique():,} runs have no score, as when no episode ends: "
+            f"{', '.join(places)}."
+        )
     if not results.plan.verdicts:
         lines.append("This scale is too small to judge any claim about learning.")
     conditions = results.of_group("exploration")
@@ -55,7 +63,7 @@ def _what_is_outdated(results: Published) -> list[str]:
             "no fingerprint of their program to compare with today's."
         )
     if older:
-        lines.append(f"The code or the settings have changed since {older:,} of the runs.")
+        lines.append(f"The code or the settings have changed since {older:,} of the runs shown.")
     names = sorted({item.name for item in results.outdated_computations()})
     if names:
         lines.append(f"Computed with older code or settings: {', '.join(names)}.")

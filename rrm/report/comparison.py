@@ -21,7 +21,8 @@ VERDICTS = {rules.SUPPORTED: "better", rules.CONTRADICTED: "worse", rules.NO_EFF
 def _spent(choice: Choice | None) -> str:
     if choice is None:
         return "not tuned"
-    return f"{sum(len(trial.scores) for trial in choice.trials)} runs of {choice.steps:,} steps"
+    runs = sum(len(trial.scores) for trial in choice.trials)
+    return f"{runs} runs of {choice.steps:,} steps at {choice.scale} scale"
 
 
 def notes(results: Compared) -> list[str]:
@@ -42,6 +43,9 @@ def notes(results: Compared) -> list[str]:
             )
         elif own != others:
             lines.append(f"Tuning on {task} was unequal. {method}: {own}. Baselines: {others}.")
+    if results.outdated_choices:
+        names = ", ".join(dict.fromkeys(results.outdated_choices))
+        lines.append(f"Tuned on older code or other settings: {names}.")
     if not results.plan.verdicts:
         lines.append("This scale is too small for a verdict.")
     runs = [run for condition in results.conditions for run in condition.runs]
@@ -64,7 +68,7 @@ def verdicts(chapter: Chapter, results: Compared) -> None:
         f"Is {results.method} better than each baseline? The effect is its mean normalised area "
         "less the baseline's: 0 is a random policy's, and 1 the best possible. All intervals hold "
         f"together {1 - claims.alpha:.0%} of the time. “No better” rules out a gain of "
-        f"{claims.margin:g}. More seeds narrow an inconclusive one."
+        f"{claims.margin:g}. Doubling the seeds narrows an inconclusive one."
     )
     data = pd.DataFrame(rows)
     shown = data[["task", "baseline", "verdict"]].join([scores.with_intervals(data), data["note"]])

@@ -186,12 +186,12 @@ def _controls(chapter: Chapter, results: Results) -> None:
     found = controls(results)
     if not found:
         return
-    chapter.heading("Which cells can tell methods apart?")
+    chapter.heading("Which pairs of task and agent can tell methods apart?")
     chapter.text(
         "The oracle counts true hidden states, which the other bonuses can only approximate. A "
         "cell is informative if, on some rung, the oracle's final normalised score beats the plain "
         f"agent's and any placebo's by {results.claims.informative:g}. Elsewhere exploring has not "
-        "been shown to pay at this budget, and the verdicts call the cell weak."
+        "been shown to pay at this budget, and the verdicts call the pair weak."
     )
     data = pd.DataFrame(
         {

@@ -53,6 +53,7 @@ def _seeds(results: Results, conditions: list[Condition]) -> Figure:
 
 def _score(results: Results, ladder: list[Condition]) -> dict[str, object]:
     found = estimate([*normalised(results, ladder, "area"), np.nan])
+    text = mean_and_interval(float(found.mean), float(found.half_width), normalised=True)
     return {
         "task": ladder[0].task,
         "method": ladder[0].method,
@@ -60,7 +61,7 @@ def _score(results: Results, ladder: list[Condition]) -> dict[str, object]:
         "mean": float(found.mean),
         "ci95": float(found.half_width),
         "seeds": int(found.count),
-        "text": mean_and_interval(float(found.mean), float(found.half_width), normalised=True),
+        "text": text + scores.marks(ladder, int(found.count)),
     }
 
 
@@ -72,7 +73,7 @@ def write_scores(
     chapter.table(
         scores.widen(table, ["method"], "task"),
         name,
-        "The mean normalised area over a task's rungs, ± half the 95% interval over seeds.",
+        f"The normalised area over a task's rungs. {scores.LEGEND}",
         table.drop(columns="text"),
     )
 

@@ -11,9 +11,16 @@ from rrm.records.run import Run
 from rrm.report.document import mean_and_interval, number
 
 LEGEND = (
-    "Mean ± half the 95% interval over seeds. † marks a diverged seed, which counts with its "
-    "last score, and (n of m) a cell where seeds have no score."
+    "Mean ± half the 95% interval over seeds. † marks a diverged seed, which scores as a random "
+    "policy from then on, and (n of m) an entry in which seeds have no score."
 )
+
+
+def marks(conditions: list[Condition], seeds: int) -> str:
+    """Return what `LEGEND` puts after a mean over this many seeds."""
+    diverged = any(run.diverged for condition in conditions for run in condition.runs)
+    planned = min(condition.planned for condition in conditions)
+    return (" †" if diverged else "") + (f" ({seeds} of {planned})" if seeds < planned else "")
 
 
 def score(condition: Condition, measure: Callable[[Run], float]) -> dict[str, object]:
@@ -22,11 +29,6 @@ def score(condition: Condition, measure: Callable[[Run], float]) -> dict[str, ob
     half_width = float(found.half_width)
     seeds = int(found.count)
     diverged = sum(run.diverged for run in condition.runs)
-    text = mean_and_interval(mean, half_width)
-    if diverged:
-        text += " †"
-    if seeds < condition.planned:
-        text += f" ({seeds} of {condition.planned})"
     return {
         "task": condition.task,
         "rung": condition.rung,
@@ -36,7 +38,7 @@ def score(condition: Condition, measure: Callable[[Run], float]) -> dict[str, ob
         "ci95": half_width,
         "seeds": seeds,
         "diverged": diverged,
-        "text": text,
+        "text": mean_and_interval(mean, half_width) + marks([condition], seeds),
     }
 
 

@@ -94,7 +94,7 @@ def write(chapter: Chapter, results: Results) -> None:
     runs = sum(len(trial.scores) for _, choice in tuned for trial in choice.trials)
     hours = sum(choice.seconds for _, choice in tuned) / 3600
     chapter.text(
-        f"{len(tuned)} cells were tuned, in {runs:,} runs and {hours:.1f} core-hours. Each "
+        f"{len(tuned)} choices were tuned, in {runs:,} runs and {hours:.1f} core-hours. Each "
         "method has the same number of trials, on seeds that no other group uses. Of those that "
         "got the most runs, the one with the largest mean area under its curve is chosen."
     )
@@ -104,7 +104,7 @@ def write(chapter: Chapter, results: Results) -> None:
         alpha = results.claims.alpha
         chapter.text(
             f"The trials differ by more than their seeds do in {(chances < alpha).sum()} of "
-            f"{tested} cells (one-way ANOVA, p < {alpha:g}). Elsewhere a choice is mostly luck."
+            f"{tested} sweeps (one-way ANOVA, p < {alpha:g}). Elsewhere a choice is mostly luck."
         )
     overridden = [
         name(condition)

@@ -66,8 +66,8 @@ def _at_a_glance(chapter: Chapter, verdicts: list[Verdict], heading: str, name: 
     chapter.table(
         table.fillna("–").reset_index(),
         name,
-        "* marks a weak cell, where even an oracle's bonus doesn't clearly lead. A dash marks "
-        "a claim that is not made.",
+        "* marks a weak pair of task and agent, where even an oracle's bonus doesn't clearly lead. "
+        "A dash marks a claim that is not made.",
     )
 
 
@@ -114,7 +114,7 @@ def _introduction(results: Results, verdicts: list[Verdict]) -> str:
         "a gain of that size. A computed claim shows its mean and its range."
     )
     if results.plan.seed_schedules:
-        text += " Seeds were added while a verdict was open, and n is the look that decided it."
+        text += " Seeds were added while a verdict was open, and n is the stage that decided it."
     return text
 
 

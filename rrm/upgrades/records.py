@@ -42,11 +42,10 @@ def upgrade_condition(stored: Stored) -> Stored:
 
 
 def upgrade_computation(stored: Stored) -> Stored:
-    """Upgrade a study.json. Its hash is of another kind, and its subject may be in its options."""
+    """Upgrade a study.json. Its subject may be in its options."""
     if stored["format"] != 1:
         return stored
-    added = {"subject": stored.get("options", {}), "hashed_by": "format 1"}
-    return added | stored | {"format": 2}
+    return {"subject": stored.get("options", {})} | stored | {"format": 2}
 
 
 def upgrade_choices(stored: Stored) -> Stored:

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -24,13 +25,17 @@ def test_the_interval_is_students():
     assert math.isnan(found.half_width[1])
 
 
-def test_bins_weigh_episodes_equally_and_hold_a_diverged_runs_last_score(tmp_path):
+def test_bins_weigh_episodes_equally_and_a_diverged_run_goes_on_as_a_random_policy(tmp_path):
     points = [(4, 1, 1.0), (8, 3, 0.0), (12, 0, math.nan), (20, 2, 0.5)]
     curve = [dict(zip(("step", "episodes", "return"), point, strict=True)) for point in points]
-    run = write_example(tmp_path, curve, {"return": math.nan}, status="diverged")
+    run = write_example(tmp_path, curve, {"return": 0.5}, status="diverged")
+    assert binned(run, "return").isna().all()
+    run = replace(run, random_scores={"return": 0.1})
     series = binned(run, "return")
-    assert (series.index[[0, -1]].tolist(), series.tolist()) == ([16, 400], [0.25] + [0.5] * 24)
-    assert final_score(run, "return") == 0.5
+    assert series.index[[0, -1]].tolist() == [16, 400]
+    # It lasted a quarter of the second stretch.
+    assert series.tolist() == pytest.approx([0.25, 0.5 / 4 + 0.1 * 3 / 4] + [0.1] * 23)
+    assert final_score(run, "return") == 0.1
 
 
 def test_optima():
@@ -51,5 +56,5 @@ def test_regret_by_hand(tmp_path):
 @pytest.mark.parametrize(("stacks", "tolerance"), [(89, 0), (1_000_000, 0.005)])
 def test_distinct_stacks_are_counted_though_they_share_marks(stacks, tolerance):
     marks = hash_observation(np.arange(stacks)[:, None], 1) % tally.STACK_MARKS
-    run = SimpleNamespace(final={"distinct_stacks": len(np.unique(marks))})
+    run = SimpleNamespace(diverged=False, final={"distinct_stacks": len(np.unique(marks))})
     assert distinct_stacks(run) == pytest.approx(stacks, rel=tolerance)

@@ -7,6 +7,7 @@ from rrm.analysis.common_tasks import on_common_tasks
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import judge
 from tests.baselines_on_disk import publish_scores, write_scores
+from tests.studies_on_disk import CHECKOUT
 
 LEVELS = {"ppo": 0.1, "rnd-gru": 0.8, "rnd-tru": 0.9}
 SELECTION = {"scale": "standard", "groups": "exploration", "methods": ",".join(LEVELS), "seeds": 5}
@@ -59,3 +60,11 @@ def test_published_runs_load_with_the_measures_of_their_verdicts(study):
     assert len(runs) == 3 * 3 * 5
     assert set(zip(runs.scales, runs.panel, strict=True)) == {("standard", "figure-4")}
     assert dict(runs.groupby("method").normalised_area.mean().round(3)) == LEVELS
+
+
+def test_a_run_that_two_panels_share_counts_in_both():
+    runs = rrm.load_results(CHECKOUT / "results/published")
+    runs = runs.query("task == 'my-way-home' and rung == 2 and method == 'ppo-trail'")
+    seeds = runs.groupby("panel").seed.agg(list)
+    assert seeds["trail-in-mazes"] == list(range(5))
+    assert seeds["figure-4"] == list(range(runs.hash.nunique()))

@@ -29,6 +29,12 @@ def test_neither_overlap_nor_two_failures_are_evidence(relation):
         assert compare(both, both, relation, 1, RULES).outcome == INCONCLUSIVE
 
 
+def test_a_score_far_below_random_or_a_number_is_judged():
+    assert compare(0.05 + NOISE, -0.9 + NOISE, "beats", 1, RULES).outcome == SUPPORTED
+    assert compare(-0.9 + NOISE, 0.05 + NOISE, "matches", 1, RULES).outcome == CONTRADICTED
+    assert compare(NOISE, 0.0, "matches", 1, RULES).outcome == SUPPORTED
+
+
 def test_equal_scores_leave_room_for_a_seed_that_differs():
     # A failure that 52% of runs meet is still missed by five runs once in 40 times.
     found = compare(np.ones(5), np.ones(5), "matches", 1, RULES)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rrm.analysis.results import Results
-from rrm.analysis.scores import by_rung, score_table
+from rrm.analysis.scores import by_rung, normalised, score_table
 from rrm.records.run import CURVE, MANIFEST
 from tests.records_on_disk import exact_clock, write_score
 
@@ -32,8 +32,8 @@ def test_each_run_has_a_row_and_a_seed_that_lacks_a_rung_is_not_compared(study, 
     random_score, _ = exact_clock(plan.runs[0].config.env, "discounted_return")
     assert table["area"][0] == pytest.approx(random_score)
     assert table["normalised_greedy"].isna().all()
-    finals = by_rung(results, results.conditions, "final")
-    assert finals == pytest.approx(np.array([[0.01, 0.11, 0.21]]))
+    assert normalised(results, results.conditions, "final") == pytest.approx([0.11])
+    assert len(by_rung(results, results.conditions, "final")) == 0
 
 
 def test_the_table_is_built_once_and_neither_follows_nor_outlives_its_results(study, plan):

@@ -42,6 +42,16 @@ def test_a_task_weighs_the_same_in_the_iqm_however_many_seeds_it_has():
     assert aggregates.interquartile_mean(repeated).value == pytest.approx(by_hand)
 
 
+def test_improvement_and_profiles_by_hand_on_unequal_seeds():
+    ours = [np.array([1.0, 3]), np.array([0.0, 2, 4, 6, 8])]
+    theirs = [np.array([0.0, 1, 5]), np.array([3.0, 7])]
+    # Of 6 pairs ours wins 3 and ties 1. Of 10 pairs it wins 4.
+    improvement = aggregates.probability_of_improvement(ours, theirs).value
+    assert improvement == pytest.approx((3.5 / 6 + 4 / 10) / 2)
+    profile = aggregates.performance_profile(ours, np.array([1, 3.5])).value
+    assert profile == pytest.approx([(1 / 2 + 4 / 5) / 2, (0 + 3 / 5) / 2])
+
+
 def test_the_bootstrap_keeps_tasks_apart_and_is_seeded():
     constant = aggregates.interquartile_mean([np.zeros(4), np.ones(4)])
     assert (constant.low, constant.high) == (0.5, 0.5)

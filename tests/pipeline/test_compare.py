@@ -3,18 +3,24 @@
 import json
 import re
 import shlex
+import signal
 from unittest import mock
 
+import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import rrm.pipeline.compare
+from rrm.analysis.compared import Compared, at_last_stage, pairwise_verdicts
+from rrm.config.claims import Claims
 from rrm.config.errors import UserError
 from rrm.identity.identities import Identities
 from rrm.pipeline import derived
 from rrm.pipeline.compare import compare
+from rrm.records.work import Work
 from tests.baselines_on_disk import publish_scores, write_scores
-from tests.studies_on_disk import CHECKOUT, untraced
+from tests.studies_on_disk import CHECKOUT, untraced, wait_for
 
 LEVELS = {"ppo": 0.1, "rnd-tru": 0.5, "ppo-oracle": 0.9}
 MINE = {"agent": "ppo", "bonus": {"name": "counts", "over": "observations"}}
@@ -116,16 +122,81 @@ def test_published_runs_of_another_task_or_of_an_unknown_one_are_no_baselines(ri
             planned(rival)
         assert not planned(rival, retrain=True).comparison.published
     for manifest in rival.root.glob("results/published/**/*.json"):
-        manifest.write_text(re.sub(r'("task_digest": ?)"\w+"', r"\1null", manifest.read_text()))
+        text = re.sub(r'("task_digest": ?)"\w+"', r"\1null", manifest.read_text())
+        if manifest.name == "cell.json":
+            text = text.replace('"format": 2', '"format": 1', 1)
+        manifest.write_text(text)
     with pytest.raises(UserError, match="don't say how their task behaved"):
         planned(rival)
 
 
-def test_a_baseline_can_meet_its_own_published_runs(rival):
+def test_a_baseline_meets_its_own_published_runs_once_it_differs_from_them(rival):
+    plan = planned(rival, compare="rnd-tru", methods="rnd-tru", rungs=2)
+    write_scores(rival, plan, {"rnd-tru": 0.5})
+    (verdict,) = pairwise_verdicts(Compared(rival.root, plan))
+    assert verdict.finding.note == "both sides are the same runs"
+    rival.set("methods/rnd-tru/agent", {"name": "ppo", "epochs": 1})
     plan = planned(rival, compare="rnd-tru", methods="rnd-tru", rungs=2)
     tables = page_and_tables(rival, plan, {"rnd-tru": 0.7})[1]
     (row,) = tables["verdicts"].itertuples()
     assert (row.baseline, row.effect) == ("rnd-tru (published)", pytest.approx(0.2, abs=1e-3))
+
+
+def test_running_again_with_more_seeds_keeps_the_error_rate():
+    rules, random, wrong = Claims(), np.random.default_rng(0), 0
+    for _ in range(400):
+        ours, theirs = random.normal(0.5, 0.3, (2, 80, 3))
+        outcomes = {at_last_stage(ours[:n], theirs, 1, rules).outcome for n in (5, 10, 20, 40, 80)}
+        wrong += bool(outcomes & {"supported", "contradicted"})
+    assert wrong / 400 <= rules.alpha
+
+
+def test_each_doubling_of_the_seeds_gets_half_the_alpha_and_seeds_between_wait(rival):
+    ours, theirs = np.tile([[0.4], [0.6]], (10, 1)), np.full((1000, 1), 0.5)
+    # Ten seeds have a standard error of 1/30, and t(9) is 3.111 at 0.05 / 4 / 2.
+    # They can miss a share of 0.3085, which would move their mean by half of that.
+    for seeds in (10, 19):
+        found = at_last_stage(ours[:seeds], theirs, 1, Claims())
+        assert found.interval.high == pytest.approx(np.hypot(3.111 / 30, 0.1542), abs=1e-4)
+    assert found.note == "seeds past 10 count once there are 20"
+
+
+def test_a_missing_run_withholds_the_verdicts(rival):
+    plan = planned(rival)
+    write_scores(rival, plan, {"mine": 0.9})
+    (rival.root / plan.runs[0].directory / "run.json").unlink()
+    findings = [x.finding for x in pairwise_verdicts(Compared(rival.root, plan))]
+    assert {(x.outcome, x.note) for x in findings} == {
+        ("not judged", "mine has 15 runs, 1 missing")
+    }
+
+
+def test_choices_of_other_code_or_another_task_are_named_as_older(rival, capsys):
+    """The shipped choices are of traced programs, and this study's hashes are made up."""
+    selection = {"compare": "ppo-e3b", "baselines": "results/published", "methods": "ppo"}
+    compare(rival.params(), selection, 2, tune=False, dry_run=True, arguments=[])
+    said = capsys.readouterr().out
+    assert "Tuned on older code or other settings: clock/ppo-e3b." in said
+    assert "--tune first" in said
+    page = page_and_tables(rival, rival.plan(**selection), {"ppo-e3b": 0.5})[0]
+    assert "Tuned on older code or other settings: clock/ppo-e3b, clock/ppo." in page
+    with mock.patch("rrm.pipeline.comparison_plan.outdated_choices", return_value=[]):
+        assert rival.plan(**selection).outdated_choices == []
+        rival.set("envs/clock/env", {"slip": 0.3})
+        assert rival.plan(**selection).outdated_choices == ["clock/ppo-e3b"]
+
+
+def test_sigterm_stops_the_workflow_and_its_trainers_after_a_checkpoint(study):
+    study.replace("ppo: {steps: 4096,", "ppo: {steps: 1e9,")
+    arguments = shlex.split("--method rnd-tru --scale smoke --retrain --against ppo --cores 1")
+    process = study.start("rrm", "compare", *arguments)
+    wait_for(lambda: any(x.progress() for x in Work.all(study.root)) or process.poll() is not None)
+    started = psutil.Process(process.pid).children(recursive=True)
+    process.terminate()
+    output = process.communicate(timeout=300)[0]
+    assert process.returncode == 128 + signal.SIGTERM, output
+    assert [x for x in started if x.is_running() and x.status() != psutil.STATUS_ZOMBIE] == []
+    assert any(work.checkpoint.exists() for work in Work.all(study.root))
 
 
 def test_the_cost_and_the_offer_to_tune_come_before_any_training(rival, capsys):

@@ -12,6 +12,7 @@ from rrm.analysis.published import Published
 from rrm.config.choices import Trial
 from rrm.config.errors import UserError
 from rrm.pipeline.choose import best
+from rrm.records.files import write_manifest
 from rrm.records.rounds import Round, load
 from rrm.records.run import read_run
 from tests.studies_on_disk import Study
@@ -197,7 +198,8 @@ def test_verify_can_fail_and_warns_of_another_processor(published, tmp_path):
     condition = json.loads(manifest.read_text())
     condition["runs"][0]["files"]["curve.csv"] = "another"
     condition["runs"][0]["provenance"]["processor"] = "an abacus"
-    manifest.write_text(json.dumps(condition))
+    del condition["checksum"]
+    write_manifest(manifest, condition, ["curves.csv"])
     output = copy.rrm("verify", "clock/rnd-tru/0", status=1)
     assert "The curves differ" in output
     assert "is not the run's (an abacus)" in output

@@ -142,6 +142,10 @@ def test_results_load_as_a_table(done):
     runs, curves = rrm.load_results(done.root), rrm.load_results(done.root, curves=True)
     assert list(runs["scales"]) == ["smoke"] * SMOKE_RUNS
     assert list(runs["method"][runs["task"] == "clock"]) == ["ppo", "rnd-tru", "rnd-tru", "sac-tru"]
+    assert list(runs["panel"][runs["method"] == "rnd-tru"].sort_values()) == [
+        "figure-4",
+        "reward-off",
+    ]
     assert list(curves["step"][curves["method"] == "ppo"]) == list(range(256, 4097, 256))
 
 
@@ -152,11 +156,10 @@ def test_replay_makes_a_gif_with_the_bonus(done, tmp_path):
         assert (movie.n_frames, movie.width // 300) == (7, 4)  # world, view, return and bonus
 
 
-def test_prune_lists_stale_runs_and_deletes_only_when_told(done, tmp_path):
+def test_prune_finds_nothing_after_a_run_and_only_lists_what_a_new_setting_leaves(done, tmp_path):
     copy = done.copy_to(tmp_path)
     assert "Nothing is stale" in copy.rrm("prune")
     copy.replace("bonus: {width: 8}", "bonus: {width: 8, scale: 0.123}")  # needs no new tracing
-    assert copy.rrm("prune").count("no scale has its settings") == 3
-    assert len(copy.runs()) == SMOKE_RUNS
+    assert copy.rrm("prune", "--unplanned").count("no scale has its settings") == 3
     copy.rrm("prune", "--delete")
-    assert [run.parent.name for run in copy.runs()] == ["ppo", "q-adaptive", "q-adaptive"]
+    assert len(copy.runs()) == SMOKE_RUNS

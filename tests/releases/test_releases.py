@@ -61,12 +61,9 @@ def test_its_runs_load_as_they_did(old, monkeypatch):
 
 
 @first_release
-def test_a_run_without_a_fingerprint_is_stale_only_once_its_settings_are_gone(old):
+def test_prune_keeps_its_runs_and_computations_until_they_are_made_again(old):
     with untraced():
-        assert list(find_stale(old.params())) == []
-        old.replace("memory: {size: 8}", "memory: {size: 9}")
-        stale = {x.directory.parent.name for x in find_stale(old.params())}
-    assert stale == {"rnd-tru", "sac-tru"}
+        assert {stale.superseded for stale in find_stale(old.params())} == {False}
 
 
 @first_release
