@@ -27,9 +27,10 @@ methods:
   ppo-placebo: {agent: ppo, bonus: placebo}
 
   sac: {agent: sac}
-  cfn-fc: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16}, memory: fc}
-  sac-gru: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16}, memory: gru}
-  sac-tru: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16}, memory: tru}
+  # These were tuned and published with uniform draws. CFN's default, like its authors', is prioritised.
+  cfn-fc: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16, prioritised: false}, memory: fc}
+  sac-gru: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16, prioritised: false}, memory: gru}
+  sac-tru: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16, prioritised: false}, memory: tru}
   sac-icm: {agent: sac, bonus: icm}
   sac-trail: {agent: sac, bonus: trail, memory: {name: tru, gain: 0.012}}
   sac-oracle: {agent: sac, bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}}

@@ -18,7 +18,7 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.conditions import iterations_to_learn
+from benchmarks.cells import iterations_to_learn
 from benchmarks.timing import Row, print_table
 from rrm.config import params
 from rrm.config.run import RunConfig

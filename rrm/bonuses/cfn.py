@@ -27,8 +27,8 @@ class CFNOptions(MemoryBonusOptions):
     """Coins flipped on each visit."""
     memory_as: Literal["prior", "input"] = "prior"
     """Whether the frozen memory is the random prior, or the input of a plain MLP CFN."""
-    prioritised: bool = False
-    """Replay rarely sampled and novel visits more often."""
+    prioritised: bool = True
+    """Replay rarely sampled and novel visits more often, as CFN's authors do."""
     capacity: Count = 200_000
     """Visits in the bonus's own buffer, kept unless one draw from SAC's replay will do."""
     batch: Count = 32

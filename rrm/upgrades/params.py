@@ -11,7 +11,7 @@ MovedKeys = dict[str, str]
 
 _FORMAT_1_DEFAULTS = {
     "rnd": {"keep_size": False},
-    "cfn": {"keep_size": False},
+    "cfn": {"keep_size": False, "prioritised": False},
     "noveld": {"keep_size": False},
     "icm": {"predictable": False},
     "e3b": {"unit_features": False},
