@@ -6,9 +6,6 @@ format: 2
 # The scale that runs when --config names none.
 scale: quick
 
-# Seeds that one job trains: in turn on a CPU, and side by side on a GPU. It changes no run's hash.
-seeds_per_job: 5
-
 # A method is a row: agent × bonus × memory. Each is a name, or {name: ..., option: value}.
 # A new row joins Figure 4. A component of your own is named as my_module:MyClass.
 # With `extends` a row starts from another.
@@ -322,22 +319,26 @@ scales:
     computations:
       bonus-map: {envs: *paper-tasks}
 
-  # The first run on a fresh clone: standard's tasks and settings, cut short.
+  # The first run on a fresh clone: standard's tasks and settings, with one seed on the easiest rung.
   quick:
     extends: standard
     groups: [exploration, counts, memories, stacking]
-    rungs: 1
-    seeds: 2
+    except_methods: [ppo-e3b, ppo-noveld, ppo-trail, ppo-placebo, sac-trail, sac-placebo]
+    first_env: my-way-home
+    rungs: 0
+    seeds: 1
     verdicts: false
     set:
       # These runs are too short to repay a longer compilation.
-      ppo: {steps: 3e5, optimise: light}
-      sac: {steps: 1.5e5, optimise: light}
+      ppo: {optimise: light}
+      sac: {optimise: light}
       q: {steps: 2e6}
+    # Most steps go to the mazes, where bonuses matter soonest.
     envs:
-      clock: {ppo: {steps: 6e5}}
-      pointmaze: {sac: {steps: 4e5}}
-      my-way-home: {sac: {steps: 6e5}}
+      clock: {ppo: {steps: 1.5e6}, sac: {steps: 3e5}}
+      rocksample: {ppo: {steps: 3e5}, sac: {steps: 1.5e5}}
+      pointmaze: {ppo: {steps: 6e5}, sac: {steps: 6e5}}
+      my-way-home: {sac: {steps: 8e5}}
       tmaze: {ppo: {steps: 1e5}}
     # Of a group that it names, a scale has only these panels. Each key replaces the panel's own.
     panels:
@@ -366,6 +367,7 @@ scales:
     rungs: 0
     seeds: 1
     tuning: {trials: 2, seeds: 1}
+    first_env: clock
     only_envs: [clock]
     only_methods: [ppo, rnd-tru, sac-tru]
     set:

@@ -116,7 +116,7 @@ def status(
     rungs: Annotated[str | None, Option(help="Of Figure 4, between commas.")] = None,
 ) -> None:
     """Show what is done, running, failed and to do. By default, for the latest invocation."""
-    from rrm.pipeline.status import survey
+    from rrm.pipeline.status import seconds_left, survey
     from rrm.records.rounds import latest_plan
 
     params = _study()
@@ -127,7 +127,8 @@ def status(
         from rrm.planning.recorded import recorded_plan
 
         plan = recorded_plan(params, selection)
-    views.show_status(plan.scale, survey(params.root, plan))
+    statuses = survey(params.root, plan)
+    views.show_status(plan.scale, statuses, seconds_left(params.root, plan, statuses))
 
 
 @app.command()

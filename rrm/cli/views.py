@@ -13,7 +13,7 @@ from rrm.config.errors import UserError, suggestion
 from rrm.config.params import Params
 from rrm.config.run import KINDS, RunConfig
 from rrm.config.settings import row_settings
-from rrm.pipeline.status import STATES, RunStatus, seconds_left
+from rrm.pipeline.status import STATES, RunStatus
 from rrm.records.run import SCORES, Run
 
 
@@ -96,7 +96,7 @@ def show_options(name: str) -> None:
         _print_table(title, ["key", "default", "meaning"], rows)
 
 
-def show_status(scale: str, statuses: list[RunStatus]) -> None:
+def show_status(scale: str, statuses: list[RunStatus], left: float | None) -> None:
     counts = Counter((status.run.config.task, status.state) for status in statuses)
     tasks = dict.fromkeys(task for task, _ in counts)
     rows: list[list[object]] = [[task, *(counts[task, s] for s in STATES)] for task in tasks]
@@ -108,10 +108,9 @@ def show_status(scale: str, statuses: list[RunStatus]) -> None:
             print(f"running {share:4.0%} {status.run.directory}")
         elif status.state in ("failed", "diverged"):
             print(f"{status.state} {status.run.directory} {status.note}")
-    if all(status.state in ("done", "diverged") for status in statuses):
+    if all(status.is_finished for status in statuses):
         print("Every run is finished.")
         return
-    left = seconds_left(statuses)
     if left is None:
         print("Time left: unknown until a run has begun to train.")
     else:

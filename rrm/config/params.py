@@ -234,10 +234,12 @@ class Scale(Block):
     groups: Names | None = None
     seeds: SeedSchedule | None = None
     extra_runs: Allowances | None = None  # the most that the stages after the first may add
-    # These three are for the panels that take their group's tasks or methods, as Figure 4 does.
+    # These are for the panels that take their group's tasks or methods, as Figure 4 does.
     rungs: Rungs | None = None
     only_envs: Names | None = None
     only_methods: Names | None = None
+    except_methods: Names | None = None  # which then run only when named
+    first_env: Label | None = None  # whose first agent trains first, and is drawn at once
     set: Layer = Layer()
     envs: Annotated[dict[Label, Layer], Labelled] = Field(default_factory=dict)
     panels: Panels = Field(default_factory=dict)
@@ -269,7 +271,7 @@ class Selection(Block):
 class ParamsSchema(Block):
     format: int = FORMAT
     scale: Label = "quick"
-    seeds_per_job: Seeds = 1
+    seeds_per_job: Seeds | None = None
     methods: Annotated[dict[Label, MethodEntry], Labelled]
     envs: Annotated[dict[Label, EnvEntry], Labelled]
     panels: Panels = Field(default_factory=dict)

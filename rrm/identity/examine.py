@@ -112,6 +112,12 @@ def task_digest_of(task: Answer, invocation: str) -> str:
     return digest([task["digest"], _unseen(task, invocation)])
 
 
+def fixed_settings(config: RunConfig) -> list[Any]:
+    """Return the settings that make its program: all but its labels, and a program's arguments."""
+    arguments = {"task", "method", "rung", "seed", "steps", *components.traced_options(config)}
+    return [{key: x for key, x in config.flat().items() if key not in arguments}, config.evaluate]
+
+
 def identity_of(config: RunConfig, program: Answer, task: Answer, invocation: str) -> Identity:
     values = components.traced_options(config)
     return Identity(
@@ -121,6 +127,7 @@ def identity_of(config: RunConfig, program: Answer, task: Answer, invocation: st
         state_bytes=program["state_bytes"],
         least_bytes=program["least_bytes"],
         uses_gpu=components.family("agent", config.agent["name"]) != "q",
+        fixed_settings=digest(fixed_settings(config)),
     )
 
 

@@ -14,18 +14,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rrm.config import components, registry
+from rrm.config import registry
 from rrm.config.errors import UserError
 from rrm.config.run import RunConfig, Section
 from rrm.identity import answers
 from rrm.identity.answers import Answer
-from rrm.identity.examine import examine_program, examine_task, identity_of
+from rrm.identity.examine import examine_program, examine_task, fixed_settings, identity_of
 from rrm.identity.libraries import code_digest, release_of
 from rrm.identity.workers import Question, answer_all
 from rrm.records.hashing import digest
 from rrm.records.plan import Identity, PlannedCondition, PlannedRun, RunDirectories
 
-_ARGUMENTS = {"task", "method", "rung", "seed", "steps"}  # labels, and what any program takes
 _AS_TRAINED: Section = {}
 
 
@@ -121,9 +120,7 @@ class Identities:
         return self._ask(_task_question(env), "tasks")
 
     def _program_question(self, config: RunConfig) -> Question:
-        arguments = _ARGUMENTS | components.traced_options(config).keys()
-        fixed = {key: value for key, value in config.flat().items() if key not in arguments}
-        subject: list[Any] = ["program", fixed, config.evaluate]
+        subject: list[Any] = ["program", *fixed_settings(config)]
         parts = [(kind, section) for _, kind, section in config.components()]
         key = None
         if not _own_modules(part for part in parts if part[0] != "env"):

@@ -6,58 +6,34 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from statistics import median
+from dataclasses import replace
 from typing import Any
 
 import psutil
 from toolz import groupby
 
-from rrm.analysis.published import Published
-from rrm.config.params import Params, template_dir
+from rrm.config.params import Params
 from rrm.identity.identities import Identities
+from rrm.pipeline import cost
 from rrm.pipeline.goals import goal_of
 from rrm.planning.grid import Planner
 from rrm.planning.lint import lint
 from rrm.planning.tuning import as_trial, budget_of
 from rrm.records.plan import Plan, PlannedRun
-from rrm.records.published import PUBLISHED
-from rrm.records.run import MANIFEST, Run
-
-START_UP_SECONDS = 10  # of a job, which imports JAX and loads or compiles its program
+from rrm.records.run import MANIFEST
 
 
-@dataclass(frozen=True)
-class Pricing:
-    """Prices come from the pace of the most similar published runs. A slow bonus takes longer."""
-
-    known: list[Run]
-    cores: int
-
-    def _seconds(self, run: PlannedRun) -> float:
-        def similarity(other: Run) -> tuple[bool, ...]:
-            ours, theirs = run.config, other.config
-            return (
-                theirs.agent["name"] == ours.agent["name"],
-                theirs.task == ours.task,
-                other.credits_beginnings,
-                (theirs.bonus["name"] == "none") == (ours.bonus["name"] == "none"),
-            )
-
-        alike = groupby(similarity, self.known)
-        paces = (x.record["train_seconds"] / x.record["steps"] for x in alike[max(alike)])
-        return run.config.steps * median(paces)
-
-    def of(self, runs: list[PlannedRun], per_job: int) -> str:
-        conditions = groupby(lambda run: run.condition, runs).values()
-        training = sum(len(condition) * self._seconds(condition[0]) for condition in conditions)
-        minutes = (training + START_UP_SECONDS * len(runs) / per_job) / 60
-        steps = sum(run.config.steps for run in runs)
-        cores = min(self.cores, len(runs))
-        return (
-            f"{len(runs):,} runs, {steps:,} steps, about {max(minutes, 1):,.0f} core-minutes "
-            f"({max(minutes / cores, 1):,.0f} min on {cores} {'cores' if cores > 1 else 'core'})"
-        )
+def _price(runs: list[PlannedRun], cores: int) -> str:
+    """A slow bonus takes longer than this."""
+    training = sum(run.config.steps * cost.pace(run.config) for run in runs)
+    cores = min(cores, len(runs))
+    jobs = max(len({run.program for run in runs}), cores)
+    minutes = (training + cost.START_UP_SECONDS * jobs) / 60
+    steps = sum(run.config.steps for run in runs)
+    return (
+        f"{len(runs):,} runs, {steps:,} steps, about {max(minutes, 1):,.0f} core-minutes "
+        f"({max(minutes / cores, 1):,.0f} min on {cores} {'cores' if cores > 1 else 'core'})"
+    )
 
 
 def _pairs(plan: Plan) -> list[PlannedRun]:
@@ -75,8 +51,6 @@ def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterato
         against = against or f"{', '.join(others)}, trained here"
         yield f"{method} on {task} (rungs {rungs}), against {against}."
     yield from plan.comparison.notes
-    timed = Published(params.root, template_dir() / PUBLISHED).runs
-    pricing = Pricing(list(timed.values()), cores)
     if plan.outdated_choices:
         yield f"Tuned on older code or other settings: {', '.join(plan.outdated_choices)}."
     current = plan.choices.cells.keys() - set(plan.outdated_choices)
@@ -88,14 +62,14 @@ def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterato
     if untuned:
         budget = budget_of(Planner(params, {"scale": plan.scale}))
         trials = [replace(x, config=as_trial(x.config, budget)) for x in untuned]
-        cost = pricing.of(trials * budget.runs, 1)
+        price = _price(trials * budget.runs, cores)
         names = ", ".join(dict.fromkeys(run.config.method for run in untuned))
         offer = f"Not tuned: {names}. --tune first spends the baselines' tuning budget"
-        yield f"{'Tuning first' if tune else offer}: {cost}."
+        yield f"{'Tuning first' if tune else offer}: {price}."
     done = [x for x in plan.distinct_runs if (params.root / x.directory / MANIFEST).exists()]
     left = [run for run in plan.distinct_runs if run not in done or (tune and untuned)]
     if left:
-        yield f"To train: {pricing.of(left, plan.seeds_per_job)}."
+        yield f"To train: {_price(left, cores)}."
     else:
         yield "Every run is already trained."
 

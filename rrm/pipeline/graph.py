@@ -8,6 +8,7 @@ from typing import Any
 
 from rrm.config.errors import UserError
 from rrm.pipeline.failures import exit_on_errors
+from rrm.pipeline.populations import priorities
 from rrm.records import rounds
 from rrm.records.computation import COMPUTATION_MANIFEST
 from rrm.records.plan import PlannedRun
@@ -17,6 +18,7 @@ from rrm.training.capacity import job_megabytes
 
 JOB = [sys.executable, "-P", "-m", "rrm.pipeline.jobs"]
 CLI = [sys.executable, "-P", "-m", "rrm.cli"]
+MOST_COPIED_BYTES = 32 * 2**30  # a job with less memory than its runs' states has narrower turns
 
 
 class RoundGraph:
@@ -24,19 +26,20 @@ class RoundGraph:
 
     def __init__(self, path: Path, planned: Round) -> None:
         self.path, self.planned = path, planned
-        batches = planned.plan.batches
-        self.batches = {run.hash: batch for batch in batches for run in batch}
+        self.runs = {run.hash: run for run in planned.plan.distinct_runs}
         self.computations = {item.hash: item for item in planned.plan.computations}
-        # A job trains the missing seeds of a batch in order, and declares only the last one.
-        self._last_of_job: dict[str, str] = {}
-        for batch in batches:
-            manifests = [str(run.directory / MANIFEST) for run in batch]
-            missing = [manifest for manifest in manifests if not Path(manifest).exists()]
-            self._last_of_job |= dict.fromkeys(missing, missing[-1]) if missing else {}
+        self._jobs = [[self.runs[run_hash] for run_hash in job] for job in planned.jobs]
+        self.job_of = {run.hash: job for job in self._jobs for run in job}
+        # A job trains its runs in order, and declares only the last one.
+        self._last_of_job = {
+            str(run.directory / MANIFEST): str(job[-1].directory / MANIFEST)
+            for job in self._jobs
+            for run in job
+        }
 
     @cached_property
     def priorities(self) -> dict[str, int]:
-        return self.planned.plan.priorities
+        return priorities(self.planned.plan, self._jobs)
 
     def declared(self, records: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(self._last_of_job.get(record, record) for record in records))
@@ -74,13 +77,18 @@ class Graph:
         having = (
             x
             for x in self._newest_first()
-            if record_hash in x.batches or record_hash in x.computations
+            if record_hash in x.runs or record_hash in x.computations
         )
         return next(having, None)
 
-    def _batch(self, run_hash: str) -> list[PlannedRun]:
+    def _job(self, run_hash: str) -> list[PlannedRun]:
         found = self._round_of(run_hash)
-        return found.batches[run_hash] if found else []
+        return found.job_of.get(run_hash, [found.runs[run_hash]]) if found else []
+
+    def training_message(self, wildcards: Any) -> str:
+        hashes = [run.hash for run in self._job(wildcards.hash)] or [wildcards.hash]
+        count = hashes.index(wildcards.hash) + 1
+        return f"{count} runs" if count > 1 else f"seed {wildcards.seed}"
 
     def plan_file(self, wildcards: Any) -> str:
         found = self._round_of(wildcards.hash)
@@ -88,14 +96,18 @@ class Graph:
 
     def priority(self, wildcards: Any) -> int:
         found = self._round_of(wildcards.hash)
-        return found.priorities[wildcards.hash] if found else 0
+        return found.priorities.get(wildcards.hash, 0) if found else 0
 
     def megabytes(self, wildcards: Any) -> int:
-        batch = self._batch(wildcards.hash)
-        if not batch:
+        """Runs in turn need the memory of one. A GPU's are all copied to the host to be saved."""
+        job = self._job(wildcards.hash)
+        found = self._round_of(wildcards.hash)
+        if found is None:
             return 0
-        identity = batch[0].identity
-        return job_megabytes(identity.state_bytes, identity.least_bytes, len(batch))
+        identity = job[0].identity
+        on_gpu = found.planned.plan.workers.gpus and identity.uses_gpu
+        at_once = min(len(job), MOST_COPIED_BYTES // max(identity.state_bytes, 1) + 1) if on_gpu else 1
+        return job_megabytes(identity.state_bytes, identity.least_bytes, at_once)
 
     def run_that_it_reads(self, wildcards: Any) -> list[str]:
         """A finished computation needs none."""

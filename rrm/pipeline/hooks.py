@@ -10,12 +10,13 @@ from pathlib import Path
 from rrm.config.choices import choices_file
 from rrm.config.claims import load_claims
 from rrm.config.errors import say
+from rrm.config.params import template_dir
 from rrm.pipeline import derived
 from rrm.pipeline.failures import exit_on_errors
 from rrm.pipeline.graph import CLI
 from rrm.pipeline.invocation import Invocation
 from rrm.pipeline.rounds import whole_scale
-from rrm.pipeline.status import progress_line, survey
+from rrm.pipeline.status import progress_line
 from rrm.records.computation import COMPUTATION_MANIFEST
 from rrm.records.plan import Plan
 from rrm.records.published import PUBLISHED_REPORT, write_index
@@ -32,7 +33,7 @@ def _tell_progress(invocation: Invocation) -> None:
         time.sleep(wait)
         started = time.monotonic()
         with suppress(OSError):  # a job may move a file while it is being read
-            line = progress_line(survey(invocation.root, invocation.latest.planned.plan))
+            line = progress_line(invocation.root, invocation.latest.planned.plan)
             if line:
                 say(line)
         wait = max(PROGRESS_SECONDS, 50 * (time.monotonic() - started))
@@ -51,11 +52,23 @@ def _announce_unjudgeable(root: Path, plan: Plan) -> None:
         say(notice)
 
 
+def _introduce(root: Path, plan: Plan) -> None:
+    """Say first what there is to read at once, and what the wait is for."""
+    pages = (folder / PUBLISHED_REPORT / "index.html" for folder in (root, template_dir()))
+    page = next(filter(Path.exists, pages), None)
+    if page and not plan.comparison:
+        say(f"The published report, with every verdict, is ready to read: {page}")
+    line = progress_line(root, plan)
+    if line:
+        say(f"At {plan.scale} scale, {line}")
+
+
 def start(invocation: Invocation, on_this_machine: bool) -> None:
     root, plan = invocation.root, invocation.latest.planned.plan
     with exit_on_errors():
         if on_this_machine:
             _refuse_what_cannot_fit(plan)
+        _introduce(root, plan)
         if plan.verdicts and not plan.comparison:
             _announce_unjudgeable(root, plan)
         if invocation.goal.target == "publish":  # so that whatever is stored can be read at once

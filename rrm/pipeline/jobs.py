@@ -6,6 +6,7 @@ A job imports what it needs late, since `runtime.prepare` must come before JAX.
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -42,20 +43,22 @@ def _goal(plan_file: str) -> Goal:
     return rounds.load(Path(plan_file).with_name("goal.json"), Goal)
 
 
-def _batch_up_to(planned: Round, run_hash: str) -> list[Job]:
-    root = Path.cwd()
-    for batch in planned.plan.batches:
-        jobs = [Job(x.config, x.identity, root / x.directory, Work.of(root, x.hash)) for x in batch]
-        hashes = [run.hash for run in batch]
-        if run_hash in hashes:
-            return jobs[: hashes.index(run_hash) + 1]
-    raise UserError(STALE)
+def _runs_up_to(planned: Round, run_hash: str) -> list[Job]:
+    """Return this run, after the earlier ones of its job. One that is finished has no others."""
+    root, runs = Path.cwd(), {run.hash: run for run in planned.plan.distinct_runs}
+    if run_hash not in runs:
+        raise UserError(STALE)
+    hashes = next((job for job in planned.jobs if run_hash in job), [run_hash])
+    return [
+        Job(run.config, run.identity, root / run.directory, Work.of(root, run.hash))
+        for run in (runs[x] for x in hashes[: hashes.index(run_hash) + 1])
+    ]
 
 
 def train(plan_file: str, run_hash: str, gpus: str) -> None:
-    """Train this run after the earlier seeds of its batch, if its program is the planned one."""
-    planned = _round(plan_file)
-    jobs = _batch_up_to(planned, run_hash)
+    """Train this run after the earlier ones of its job, if their program is the planned one."""
+    started, planned = time.perf_counter(), _round(plan_file)
+    jobs = _runs_up_to(planned, run_hash)
     expected = jobs[0].identity
     device = "gpu" if gpus != "0" and expected.uses_gpu else "cpu"
     with noting_failure(jobs):
@@ -68,7 +71,7 @@ def train(plan_file: str, run_hash: str, gpus: str) -> None:
             for key in expected.cache_keys:
                 answers.distrust(key)
             raise UserError(f"{STALE} {UNREPEATABLE}")
-    train_missing(jobs, program, Path.cwd(), device)
+    train_missing(jobs, program, Path.cwd(), device, started)
 
 
 def ended(plan_file: str, run_hash: str, status: str) -> None:
@@ -80,7 +83,7 @@ def ended(plan_file: str, run_hash: str, status: str) -> None:
             "of memory: use fewer cores, or raise the profile's mem_mb."
         )
         say(reason)
-        for job in _batch_up_to(_round(plan_file), run_hash):
+        for job in _runs_up_to(_round(plan_file), run_hash):
             if not (job.directory / MANIFEST).exists():
                 job.work.set_failure(reason)
     sys.exit(int(status))
@@ -97,7 +100,7 @@ def retrain(config_json: str, run_hash: str, gpus: str) -> None:
     job = Job(config, identity, root / run_directory(config, run_hash), Work.of(root, run_hash))
     if job.hash != run_hash:
         raise UserError("This code and these packages give the run another hash.")
-    train_missing([job], program, root, "cpu")
+    train_missing([job], program, root, "cpu", time.perf_counter())
 
 
 def compute(plan_file: str, manifest: str) -> None:
@@ -130,6 +133,10 @@ def derive(plan_file: str, stamp: str) -> None:
     derived.remove_stamps(Path(stamp).parent)
     writers[Path(stamp)](root, _round(plan_file).plan)
     derived.write_stamp(Path(stamp))
+
+
+def first_figure(plan_file: str) -> None:
+    print(f"First figure: {derived.write_first_figure(Path.cwd(), _round(plan_file).plan)}")
 
 
 def next_round(plan_file: str) -> None:
@@ -170,7 +177,7 @@ def publish(goal_file: str) -> None:
 
 JOBS: dict[str, Callable[..., None]] = {
     job.__name__: job
-    for job in (train, ended, retrain, compute, derive, next_round, choose, store, publish)
+    for job in (train, ended, retrain, compute, derive, first_figure, next_round, choose, store, publish)
 }
 
 

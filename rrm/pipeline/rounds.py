@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from rrm.pipeline.populations import jobs_of
 from rrm.records import published
 from rrm.records.computation import COMPUTATION_MANIFEST
-from rrm.records.plan import Plan, PlannedRun, RunDirectories
+from rrm.records.plan import TASK, Plan, PlannedRun, RunDirectories
 from rrm.records.rounds import Goal, Round
 from rrm.records.run import MANIFEST
 
@@ -48,9 +49,20 @@ def _with_later_stages(root: Path, plan: Plan, holders: dict[str, Path] | None =
     return with_more_seeds(root, plan, holders or {})
 
 
+def _first_figure(root: Path, goal: Goal) -> dict[str, list[str]]:
+    """It is drawn while its runs are new, unless they are all that the report waits for."""
+    plan = goal.plan
+    runs = manifests(plan.first_figure)
+    if len(runs) == len(plan.runs) or all((root / manifest).exists() for manifest in runs):
+        return {}
+    of_task = [x for x in plan.computations if x.name == TASK and x.subject["task"] == plan.first_env]
+    sources = records_of(Plan(plan.scale, plan.first_figure, of_task))
+    return {str(goal.path.with_name("first-figure")): sources}
+
+
 def _all(root: Path, goal: Goal) -> Round:
     plan = _with_later_stages(root, goal.plan)
-    return Round(goal.invocation, plan, is_last=not _may_add_seeds(root, plan))
+    return Round(goal.invocation, plan, not _may_add_seeds(root, plan), _first_figure(root, goal))
 
 
 def _tune(root: Path, goal: Goal) -> Round:
@@ -97,4 +109,6 @@ def _publish(root: Path, goal: Goal) -> Round:
 
 
 def next_round(root: Path, goal: Goal) -> Round:
-    return {"all": _all, "tune": _tune, "publish": _publish}[goal.target](root, goal)
+    planned = {"all": _all, "tune": _tune, "publish": _publish}[goal.target](root, goal)
+    jobs = [[run.hash for run in job] for job in jobs_of(root, planned.plan)]
+    return replace(planned, jobs=jobs)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -92,6 +93,7 @@ def _clear_the_way(job: Job, root: Path) -> None:
 
 def train_config(config: RunConfig, out: Path | None = None, device: str = "cpu") -> Run:
     """Train what this process has loaded, under the hash of that very program."""
+    started = time.perf_counter()
     runtime.prepare(device)
     from rrm.identity.examine import identify_here  # late: `prepare` comes before JAX
     from rrm.identity.identities import new_invocation
@@ -113,7 +115,7 @@ def train_config(config: RunConfig, out: Path | None = None, device: str = "cpu"
         return replace(finished, config=config)
     if out is not None and not job.work.running():
         _clear_the_way(job, root)
-    train_missing([job], program, root, device)
+    train_missing([job], program, root, device, started)
     if out is not None:
         shutil.rmtree(job.work.directory, ignore_errors=True)
     return read_run(job.directory)

@@ -1,15 +1,15 @@
 """Says how far a plan has come, and how long the rest should take."""
 
-import math
-import os
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING
 
-import humanize
+from toolz import groupby
 
+from rrm.pipeline import cost
+from rrm.records.computation import COMPUTATION_MANIFEST
 from rrm.records.files import DamagedError
 from rrm.records.plan import Plan, PlannedRun
 from rrm.records.rounds import latest_plan
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rrm.analysis.results import Results
 
 STATES = ("done", "diverged", "running", "failed", "to do")
+Estimate = Callable[[PlannedRun], float]
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,10 @@ class RunStatus:
     train_seconds: float = 0.0
     compile_seconds: float = 0.0
     note: str = ""
-    job: int = 0  # runs with the same number train in one process
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state in ("done", "diverged")
 
 
 def latest_results(root: Path) -> "Results | None":
@@ -65,49 +69,55 @@ def status_of(root: Path, planned: PlannedRun) -> RunStatus:
 
 
 def survey(root: Path, plan: Plan) -> list[RunStatus]:
-    jobs = {run.hash: number for number, batch in enumerate(plan.batches) for run in batch}
-    return [replace(status_of(root, run), job=jobs[run.hash]) for run in plan.distinct_runs]
+    return [status_of(root, run) for run in plan.distinct_runs]
 
 
-def seconds_left(statuses: list[RunStatus]) -> float | None:
-    """Estimate from the pace of the most similar runs so far, or give None until one has a pace."""
+def _circles(run: PlannedRun) -> list[object]:
+    """Return ever wider sets of runs that it belongs to."""
+    agent = run.config.agent["name"]
+    return [run.program, (run.config.task, agent), agent, None]
 
-    def similar_runs(status: RunStatus) -> list[tuple[str, ...]]:
-        config = status.run.config
-        agent = config.agent["name"]
-        return [
-            (status.run.hash,),
-            (config.task, config.method),
-            (config.task, agent),
-            (agent,),
-            (),
-        ]
 
-    paces: dict[tuple[str, ...], list[float]] = defaultdict(list)
+def _of_most_similar(measured: list[tuple[PlannedRun, float]], default: float) -> Estimate:
+    by_circle = groupby(0, ((circle, x) for run, x in measured for circle in _circles(run)))
+    means = {circle: mean(x for _, x in found) for circle, found in by_circle.items()}
+    return lambda run: next((means[x] for x in _circles(run) if x in means), default)
+
+
+def seconds_left(root: Path, plan: Plan, statuses: list[RunStatus]) -> float | None:
+    """Correct the published runs' paces by those of the most similar runs so far.
+
+    Return None while no run has a pace, if the published runs are of another size or device.
+    """
     timed = [status for status in statuses if status.steps]
-    for status in timed:
-        for key in similar_runs(status):
-            paces[key].append(status.train_seconds / status.steps)
-    if not timed:
+    left = [status for status in statuses if not status.is_finished]
+    priced = not plan.workers.gpus and all(cost.has_published_size(x.run.config) for x in left)
+    if not (timed or priced):
         return None
-    typical = {key: mean(values) for key, values in paces.items()}
-    start_up = mean(status.compile_seconds for status in timed)
-    waits = [
-        max(status.run.config.steps - status.steps, 0)
-        * next(typical[key] for key in similar_runs(status) if key in typical)
-        + (0 if status.state == "running" else start_up)
-        for status in statuses
-        if status.state not in ("done", "diverged")
-    ]
-    workers = len({x.job for x in statuses if x.state == "running"}) or os.cpu_count() or 1
-    return max(sum(waits) / workers, *waits, 0.0)
+    paces = [(x.run, x.train_seconds / x.steps / cost.pace(x.run.config)) for x in timed]
+    slowness = _of_most_similar(paces, 1.0)
+    begun = groupby(lambda status: status.run.program, timed)
+    start_ups = [(own[0].run, max(x.compile_seconds for x in own)) for own in begun.values()]
+    start_up = _of_most_similar(start_ups, cost.START_UP_SECONDS)
+
+    seconds = 0.0
+    for program, own in groupby(lambda status: status.run.program, left).items():
+        run = own[0].run
+        steps = sum(max(status.run.config.steps - status.steps, 0) for status in own)
+        work = steps * cost.pace(run.config) * slowness(run)
+        work += 0 if program in begun else start_up(run)
+        seconds += work / min(plan.workers.of(run), len(left))
+    manifests = (root / item.directory / COMPUTATION_MANIFEST for item in plan.computations)
+    computing = cost.COMPUTATION_SECONDS * sum(not manifest.exists() for manifest in manifests)
+    return seconds + computing / plan.workers.cores + cost.CLOSING_SECONDS
 
 
-def progress_line(statuses: list[RunStatus]) -> str | None:
-    """Return None when there is nothing left to train, or no pace to go by."""
-    done = sum(status.state in ("done", "diverged") for status in statuses)
-    left = seconds_left(statuses)
-    if done == len(statuses) or left is None:
+def progress_line(root: Path, plan: Plan) -> str | None:
+    """Return None when there is nothing left to train."""
+    statuses = survey(root, plan)
+    done = sum(status.is_finished for status in statuses)
+    if done == len(statuses):
         return None
-    wait = humanize.precisedelta(60 * math.ceil(left / 60), minimum_unit="minutes", format="%d")
-    return f"{done:,} of {len(statuses):,} runs are finished. About {wait} of training is left."
+    left = seconds_left(root, plan, statuses)
+    wait = "known once a run has begun" if left is None else f"about {cost.in_words(left)}"
+    return f"{done:,} of {len(statuses):,} runs are finished. Time left: {wait}."

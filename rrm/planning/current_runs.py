@@ -45,7 +45,7 @@ def whole_planner(params: Params, scale: str) -> Planner:
     selection: dict[str, Any] = {"scale": scale, "groups": params.groups_of(scale), "seeds": 1}
     if any(each.rungs for each in params.lineage(scale, "").values()):
         selection["rungs"] = list(range(params.top_rung + 1))
-    return Planner(params, selection)
+    return Planner(params, selection, with_named_rows=True)
 
 
 class Places:

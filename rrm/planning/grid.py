@@ -69,8 +69,15 @@ def selection_of(options: Mapping[str, Any], flag: str = "--config ") -> Selecti
 class Planner:
     """This is one scale of params.yaml, as `--config` narrows it."""
 
-    def __init__(self, params: Params, options: Mapping[str, Any], flag: str = "--config ") -> None:
-        self.params = params
+    def __init__(
+        self,
+        params: Params,
+        options: Mapping[str, Any],
+        flag: str = "--config ",
+        with_named_rows: bool = False,
+    ) -> None:
+        """`with_named_rows` adds those of `except_methods`."""
+        self.params, self.with_named_rows = params, with_named_rows
         self.where = params.file.where
         self.selection = selection_of(options, flag)
         self.scale = self.selection.scale or params.values.scale
@@ -143,7 +150,12 @@ class Planner:
         if asked:
             return [name for name in asked if name in own or name not in taken]
         only, origin = self.inherited(f"only_{key}")
-        return own if only is None else labels(only, origin)
+        if only is not None:
+            return labels(only, origin)
+        if key == "envs" or self.with_named_rows:
+            return own
+        left_out = [registry.normal_name(x) for x in self.inherited("except_methods")[0] or []]
+        return [name for name in own if name not in left_out]
 
     def _wanted_rungs(self, panel: ScalePanel) -> tuple[list[int] | None, str]:
         if panel.takes_its_group and self.selection.rungs:

@@ -1,5 +1,6 @@
 """Names runs without tracing, for the commands that only read."""
 
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -18,7 +19,7 @@ from rrm.planning.grid import Planner
 from rrm.planning.lint import lint
 from rrm.records.files import DamagedError
 from rrm.records.hashing import digest
-from rrm.records.plan import RUNS, Identity, Plan, PlannedCondition, PlannedRun
+from rrm.records.plan import RUNS, Identity, Plan, PlannedCondition, PlannedRun, Workers
 from rrm.records.rounds import latest_plan
 from rrm.records.run import Run, read_run, run_directories
 
@@ -99,4 +100,4 @@ def recorded_plan(params: Params, selection: Mapping[str, Any]) -> Plan:
         for condition in planner.conditions_of(grid):
             possible = identities.runs(replace(condition, seeds=grid.seed_schedule[-1]))
             runs += [x for x in possible if x.config.seed < condition.seeds or x.hash in hashes]
-    return Plan(planner.scale, runs, [], planner.seeds_per_job)
+    return Plan(planner.scale, runs, [], workers=Workers(os.cpu_count() or 1))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from rrm.config import registry
 from rrm.config.errors import UserError
 from rrm.config.params import Params
 from rrm.identity.identities import Identities
@@ -40,4 +41,5 @@ def make_plan(
         extra_runs=planner.inherited("extra_runs")[0] or {},
         outdated_choices=outdated_choices(params, planner.scale, used, identities),
         code_digest=code_digest(),
+        first_env=registry.normal_name(planner.inherited("first_env")[0] or "") or None,
     )

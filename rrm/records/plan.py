@@ -7,7 +7,7 @@ from typing import Any
 from toolz import groupby
 
 from rrm.config.choices import Choices
-from rrm.config.params import HalvingRound
+from rrm.config.params import EXPLORATION, HalvingRound
 from rrm.config.run import RunConfig
 from rrm.records.hashing import digest, folder_name
 
@@ -37,6 +37,7 @@ class Identity:
     least_bytes: int = 0
     uses_gpu: bool = True  # a table has no matmuls to speed up
     cache_keys: list[str] = field(default_factory=list)  # under which planning remembers its traces
+    fixed_settings: str = ""  # a digest of its settings, but for the arguments of its program
 
     def run_hash(self, steps: int, seed: int) -> str:
         return digest([self.fingerprint, self.traced_values, steps, seed])
@@ -62,6 +63,11 @@ class PlannedRun:
     identity: Identity  # a published index keeps only its `task_digest`
     hash: str
     directory: Path
+
+    @property
+    def program(self) -> tuple[str, str]:
+        """Runs that agree in this can train in one job, with one compilation."""
+        return self.identity.fingerprint, self.identity.fixed_settings or self.condition
 
     @property
     def condition(self) -> str:
@@ -155,11 +161,22 @@ class ComparisonPlan:
 
 
 @dataclass(frozen=True)
+class Workers:
+    """These are the jobs that can train at once."""
+
+    cores: int = 1
+    gpus: int = 0
+
+    def of(self, run: PlannedRun) -> int:
+        return self.gpus if self.gpus and run.identity.uses_gpu else self.cores
+
+
+@dataclass(frozen=True)
 class Plan:
     scale: str
     runs: list[PlannedRun]  # a run that two panels or two rows share appears twice
     computations: list[PlannedComputation]
-    seeds_per_job: int = 1
+    seeds_per_job: int | None = None  # the runs of a job, unless `workers` decides
     verdicts: bool = False  # whether its runs are enough to judge claims about learning
     choices: Choices = field(default_factory=Choices)
     questions: dict[str, str] = field(default_factory=dict)  # by `group/panel`
@@ -169,6 +186,8 @@ class Plan:
     comparison: ComparisonPlan | None = None
     outdated_choices: list[str] = field(default_factory=list)  # tuned on other code or settings
     code_digest: str | None = None  # of the built-in programs' code and libraries, when planned
+    workers: Workers = Workers()
+    first_env: str | None = None
 
     @property
     def report_name(self) -> str:
@@ -189,32 +208,7 @@ class Plan:
         return [same[0] for same in groupby(lambda run: run.hash, self.runs).values()]
 
     @property
-    def batches(self) -> list[list[PlannedRun]]:
-        """A job trains one batch: up to `seeds_per_job` runs that differ only in their seed."""
-
-        def batch(run: PlannedRun) -> tuple[str, int]:
-            settings = run.config.model_dump_json(exclude={"seed"})
-            return settings, run.config.seed // self.seeds_per_job
-
-        return list(groupby(batch, self.distinct_runs).values())
-
-    @property
-    def priorities(self) -> dict[str, int]:
-        """Each run has a priority, by its hash.
-
-        Conditions and sweeps finish in order, so that a stopped invocation leaves whole ones. Each
-        one's first job starts early, so that the others find their program compiled.
-        """
-
-        def unit(batch: list[PlannedRun]) -> tuple[str, ...]:
-            run = batch[0]
-            if run.group == TUNING:
-                return run.config.task, run.config.method, run.panel
-            return (run.condition,)
-
-        priorities: dict[str, int] = {}
-        for rank, batches in enumerate(reversed(groupby(unit, self.batches).values())):
-            for batch in batches:
-                head_start = 3 if batch is batches[0] else 0
-                priorities |= {run.hash: 2 * rank + head_start for run in batch}
-        return priorities
+    def first_figure(self) -> list[PlannedRun]:
+        """These train first, and are drawn at once: the first agent's on `first_env`."""
+        runs = [x for x in self.runs if x.group == EXPLORATION and x.config.task == self.first_env]
+        return [run for run in runs if run.config.agent["name"] == runs[0].config.agent["name"]]

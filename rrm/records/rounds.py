@@ -44,6 +44,7 @@ class Round:
     is_last: bool  # whether no result of them can call for more
     products: dict[str, list[str]] = field(default_factory=dict)  # by file, the records it is from
     to_publish: Plan | None = None  # the conditions and computations that those files will hold
+    jobs: list[list[str]] = field(default_factory=list)  # the hashes that each job trains, in order
 
 
 def save(path: Path, value: Goal | Round) -> None:

@@ -1,6 +1,6 @@
 """The functions that a run compiles. Its seed, its length and its traced options are arguments."""
 
-from dataclasses import replace
+import copy
 from functools import cached_property, partial
 from typing import Any
 
@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from rrm.config import components
 from rrm.config.run import Effort, RunConfig
 from rrm.core.types import Array, Metrics, Tree
 from rrm.envs.batch import EnvBatch
@@ -36,7 +37,6 @@ class Program:
         arguments = (traced_values, self.state_shapes, COUNT, COUNT)
         self.chunk = Stage(self.iterate, arguments, config.optimise, donated=(1,))
         self.saving = Stage(self.save, (traced_values, self.state_shapes), "none")
-        self._chunks = {1: self.chunk}
         options = self.parts.agent.options
         self.steps_per_iteration = options.num_envs * options.rollout
 
@@ -49,15 +49,12 @@ class Program:
         """The state, or any larger array that an iteration makes."""
         return max(self.state_bytes, largest_array(self.chunk.traced.jaxpr.jaxpr))
 
-    def side_by_side(self, seeds: int) -> Stage:
-        """`chunk`, for states that are stacked along a first axis. One seed needs none."""
-        if seeds not in self._chunks:
-            traced_values, state, *counts = self.chunk.arguments
-            lanes = jax.tree.map(lambda x: jax.ShapeDtypeStruct((seeds, *x.shape), x.dtype), state)
-            together = jax.vmap(self.chunk.function, in_axes=(None, 0, None, None))
-            arguments = (traced_values, lanes, *counts)
-            self._chunks[seeds] = replace(self.chunk, function=together, arguments=arguments)
-        return self._chunks[seeds]
+    def for_run(self, config: RunConfig) -> "Program":
+        """Return this program with another run's traced options. Both share what they compile."""
+        _ = self.evaluations
+        values, shared = components.traced_options(config), copy.copy(self)
+        shared.traced_values = [np.float32(values[key]) for key in self.parts.traced_options]
+        return shared
 
     @cached_property
     def evaluations(self) -> list[Stage]:

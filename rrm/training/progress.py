@@ -17,6 +17,33 @@ from rrm.training.sums import BEGUN, CARRIED, PER_EPISODE, means
 Sums = dict[str, float]
 
 
+@dataclass(frozen=True)
+class Flush:
+    """This is what `Tally.add` has summed on the device for one run, as Python's own numbers."""
+
+    totals: Sums
+    carried: dict[str, list[float]]  # by environment, of episodes that began before the last flush
+    began: list[bool]  # whether each environment has begun an episode since
+
+
+def flushes(lanes: dict[str, np.ndarray]) -> list[Flush]:
+    """Convert the sums of all lanes at once, since NumPy is slow at one lane's few numbers."""
+    totals, carried = {}, {}
+    for name, sums in sorted(lanes.items()):
+        if name.startswith(CARRIED):
+            carried[name.removeprefix(CARRIED)] = sums.tolist()
+        else:
+            totals[name] = sums.reshape(len(sums), -1).sum(1).tolist()
+    return [
+        Flush(
+            {name: sums[lane] for name, sums in totals.items()},
+            {name: sums[lane] for name, sums in carried.items()},
+            began,
+        )
+        for lane, began in enumerate((lanes[BEGUN] > 0).tolist())
+    ]
+
+
 @dataclass
 class Progress:
     """Plain data, so that a checkpoint stores it as JSON."""
@@ -27,19 +54,16 @@ class Progress:
     diverged: bool = False
     began_in: list[int] = field(default_factory=list)  # the point of each latest episode
 
-    def add(self, sums: dict[str, Any]) -> None:
-        """Take over what `Tally.add` has summed on the device."""
-        books = [*(point["sums"] for point in self.points), self.pending]
-        now, began_in = len(self.points), self.began_in or [0] * len(sums[BEGUN])
-        for name, value in sorted(sums.items()):
-            if name.startswith(CARRIED):
-                column = name.removeprefix(CARRIED)
-                entries = [(began_in[env], value[env]) for env in np.flatnonzero(value)]
-            else:
-                column, entries = name, [(now, np.sum(value))]
-            for point, amount in entries:
-                books[point][column] = books[point].get(column, 0.0) + float(amount)
-        self.began_in = np.where(sums[BEGUN] > 0, now, began_in).tolist()
+    def add(self, flush: Flush) -> None:
+        now, began_in = len(self.points), self.began_in or [0] * len(flush.began)
+        for column, amounts in flush.carried.items():
+            for point, amount in zip(began_in, amounts, strict=True):
+                if amount:
+                    sums = self.pending if point == now else self.points[point]["sums"]
+                    sums[column] = sums.get(column, 0.0) + amount
+        for column, amount in flush.totals.items():
+            self.pending[column] = self.pending.get(column, 0.0) + amount
+        self.began_in = [now if new else x for new, x in zip(flush.began, began_in, strict=True)]
 
     def close_point(self, step: int, counts: dict[str, int]) -> None:
         self.points.append({"step": step, "sums": self.pending, "counts": counts})

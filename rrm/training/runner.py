@@ -1,6 +1,6 @@
-"""Takes runs from their config, or their checkpoints, to finished records."""
+"""Advances runs to their end, and keeps their checkpoints, live progress and records."""
 
-import math
+import itertools
 import os
 import signal
 import threading
@@ -8,21 +8,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from typing import Any
 
-import jax
 from rich.console import Console
 from rich.progress import Progress as ProgressBar
 
 from rrm.config.errors import say
 from rrm.records import files
-from rrm.records.provenance import provenance
 from rrm.records.run import write_run
 from rrm.records.work import Job
 from rrm.training import storage
-from rrm.training.capacity import check_fits, most_side_by_side, readable
-from rrm.training.footprint import compiled_bytes
-from rrm.training.lockstep import Lockstep
 from rrm.training.program import Program
 from rrm.training.trainer import Engine, Trainer
 
@@ -57,13 +52,12 @@ def _deferred_signals() -> Iterator[list[int]]:
 
 
 class Runner:
-    """Keeps one run's checkpoint, live progress and record."""
+    """Keeps one run's files. Unless it resumes, its trainer has no state yet."""
 
     def __init__(self, job: Job, program: Program) -> None:
         self.job, self.work = job, job.work
         self.notes = Notes(job.hash)
         self.trainer = Trainer(job.config, program)
-        self.trainer.start()
         self._resume()
 
     def _resume(self) -> None:
@@ -90,7 +84,7 @@ class Runner:
         live = {"config": trainer.config.model_dump(), "steps": trainer.steps}
         self.work.report(asdict(self.notes) | live | {"curve": trainer.curve()})
 
-    def publish(self, root: Path, device: jax.Device) -> None:
+    def write_record(self, provenance: dict[str, Any]) -> None:
         trainer = self.trainer
         if trainer.progress.diverged:
             say(f"Diverged: a weight or a loss was no longer finite by step {trainer.steps:,}.")
@@ -102,41 +96,43 @@ class Runner:
             "config": trainer.config.model_dump(),
             "state_bytes": trainer.program.state_bytes,
             "finished": time.time(),
-            "provenance": provenance(root, device.device_kind),
+            "provenance": provenance,
         }
         try:
             write_run(self.job.directory, asdict(self.notes) | fields | about, curve, weights)
         except OSError:
             self.checkpoint()  # it may be on another disk
             raise
+        self.work.clear()
 
 
-def _drive(runners: list[Runner], engine: Engine) -> None:
+def drive(runners: list[Runner], engine: Engine) -> None:
     """Advance to the end in chunks of about a second, reporting and checkpointing between."""
 
     def checkpoint() -> None:
         engine.hand_back()
         for runner in runners:
             runner.checkpoint()
+            runner.report()
 
     def iteration() -> int:
         return max(runner.trainer.progress.iteration for runner in runners)
 
     interval, most = float(os.environ.get("RRM_CHECKPOINT_SECONDS", 60)), 1
     next_checkpoint, next_report = time.monotonic() + interval, 0.0
+    reporters = itertools.cycle(runners)  # they take turns, so that more runs cost no more
     with _deferred_signals() as signals, ProgressBar(console=Console(stderr=True)) as bar:
         line = bar.add_task("training", total=runners[0].trainer.iterations)
         while not signals and not all(trainer.finished for trainer in engine.trainers):
             started, done = time.monotonic(), iteration()
             engine.advance(most)
-            now = time.monotonic()
-            most = max(1, int(CHUNK_SECONDS * (iteration() - done) / max(now - started, 1e-6)))
-            bar.update(line, completed=iteration())
+            now, reached = time.monotonic(), iteration()
+            most = max(1, int(CHUNK_SECONDS * (reached - done) / max(now - started, 1e-6)))
+            bar.update(line, completed=reached)
             for runner in runners:
                 runner.notes.train_seconds += (now - started) / len(runners)
-                if now >= next_report:
-                    runner.report()
             if now >= next_report:
+                next(reporters).report()
                 next_report = now + REPORT_SECONDS
             if now >= next_checkpoint:
                 checkpoint()
@@ -147,49 +143,3 @@ def _drive(runners: list[Runner], engine: Engine) -> None:
     if signals:
         say(f"Stopped at step {runners[0].trainer.steps:,}. The same command continues from here.")
         raise KeyboardInterrupt if signals[0] == signal.SIGINT else SystemExit(128 + signals[0])
-
-
-def _width(program: Program, seeds: int, gpu: int | None) -> int:
-    """Seeds that don't all fit at once take turns, in batches as equal as can be."""
-    most = most_side_by_side(program.state_bytes, program.least_bytes, gpu)
-    return math.ceil(seeds / math.ceil(seeds / most))
-
-
-def train_seeds(
-    traced: Program | None, jobs: list[Job], root: Path, device: jax.Device, vmap: bool
-) -> Iterator[Job]:
-    """Train seeds of one config, in turn or side by side, and yield each once it is written."""
-    config, started = jobs[0].config, time.perf_counter()
-    with jax.default_device(device):
-        program = traced or Program(config)
-        gpu = (device.memory_stats() or {}).get("bytes_limit")
-        check_fits(config, program.least_bytes, gpu)
-        say(
-            f"{config.method} on {config.task}: {config.steps:,} steps. "
-            f"Its state, with any replay, takes {readable(program.state_bytes)}. Compiling."
-        )
-        width = _width(program, len(jobs), gpu) if vmap else 1
-        for stage in (program.init, program.side_by_side(width) if vmap else program.chunk):
-            check_fits(config, compiled_bytes(stage.compiled), gpu, width)
-        for first in range(0, len(jobs), width):
-            # Checkpoints from different moments can't share a loop.
-            groups: dict[int, list[Runner]] = {}
-            for runner in (Runner(job, program) for job in jobs[first : first + width]):
-                groups.setdefault(runner.trainer.progress.iteration, []).append(runner)
-                if width > 1:  # it waits on the host, so that the device holds one copy
-                    runner.trainer.state = jax.device_get(runner.trainer.state)
-            for runners in groups.values():
-                trainers = [runner.trainer for runner in runners]
-                engine = Lockstep(trainers) if len(runners) > 1 else trainers[0]
-                _ = engine.chunk.compiled  # now, so that it doesn't count as training
-                for runner in runners:
-                    runner.notes.compile_seconds += (time.perf_counter() - started) / len(runners)
-                    runner.notes.vmap |= len(runners) > 1
-                _drive(runners, engine)
-                engine.hand_back()
-                for runner in runners:
-                    runner.publish(root, device)
-                    del runner.trainer.state  # frees its replay for the next seed
-                    yield runner.job
-                del engine
-                started = time.perf_counter()

@@ -25,11 +25,11 @@ def to_arrays(tree: Tree) -> dict[str, np.ndarray]:
 def from_arrays(like: Tree, arrays: dict[str, np.ndarray], source: Path) -> Tree:
     """Fill the structure of `like` from `arrays`."""
 
-    def restore(path: Any, leaf: Any) -> jax.Array:
+    def restore(path: Any, leaf: Any) -> np.ndarray:
         stored = arrays.get(name_of(path))
         if stored is None or stored.shape != leaf.shape or stored.dtype != leaf.dtype:
             raise files.DamagedError(f"{source} has no fitting entry {name_of(path)}")
-        return jax.numpy.array(stored)
+        return stored
 
     return jax.tree.map_with_path(restore, like)
 
@@ -49,7 +49,7 @@ def load_weights(run: Run) -> tuple[Trainer, dict[str, Tree]]:
     """An uncompiled trainer for a finished run, and its `agent`, `bonus` and `bonus_scale`."""
     trainer = Trainer(run.config)
     like = jax.eval_shape(trainer.program.weights, trainer.program.state_shapes)
-    return trainer, from_arrays(like, run.weights(), run.directory)
+    return trainer, jax.device_put(from_arrays(like, run.weights(), run.directory))
 
 
 def save_checkpoint(path: Path, trainer: Trainer, notes: dict[str, Any]) -> None:
@@ -63,6 +63,6 @@ def load_checkpoint(path: Path, trainer: Trainer, run_hash: str) -> dict[str, An
     host = json.loads(arrays[_HOST].tobytes()) if _HOST in arrays else None
     if host is None or host["notes"]["hash"] != run_hash:
         raise files.DamagedError(f"{path} belongs to another run")
-    trainer.state = from_arrays(trainer.state, arrays, path)
+    trainer.state = from_arrays(trainer.program.state_shapes, arrays, path)
     trainer.progress = Progress(**host["progress"])
     return host["notes"]

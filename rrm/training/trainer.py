@@ -11,7 +11,7 @@ from rrm.records.run import Curve
 from rrm.training.experiment import Experiment
 from rrm.training.parts import Parts
 from rrm.training.program import Program
-from rrm.training.progress import Progress
+from rrm.training.progress import Flush, Progress, flushes
 from rrm.training.stage import Stage
 from rrm.training.state import RunState
 from rrm.training.sums import means
@@ -20,7 +20,7 @@ CURVE_POINTS = 100
 
 
 class Engine:
-    """Advances one state, which holds the seeds of `trainers`, all at the same iteration."""
+    """Advances one state, which holds the runs of `trainers`, all at the same iteration."""
 
     state: RunState
     chunk: Stage
@@ -29,9 +29,13 @@ class Engine:
     def trainers(self) -> list["Trainer"]:
         raise NotImplementedError
 
-    def lane(self, tree: Tree, index: int) -> Tree:
-        """The share of one of `trainers`."""
-        return tree
+    @property
+    def traced_values(self) -> Tree:
+        raise NotImplementedError
+
+    def in_lanes(self, tree: Tree) -> Tree:
+        """Give arrays of the state a first axis with an entry for each of `trainers`."""
+        return jax.tree.map(lambda x: np.asarray(x)[None], tree)
 
     def hand_back(self) -> None:
         """Bring each trainer's `state` up to date."""
@@ -39,26 +43,29 @@ class Engine:
     def advance(self, most: int) -> None:
         """Run at most `most` iterations. How a run is cut into chunks never changes its result.
 
-        A seed that diverges stops counting. Its lane runs on, and touches no other.
+        A run that diverges stops counting. Its lane runs on, and touches no other.
         """
         live = {lane: trainer for lane, trainer in enumerate(self.trainers) if not trainer.finished}
         lead = next(iter(live.values()))
         due = lead.until_flush()
         counts = np.array([min(most, due), lead.iterations], np.int32)
         self.state, visited, finite = self.chunk.compiled(
-            lead.program.traced_values, self.state, *counts
+            self.traced_values, self.state, *counts
         )
         for trainer in live.values():
             trainer.progress.iteration += min(most, due)
         if most >= due:
             results = jax.device_get((self.state.sums, visited, finite))
+            sums, visited, finite = self.in_lanes(results)
+            flushed = flushes(sums)
             for lane, trainer in live.items():
-                trainer.flush(*self.lane(results, lane))
+                counted = {name: int(count[lane]) for name, count in visited.items()}
+                trainer.flush(flushed[lane], counted, finite[lane])
             self.state = self.state.replace(sums=jax.tree.map(np.zeros_like, results[0]))
 
 
 class Trainer(Engine):
-    """One seed. Seeds of one config may share a `program`."""
+    """This is one run. A `program` that is given has the run's traced options."""
 
     def __init__(self, config: RunConfig, program: Program | None = None) -> None:
         self.config = config
@@ -72,6 +79,10 @@ class Trainer(Engine):
     @property
     def trainers(self) -> list["Trainer"]:
         return [self]
+
+    @property
+    def traced_values(self) -> Tree:
+        return self.program.traced_values
 
     @property
     def parts(self) -> Parts:
@@ -100,14 +111,14 @@ class Trainer(Engine):
         iteration, every = self.progress.iteration, max(1, 2**22 // self.steps_per_iteration)
         return min(self.marks[len(self.progress.points)] - iteration, every - iteration % every)
 
-    def flush(self, sums: dict[str, Any], visited: dict[str, Any], finite: bool) -> None:
+    def flush(self, sums: Flush, visited: dict[str, int], finite: bool) -> None:
         progress = self.progress
         if not finite:
             progress.diverged = True
             return
         progress.add(sums)
         if progress.iteration == self.marks[len(progress.points)]:
-            progress.close_point(self.steps, {name: int(count) for name, count in visited.items()})
+            progress.close_point(self.steps, visited)
 
     def curve(self) -> Curve:
         return self.progress.curve()

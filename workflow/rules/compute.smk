@@ -5,6 +5,7 @@ rule compute:
         "results/studies/{name}/{hash}/study.json",
     log:
         ".rrm/logs/compute/{name}-{hash}.log",
+    priority: 50_000  # they are short, and the first figure needs one
     params:
         job=JOB,
         plan=graph.plan_file,

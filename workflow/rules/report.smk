@@ -40,3 +40,23 @@ rule report:
         "Writing the report"
     shell:
         "{params.job:q} derive {params.plan:q} {output.stamp:q} > {log:q} 2>&1"
+
+
+rule first_figure:
+    input:
+        lambda wildcards: graph.sources(f".rrm/plans/{wildcards.invocation}/all/first-figure"),
+    output:
+        touch(".rrm/plans/{invocation}/all/first-figure"),
+    log:
+        ".rrm/plans/{invocation}/all/first-figure.log",
+    localrule: True
+    priority: 100_000
+    params:
+        job=JOB,
+        plan=latest_plan_file,
+    conda:
+        planning_environment
+    message:
+        "Drawing the first figure"
+    shell:
+        "{params.job:q} first_figure {params.plan:q} 2> {log:q}"
