@@ -96,7 +96,10 @@ def options_of(kind: str, section: Section) -> Any:
 
 def complete(kind: str, section: Section) -> Section:
     """Return the section with every option, each validated."""
-    return {"name": section["name"]} | options_of(kind, section).model_dump(mode="json")
+    options = options_of(kind, section)
+    if kind == "env":
+        registry.load(kind, section["name"]).check_soundness(options)
+    return {"name": section["name"]} | options.model_dump(mode="json")
 
 
 def traced_options(config: RunConfig) -> dict[str, float]:

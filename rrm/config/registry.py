@@ -9,6 +9,7 @@ from typing import Any
 
 from rrm.config.errors import OptionError, parse, suggestion
 from rrm.config.imports import check_bytecode_by_content
+from rrm.upgrades.records import upgrade_outside_task
 
 # `<package>:<id>` names a task of another package. Each function makes its class from the id.
 OUTSIDE = {
@@ -128,7 +129,9 @@ def load(kind: str, written: Any) -> Any:
 
 
 def load_section(kind: str, section: Mapping[str, Any]) -> tuple[Any, Any]:
-    """Return the class that a section names, and its validated options."""
+    """Return the class that a run's section names, and its validated options."""
     options = dict(section)
     found = load(kind, options.pop("name"))
+    if kind == "env":
+        options = upgrade_outside_task(options, found.Options.model_fields)
     return found, parse(found.Options, options)

@@ -12,11 +12,12 @@ from gymnax import EnvParams
 from gymnax.environments import spaces
 from gymnax.environments.bsuite import DeepSea
 from gymnax.environments.environment import Environment
+from gymnax.registration import _registry  # `gymnax.make` hides a factory's arguments
 
 from rrm.config.errors import OptionError, UserError, suggestion
 from rrm.config.schemas.base import EnvOptions
 from rrm.core.types import Array, Tree
-from rrm.envs.foreign_options import options_class, scalars
+from rrm.envs.foreign_options import GymnaxOptions, options_class, scalars
 from rrm.envs.task import StepResult, Task
 
 
@@ -31,13 +32,18 @@ class ForeignTask(Task):
         super().__init__(options)
         self.own = options.model_dump(exclude=set(EnvOptions.model_fields))
         self.env = type(self).construct(self.own)
+        one_hot = self.own.get("discrete_as") == "one-hot"
+        self.indices = _discrete_observations(self.env, self.default_params) if one_hot else None
 
     @property
     def default_params(self) -> EnvParams:
-        params = self.env.default_params
-        return params.replace(
-            **{name: self.own[name] for name in _fields(params) & self.own.keys()}
-        )
+        return _params(self.env, self.own)
+
+    def _seen(self, obs: Tree) -> Tree:
+        if self.indices is None:
+            return _as_floats(obs)
+        hot = jnp.reshape(obs, ()) == jnp.arange(self.indices.start, self.indices.stop)
+        return jnp.where(hot.any(), hot, jnp.nan).astype(jnp.float32)  # so that a wrong index shows
 
     def reset_env(self, key: Array, params: EnvParams) -> tuple[Array, Any]:
         obs, state = self.env.reset_env(key, params)
@@ -45,15 +51,15 @@ class ForeignTask(Task):
         action = self.action_space(params).sample(key)
         stepped = jax.eval_shape(lambda: self.env.step_env(key, state, action, params)[1])
         state = jax.tree.map(lambda x, like: jnp.asarray(x, like.dtype), state, stepped)
-        return _as_floats(obs), state
+        return self._seen(obs), state
 
     def step_env(self, key: Array, state: Any, action: Tree, params: EnvParams) -> StepResult:
         obs, state, reward, terminated, _ = self.env.step_env(key, state, action, params)
         reward, terminated = jnp.float32(reward).reshape(()), jnp.bool_(terminated).reshape(())
-        return _as_floats(obs), state, reward, terminated, {}
+        return self._seen(obs), state, reward, terminated, {}
 
     def observe(self, key: Array, state: Any, action: Tree, params: EnvParams) -> Array:
-        return _as_floats(self.env.observe(key, state, action, params))
+        return self._seen(self.env.observe(key, state, action, params))
 
     def is_truncated(self, state: Any, params: EnvParams) -> Array:
         return self.env.is_truncated(state, params)
@@ -77,10 +83,10 @@ class CountedDeepSea(ForeignTask):
 
     def __init__(self, options: Any) -> None:
         super().__init__(options)
-        self.num_hidden_states = (options.size + 1) * options.size
+        self.num_hidden_states = (self.env.size + 1) * self.env.size
 
     def hidden_state(self, state: Any) -> Array:
-        return jnp.int32(state.row * self.options.size + state.column)
+        return jnp.int32(state.row * self.env.size + state.column)
 
 
 def _as_floats(obs: Tree) -> Tree:
@@ -90,8 +96,24 @@ def _as_floats(obs: Tree) -> Tree:
     return obs if obs.dtype == jnp.uint8 else obs.astype(jnp.float32)
 
 
-def _fields(params: Any) -> set[str]:
-    return {field.name for field in dataclasses.fields(params)}
+def _params(env: Environment, options: dict[str, Any]) -> EnvParams:
+    params = env.default_params
+    fields = {field.name for field in dataclasses.fields(params)}
+    return params.replace(**{name: options[name] for name in fields & options.keys()})
+
+
+def _discrete_observations(env: Environment, params: EnvParams) -> range | None:
+    """Return the indices that it observes, if it declares a Discrete and gives one number."""
+    try:
+        with jax.ensure_compile_time_eval():  # a task may be built while a program is traced
+            space = env.observation_space(params)
+    except Exception:  # one that gives arrays needn't declare them
+        return None
+    if not hasattr(space, "n") or space.shape != ():  # gymnax's Discrete, or Gymnasium's
+        return None
+    obs = jax.eval_shape(lambda: env.reset_env(jax.random.key(0), params)[0])
+    start = int(getattr(space, "start", 0))
+    return range(start, start + int(space.n)) if getattr(obs, "size", None) == 1 else None
 
 
 def adapt(factory: Callable[..., Environment]) -> type[ForeignTask]:
@@ -103,13 +125,18 @@ def adapt(factory: Callable[..., Environment]) -> type[ForeignTask]:
         return factory(**{name: x for name, x in options.items() if name in arguments})
 
     def defaults(options: dict[str, Any]) -> dict[str, Any]:
-        params = construct(options).default_params
+        env = construct(options)
+        params = env.default_params
         limit = {"max_steps_in_episode": int(params.max_steps_in_episode)}
-        return scalars(vars(params)) | limit | arguments
+        found = scalars(vars(params)) | limit | arguments
+        if _discrete_observations(env, _params(env, found | options)):
+            found["discrete_as"] = "one-hot"
+        return found
 
     original = type(construct({}))
-    base = CountedDeepSea if factory is DeepSea else ForeignTask
-    members = {"original": original, "construct": construct, "Options": options_class(defaults)}
+    base = CountedDeepSea if original is DeepSea else ForeignTask
+    options = options_class(defaults, GymnaxOptions)
+    members = {"original": original, "construct": construct, "Options": options}
     return type(original.__name__, (base,), members)
 
 
@@ -128,4 +155,4 @@ def from_registry(env_id: str) -> type[ForeignTask]:
     if env_id not in gymnax.registered_envs:
         known = suggestion(env_id, gymnax.registered_envs)
         raise OptionError("name", f"gymnax has no environment '{env_id}'. {known}")
-    return adapt(type(gymnax.make(env_id)[0]))
+    return adapt(_registry[env_id])

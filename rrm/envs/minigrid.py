@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar
 
+import jax
 import jax.numpy as jnp
 from flax import struct
 from gymnax import EnvParams
@@ -10,11 +11,13 @@ from gymnax.environments import spaces
 from rrm.config.errors import OptionError, suggestion
 from rrm.core.types import Array, Tree
 from rrm.envs.foreign_options import options_class
+from rrm.envs.minigrid_sizes import LEAST_SIDE, steps_that_suffice, unmet_need
 from rrm.envs.task import Task
 
 try:
     import xminigrid
     from xminigrid.core.constants import NUM_ACTIONS, Tiles
+    from xminigrid.envs.minigrid.blockedunlockpickup import BlockedUnlockPickUp
 except ModuleNotFoundError as error:
     raise OptionError("name", f"needs {error.name}. Install rrm's minigrid extra.") from None
 
@@ -39,8 +42,17 @@ class MiniGrid(Task):
         self.params = self.registered.replace(**options.model_dump(include={*SIZES, "max_steps"}))
         self.num_hidden_states = options.height * options.width * HELD * 2
 
+    @classmethod
+    def check_soundness(cls, options: Any) -> None:
+        if need := unmet_need(type(cls.env), options.height, options.width):
+            size = f"{options.height} × {options.width}"
+            raise OptionError("", f"{cls.__name__} can't be {size}. It needs {need}.")
+
+    def _layout(self, key: Array) -> Any:
+        return self.env.reset(self.params, key)
+
     def begin(self, key: Array) -> MiniGridState:
-        timestep = self.env.reset(self.params, key)
+        timestep = self._layout(key)
         # Steps draw nothing, so the key needn't be kept.
         return MiniGridState(timestep.replace(state=timestep.state.replace(key=None)), jnp.int32(0))
 
@@ -69,20 +81,37 @@ class MiniGrid(Task):
         return spaces.Box(0, 1, (side, side, 2 * BITS), jnp.float32)
 
 
+class BlockedMiniGrid(MiniGrid):
+    """The generator may put what blocks the door on top of the key. Such a layout is redrawn."""
+
+    def _layout(self, key: Array) -> Any:
+        draw = super()._layout
+        return jax.lax.while_loop(
+            lambda drawn: ~jnp.any(drawn.state.grid[..., 0] == Tiles.KEY),
+            lambda drawn: draw(drawn.state.key),
+            draw(key),
+        )
+
+
 def from_registry(env_id: str) -> type[MiniGrid]:
     known = [x for x in xminigrid.registered_environments() if x.startswith("MiniGrid")]
     if env_id not in known:
         problem = f"xminigrid has no MiniGrid task '{env_id}'. {suggestion(env_id, known)}"
         raise OptionError("name", problem)
     env, params = xminigrid.make(env_id)
+    usual_limit = env.default_params(height=params.height, width=params.width).max_steps
 
     def defaults(options: dict[str, Any]) -> dict[str, Any]:
         sizes = {name: options.get(name, getattr(params, name)) for name in SIZES}
-        if min(sizes["height"], sizes["width"]) < 5:
-            raise ValueError("height and width start at 5")
+        if min(sizes["height"], sizes["width"]) < LEAST_SIDE:
+            raise ValueError(f"height and width start at {LEAST_SIDE}")
         if sizes["view_size"] % 2 == 0 or sizes["view_size"] < 3:
             raise ValueError("view_size is odd, and starts at 3")
-        return sizes | {"max_steps": env.default_params(**sizes).max_steps}
+        if params.max_steps != usual_limit:  # the id was registered with a limit of its own
+            return sizes | {"max_steps": params.max_steps}
+        enough = steps_that_suffice(type(env), sizes["height"], sizes["width"])
+        return sizes | {"max_steps": max(env.default_params(**sizes).max_steps, enough)}
 
     members = {"env": env, "registered": params, "Options": options_class(defaults)}
-    return type(type(env).__name__, (MiniGrid,), members)
+    base = BlockedMiniGrid if isinstance(env, BlockedUnlockPickUp) else MiniGrid
+    return type(type(env).__name__, (base,), members)

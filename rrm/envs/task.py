@@ -27,6 +27,10 @@ class Task(Environment):
     def __init__(self, options: Any) -> None:
         self.options = options
 
+    @classmethod
+    def check_soundness(cls, options: Any) -> None:
+        """Raise OptionError for options that no new run may have. Stored runs with them open."""
+
     def begin(self, key: Array) -> Any:
         """The first state of an episode."""
         raise NotImplementedError

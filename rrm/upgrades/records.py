@@ -4,6 +4,7 @@ Format 1 had two writers. The first wrote no fingerprints, had fewer options, an
 at the point of the curve where it ended.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 Stored = dict[str, Any]
@@ -18,6 +19,15 @@ def _config(config: Stored) -> Stored:
         return config
     option = _LATER_OPTIONS[bonus["name"]]
     return config | {"bonus": bonus | {option: bonus.get(option, False)}}
+
+
+def upgrade_outside_task(stored: Stored, options: Iterable[str]) -> Stored:
+    """Format 1 read a gymnax task's Discrete observation as a number, and had no option for it.
+
+    A record doesn't say what its task observes, so this waits until the task's `options` are known.
+    """
+    lacks_only_that = set(options) - stored.keys() == {"discrete_as"}
+    return stored | {"discrete_as": "number"} if lacks_only_that else stored
 
 
 def _outcome(record: Stored) -> Stored:

@@ -49,7 +49,7 @@ def test_without_xminigrid_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "xminigrid", None)
     monkeypatch.delitem(sys.modules, "rrm.envs.minigrid", raising=False)
     with pytest.raises(UserError, match="Install rrm's minigrid extra"):
-        rrm.envs.make("xminigrid:MiniGrid-Empty-5x5")
+        rrm.envs.make("xminigrid:MiniGrid-NeverLoaded")
 
 
 def test_minigrid_plays_as_its_package_does():
@@ -76,9 +76,9 @@ def test_minigrid_plays_as_its_package_does():
 
 
 def test_a_minigrid_keeps_the_contract_and_its_time_limit_follows_its_size():
-    task, params = rrm.envs.make(DOOR_KEY, height=7, width=9, view_size=5)
+    task, params = rrm.envs.make(DOOR_KEY, height=9, width=9, view_size=5)
     rrm.testing.check_env(task)
-    assert params.max_steps_in_episode == 630
+    assert params.max_steps_in_episode == 810
 
 
 @pytest.mark.parametrize(("stack", "action"), [("FrameStack", 1), ("AdaptiveStack", (1, 1))])
