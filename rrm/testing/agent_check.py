@@ -1,33 +1,66 @@
 """The contract of an agent, as a check."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import product
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from gymnax import EnvParams
+from gymnax.environments import spaces
 
 from rrm.agents.base import Agent, AgentContext, Rollout
-from rrm.core.types import Sequence, Tree, at_time
+from rrm.config.schemas.base import EnvOptions
+from rrm.core.actions import Actions
+from rrm.core.returns import IntrinsicStream
+from rrm.core.types import Array, Sequence, Tree, at_time
 from rrm.envs.batch import EnvBatch
-from rrm.envs.pointmaze import PointMaze, PointMazeOptions
-from rrm.envs.stacking import AdaptiveStack
-from rrm.envs.tmaze import TMaze, TMazeOptions
-from rrm.testing.assertions import CheckError, close, layout, require, run_once
+from rrm.envs.plain_state import with_plain_state
+from rrm.envs.stacking import AdaptiveStack, FrameStack
+from rrm.envs.task import Task
+from rrm.testing.assertions import close, layout, require, run_once
+from rrm.testing.situations import VECTOR, Shape, check_where_it_works
 from rrm.training.experiment import collect, random_policy, seed_key
 
-COLUMNS = 3
+COLUMNS, SLOTS = 3, 2
 
 
-def _first_setting_it_accepts(agent: type[Agent], options: Any) -> tuple[Agent, EnvBatch]:
-    maze, objections = TMaze(TMazeOptions(length=3)), []
-    ball = PointMaze(PointMazeOptions(pixels=2))
-    for task, reader in ((maze, None), (AdaptiveStack(maze, 2), "mlp"), (ball, None)):
-        envs = EnvBatch(task, options.num_envs)
-        unit = agent(options, AgentContext(envs.actions, None, reader))
-        if not (objection := unit.objection()):
-            return unit, envs
-        objections.append(objection)
-    raise CheckError(f"it objects to every task that the check has: {objections[0]}")
+class _Noise(Task):
+    """It shows noise, pays nothing, and takes any of the check's actions and observations."""
+
+    class Options(EnvOptions):
+        max_steps: int = 4
+
+    def __init__(self, actions: Actions, seen: Shape) -> None:
+        super().__init__(self.Options())
+        self.actions, self.seen = actions, seen
+
+    def begin(self, key: Array) -> Array:
+        noise = jax.random.bits(key, self.seen, jnp.uint8)
+        return noise / 255 if self.seen == VECTOR else noise
+
+    def advance(self, key: Array, state: Array, action: Tree) -> tuple[Array, Array, Array]:
+        return self.begin(key), jnp.zeros(()), jnp.bool_(False)
+
+    def view(self, state: Array) -> Array:
+        return state
+
+    def observation_space(self, params: EnvParams) -> spaces.Box:
+        return spaces.Box(0, 255, self.seen, jnp.float32 if self.seen == VECTOR else jnp.uint8)
+
+    def action_space(self, params: EnvParams) -> spaces.Space:
+        size = self.actions.size
+        return spaces.Discrete(size) if self.actions.discrete else spaces.Box(-1.0, 1.0, (size,))
+
+
+def _agents(agent: type[Agent], options: Any, actions: Actions) -> Iterator[Agent]:
+    """Yield the agent in each context that it might ask for."""
+    stacks = [(0, None), *product((SLOTS, 0), ("mlp", "lstm", "transformer"))]
+    for intrinsic, (slots, reader) in product((None, IntrinsicStream(0.1, 0.99, True)), stacks):
+        yield agent(options, AgentContext(replace(actions, slots=slots), intrinsic, reader))
 
 
 def _init(unit: Agent, envs: EnvBatch) -> Tree:
@@ -74,13 +107,22 @@ def _carries(unit: Agent, envs: EnvBatch) -> Tree:
     return weights, fresh, after(after(fresh, second), start), alone
 
 
-def check_agent(agent: type[Agent], options: Any = None) -> None:
-    """On the first small task that it doesn't object to: an update must keep its state's layout,
-    and its carry must restart with each episode."""
-    unit, envs = _first_setting_it_accepts(agent, options or agent.Options())
+def _check_agent(unit: Agent, seen: Shape) -> None:
+    actions = unit.context.actions
+    task = with_plain_state(_Noise(actions, seen))
+    if unit.context.reader:
+        task = (AdaptiveStack if actions.slots else FrameStack)(task, SLOTS)
+    envs = EnvBatch(task, unit.options.num_envs)
     jax.eval_shape(lambda: _update(unit, envs))
     weights, fresh, used, alone = run_once(lambda: _carries(unit, envs))
     require(all(np.isfinite(x).all() for x in jax.tree.leaves(weights)), "weights must be finite")
     require(close(fresh, used), "the carry must restart at an episode's start")
     first = at_time(fresh, slice(1))
     require(close(first, alone), "one environment's carry must not depend on another's")
+
+
+def check_agent(agent: type[Agent], options: Any = None) -> None:
+    """On the first small task that it takes: an update must keep its state's layout, and its carry
+    must restart with each episode."""
+    candidates = partial(_agents, agent, options or agent.Options())
+    check_where_it_works(agent.__name__, candidates, _check_agent, once=True)

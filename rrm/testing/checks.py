@@ -1,7 +1,9 @@
 """The contracts of the components, as checks."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import jax
@@ -10,6 +12,7 @@ import numpy as np
 
 from rrm.bonuses.base import Bonus, BonusContext
 from rrm.bonuses.counts import Counts, CountsOptions
+from rrm.config.registry import BUILT_IN, load_section
 from rrm.core.actions import Actions
 from rrm.core.statistics import unit_norm
 from rrm.core.types import Array, Sequence, TimeStep, Tree, at_time
@@ -21,11 +24,12 @@ from rrm.envs.stacking import FrameStack
 from rrm.envs.task import Task
 from rrm.envs.tmaze import TMaze, TMazeOptions
 from rrm.memories.base import Memory
-from rrm.memories.tru import TRU, TRUOptions
 from rrm.testing.assertions import CheckError, close, layout, require, run_once
+from rrm.testing.situations import VECTOR, Shape, check_where_it_works
 from rrm.training.experiment import collect, random_policy, seed_key
 
 LENGTH, COLUMNS = 12, 4  # unequal, so that a swapped axis shows
+HIDDEN_STATES = 9
 _COUNTED: tuple[Any, ...] = ("states", "observations")
 
 
@@ -114,20 +118,21 @@ def check_memory(memory: Memory | type[Memory]) -> None:
     require(not close(states[:, 0], states[:, 2]), "the state must depend on the inputs")
 
 
-def _random_sequence(actions: Actions, image: bool) -> Sequence:
+def _random_sequence(actions: Actions, seen: Shape) -> Sequence:
     random, shape = np.random.RandomState(0), (LENGTH, COLUMNS)
-    obs = random.randint(256, size=(*shape, 5, 6, 3), dtype=np.uint8)
+    obs = random.randint(256, size=(*shape, *seen), dtype=np.uint8)
+    vectors = random.normal(size=obs.shape).astype(np.float32)
     start = np.zeros(shape, bool)
     start[0] = start[4, 1] = start[8, 2] = True
     steps = TimeStep(
-        obs=jnp.asarray(obs if image else random.normal(size=(*shape, 5)).astype(np.float32)),
+        obs=jnp.asarray(vectors if seen == VECTOR else obs),
         prev_action=actions.random(seed_key(0), shape),
         reward=jnp.zeros(shape),
         discount=jnp.where(start, 0.0, 0.99),
         start=jnp.asarray(start),
         last=jnp.roll(start, -1, 0),
     )
-    return Sequence(steps, hidden=jnp.asarray(random.randint(9, size=shape)))
+    return Sequence(steps, hidden=jnp.asarray(random.randint(HIDDEN_STATES, size=shape)))
 
 
 def _exercise(bonus: Bonus, given: Sequence) -> Tree:
@@ -179,24 +184,34 @@ def _second_episode(bonus: Bonus, given: Sequence) -> tuple[Array, Array]:
     return scores(half), scores(0)
 
 
-def check_bonus(bonus: type[Bonus], options: Any = None) -> None:
-    """With discrete actions on vectors, and continuous ones on images: a replayed part of a
-    sequence must earn what it earned within the whole."""
-    memory = TRU(TRUOptions(size=8)) if bonus.needs_memory else None
-    for actions, image in ((Actions(3), False), (Actions(2, discrete=False), True)):
-        context = BonusContext(actions, LENGTH, 9)
+def _bonuses(bonus: type[Bonus], options: Any, actions: Actions) -> Iterator[Bonus]:
+    """Yield the bonus in each context that it might ask for."""
+    names = BUILT_IN["memory"] if bonus.needs_memory else ()
+    memories = [found(parsed) for found, parsed in map(_small_memory, names)] or [None]
+    for memory, replayed, hidden_states in product(memories, (False, True), (HIDDEN_STATES, 0)):
+        context = BonusContext(actions, LENGTH, hidden_states, replayed=replayed)
         counts = (Counts(CountsOptions(over=x, table=64), context) for x in _COUNTED)
         parts = dict[str, Bonus](zip(_COUNTED, counts, strict=True)) if bonus.needs_parts else {}
-        context = replace(context, memory=memory, parts=parts)
-        unit = bonus(options or bonus.Options(), context)
-        scores, halves, alone, later = run_once(
-            partial(_exercise, unit), _random_sequence(actions, image)
-        )
-        require(np.isfinite(scores).all() and np.isfinite(later).all(), "rewards must be finite")
-        require(close(scores, halves), "rewards must not depend on where a sequence is cut")
-        require(
-            close(scores[:, 1:2], alone), "one environment's rewards must not depend on another's"
-        )
-        if unit.episodic:
-            twice = run_once(partial(_second_episode, unit), _random_sequence(actions, image))
-            require(close(*twice), "it is episodic, so it must forget the last episode at a start")
+        yield bonus(options, replace(context, memory=memory, parts=parts))
+
+
+def _small_memory(name: str) -> tuple[Any, Any]:
+    return load_section("memory", {"name": name, "size": 8})
+
+
+def _check_bonus(unit: Bonus, seen: Shape) -> None:
+    sequence = _random_sequence(unit.context.actions, seen)
+    scores, halves, alone, later = run_once(partial(_exercise, unit), sequence)
+    require(np.isfinite(scores).all() and np.isfinite(later).all(), "rewards must be finite")
+    require(close(scores, halves), "rewards must not depend on where a sequence is cut")
+    require(close(scores[:, 1:2], alone), "one environment's rewards must not depend on another's")
+    if unit.episodic:
+        twice = run_once(partial(_second_episode, unit), sequence)
+        require(close(*twice), "it is episodic, so it must forget the last episode at a start")
+
+
+def check_bonus(bonus: type[Bonus], options: Any = None) -> None:
+    """With each kind of actions and of observations that it takes: a replayed part of a sequence
+    must earn what it earned within the whole."""
+    candidates = partial(_bonuses, bonus, options or bonus.Options())
+    check_where_it_works(bonus.__name__, candidates, _check_bonus)
