@@ -8,6 +8,8 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from rrm.config.commas import comma_in
+
 Model = TypeVar("Model", bound=BaseModel)
 AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.000")  # as a count, 20.000 is 20 or 20,000 by country
 
@@ -65,6 +67,10 @@ def _first_problem(error: ValidationError, model: type[BaseModel], data: Any) ->
         return key, f"unknown key. {suggestion(location[-1], known)}"
     if details["type"] == "missing":
         return key, "is required."
+    if details["type"] in ("int_parsing", "float_parsing") and (
+        problem := comma_in(str(details["input"]).strip())
+    ):
+        return key, f"{problem}."
     message = details["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if details["type"] in ("model_type", "dict_type"):
         message = "should be a mapping of keys to values"

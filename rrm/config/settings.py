@@ -8,7 +8,7 @@ from typing import Any
 from rrm.config.errors import OptionError, UserError, parse, suggestion
 from rrm.config.params import Params, Settings
 from rrm.config.registry import normal_name
-from rrm.config.yaml_file import parse_value
+from rrm.config.yaml_file import parse_value, split_number_in
 
 SECTIONS = ("env", "agent", "bonus", "memory", "stack", "evaluate")
 SCALARS = ("steps", "optimise", "rung")
@@ -97,4 +97,6 @@ def _key_and_value(change: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in change.partition("="))
     if not equals or not text:
         raise UserError(f"--set {change}: write key=value, as in agent.width=64.")
+    if problem := split_number_in(text):
+        raise UserError(f"--set {key}: {problem}.")
     return key, parse_value(text)

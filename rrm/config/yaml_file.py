@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from rrm.config.commas import split_numbers
 from rrm.config.errors import AMBIGUOUS, Model, OptionError, UserError, parse
 
 MOST_BYTES = 256 * 1024
@@ -72,6 +73,21 @@ def parse_value(text: str) -> Any:
         return text
 
 
+def split_number_in(text: str) -> str | None:
+    """Say what to write, if a comma splits a number in a command-line value."""
+    try:
+        pending = [YAML(typ="safe", pure=True).compose(text)]
+    except YAMLError:
+        return None
+    for node in pending:
+        for _, problem in split_numbers(node):
+            return problem
+        if isinstance(node, SequenceNode | MappingNode):
+            inner = (x[1] if isinstance(node, MappingNode) else x for x in node.value)
+            pending += [x for x in inner if x not in pending]
+    return None
+
+
 def _decode(path: Path) -> str:
     try:
         if path.stat().st_size > MOST_BYTES:
@@ -98,8 +114,11 @@ def _index(
                 f"{path.name}:{node.start_mark.line + 1}: expands past the limit of "
                 f"{MOST_NODES:,} values or {MOST_DEPTH} levels. Use fewer nested aliases."
             )
+        is_prose = node.value and not set(location[-1:]).isdisjoint(prose)
+        for number, problem in () if is_prose else split_numbers(node):
+            line = number.start_mark.line + 1
+            raise UserError(f"{path.name}:{line}: {'.'.join(location) or 'the file'}: {problem}.")
         if isinstance(node, ScalarNode):
-            is_prose = node.value and not set(location[-1:]).isdisjoint(prose)
             node.tag = _TEXT if is_prose or AMBIGUOUS.fullmatch(node.value) else node.tag
         elif isinstance(node, SequenceNode):
             for position, item in enumerate(node.value):
