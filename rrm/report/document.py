@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from PIL import Image
 
 from rrm.analysis.results import Condition
@@ -25,7 +26,22 @@ MOST_BYTES = 200  # of a file's name
 
 def _spreadsheet_safe(value: Any) -> Any:
     """A spreadsheet would run text that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@")) else value
+    is_formula = isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
+    return f"'{value}" if is_formula else value
+
+
+def _write_csv(table: pd.DataFrame, path: str) -> None:
+    safe = table.map(_spreadsheet_safe).rename(columns=_spreadsheet_safe)
+    safe.to_csv(path, index=False, float_format="%.6g")
+
+
+def _keep_text_literal(figure: Figure) -> None:
+    """Matplotlib reads what is between two $ as maths. Only its own powers of ten are."""
+    for ax in figure.axes:
+        ax.get_xticklabels(), ax.get_yticklabels()  # these calls fill the labels in
+    for text in figure.findobj(Text):
+        if "$" in text.get_text() and not text.get_text().startswith(r"$\mathdefault{"):
+            text.set_parse_math(False)
 
 
 def number(value: float) -> str:
@@ -96,7 +112,8 @@ class Chapter:
         stem = self._stem("figures", name)
         rows = {tuple(row.values()): row for x in sources for row in _traced(x, self.root)}
         listed = pd.DataFrame(rows.values(), columns=SOURCE_COLUMNS, dtype=object)
-        listed.map(_spreadsheet_safe).to_csv(f"{stem}.sources.csv", index=False)
+        _write_csv(listed, f"{stem}.sources.csv")
+        _keep_text_literal(figure)
         _save_png(figure, f"{stem}.png")
         figure.set_layout_engine("none")  # the layout is done, and costs half the time
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
@@ -130,8 +147,7 @@ class Chapter:
         A `folded` table is only linked from the page.
         """
         stem = self._stem("tables", name)
-        numbers = (shown if data is None else data).map(_spreadsheet_safe)
-        numbers.to_csv(f"{stem}.csv", index=False, float_format="%.6g")
+        _write_csv(shown if data is None else data, f"{stem}.csv")
         text = shown.map(lambda x: x if isinstance(x, str) else number(x))
         Path(f"{stem}.tex").write_text(latex_table(text), encoding="utf-8")
         block = {"kind": "table", "name": stem.name, "caption": caption}

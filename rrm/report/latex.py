@@ -11,7 +11,9 @@ from pylatexenc.latexencode import (
 )
 
 # A row may not start with [ or *, which the line break before it would take for its own.
-_OURS = {"[": "{[}", "*": "{*}", "|": r"\textbar{}", "−": "$-$", "‖": r"$\|$", "\n": " "}
+_OURS = {"[": "{[}", "*": "{*}", "|": r"\textbar{}", "−": "$-$", "‖": r"$\|$"}
+_OURS |= {'"': r"\textquotedbl{}", "`": r"\textasciigrave{}"} | dict.fromkeys("\n\r\t", " ")
+_LIGATURE = re.compile(r"([-,'])(?=\1)")  # two of these would make a dash or a quotation mark
 # Their commands need other packages, so they are shown by number, as those without any are.
 _UNSUPPORTED = re.compile("[ŉƕƞəɛɸʔʞΐϒЀ-ӿ‑ℋℐℒℛℬℰℱℳ⅓-⅞↜↝⇅⇵∟∬∭∯-∱∻∾≆≋≌≙≛≸≹⊧⊨⊫⊶⊷⊹⊾⋘⋙⋨⋰⌆⌕♩-♯⨏⨖𝑨-𝓏]")
 _COMMANDS = {
@@ -24,6 +26,9 @@ _ENCODER = UnicodeToLatexEncoder(
 )
 
 
+def _escape(text: object) -> str:
+    return _LIGATURE.sub(r"\1{}", _ENCODER.unicode_to_latex(str(text)))
+
+
 def latex_table(texts: pd.DataFrame) -> str:
-    escape = _ENCODER.unicode_to_latex
-    return texts.map(escape).rename(columns=escape).style.hide().to_latex(hrules=True)
+    return texts.map(_escape).rename(columns=_escape).style.hide().to_latex(hrules=True)

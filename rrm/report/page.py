@@ -1,13 +1,12 @@
 """The report is one page that works offline, with its figures and tables as files."""
 
 import base64
-import re
-import shutil
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import quote
 
@@ -39,6 +38,8 @@ from rrm.report import (
     verdicts,
 )
 from rrm.report.document import Chapter
+from rrm.report.folder import install
+from rrm.report.markdown import escape_markdown
 
 Entry = tuple[str, str, Callable[[Chapter, Any], None]]  # an anchor, a title and a writer
 FINDINGS: list[Entry] = [
@@ -72,10 +73,6 @@ COMPARISON: list[Entry] = [
 ]
 # A worker is sent the results once, since sending thousands of runs takes seconds.
 _worker_results: list[Results] = []
-
-
-def _escape_markdown(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", text)
 
 
 def _own(results: Results) -> list[Entry]:
@@ -114,9 +111,14 @@ def _chapters(results: Results, folder: Path, processes: int) -> list[Chapter]:
 
 
 def write_report(results: Results, folder: Path, processes: int = 1) -> None:
+    """The folder stays as it is until the new report is whole."""
+    with TemporaryDirectory() as draft:
+        _write_draft(results, Path(draft), processes)
+        install(Path(draft), folder, results.root)
+
+
+def _write_draft(results: Results, folder: Path, processes: int) -> None:
     """A published report also gets a Markdown page, and links its images to stay small in git."""
-    for old in ("figures", "tables"):
-        shutil.rmtree(folder / old, ignore_errors=True)
     chapters = [chapter for chapter in _chapters(results, folder, processes) if chapter.blocks]
     published = isinstance(results, Published)
 
@@ -132,7 +134,7 @@ def write_report(results: Results, folder: Path, processes: int = 1) -> None:
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    templates.filters["md"] = _escape_markdown
+    templates.filters["md"] = escape_markdown
     notes = comparison.notes(results) if isinstance(results, Compared) else about.notes(results)
     contents = {
         "scale": results.plan.scale,
