@@ -148,6 +148,8 @@ def load(path: Path, prose: tuple[str, ...] = ()) -> YamlFile:
     rows = text.split("\n")
     for number, row in enumerate(rows, 1):
         content = row.strip()
+        if row.startswith("```"):
+            raise UserError(f"{path.name}:{number}: is a Markdown fence. Remove each ``` line.")
         if content and not content.startswith("#") and "\t" in row[: row.index(content[0])]:
             key = content.partition(":")[0]
             raise UserError(f"{path.name}:{number}: {key}: is indented with a tab. Use spaces.")

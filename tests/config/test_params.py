@@ -130,6 +130,7 @@ def test_other_spellings_give_the_same_runs(plan, content):
         ("seeds: 2", "tuning: {lengths: {clock/sak: 1}}", "unknown agent 'sak'. Did you mean"),
         ("seeds: 2", "tuning: {lengths: {clock: 2}}", "tuning.lengths.clock: "),
         ("seeds: 2", "seeds: [2", "is not valid YAML"),
+        ("scale: small", "```yaml\nscale: small", "1: is a Markdown fence"),
         (
             "scales:",
             "tuning: {rnb: {}}\nscales:",
