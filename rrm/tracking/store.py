@@ -25,6 +25,8 @@ ENVIRONMENT = {
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "60",
 }
 FIRST_ANSWER_SECONDS = 10
+# Without this tag, the UI opens on its view for language-model traces.
+KIND = "mlflow.experimentKind", "custom_model_development"
 
 
 def tracking_uri() -> str:
@@ -56,14 +58,16 @@ def open_experiment(client: Any, name: str = EXPERIMENT) -> str:
     location = ARTIFACTS.absolute().as_uri() if tracking_uri() == LOCAL_URI else None
     experiment = client.get_experiment_by_name(name)
     if experiment is None:
-        # Without the tag, the UI opens on its view for language-model traces.
-        tags = {"mlflow.experimentKind": "custom_model_development"}
-        return client.create_experiment(name, location, tags)
+        return client.create_experiment(name, location, dict([KIND]))
     if experiment.lifecycle_stage == "deleted":  # it would block its own name
         client.restore_experiment(experiment.experiment_id)
     if location and experiment.artifact_location != location:
         _relocate(experiment.experiment_id, location)
     return experiment.experiment_id
+
+
+def check_takes_writes(client: Any, experiment_id: str) -> None:
+    client.set_experiment_tag(experiment_id, *KIND)
 
 
 def _relocate(experiment_id: str, location: str) -> None:
