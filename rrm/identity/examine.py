@@ -22,6 +22,7 @@ from rrm.identity.declared import declared_digest
 from rrm.identity.fingerprint import trace_program, trace_task
 from rrm.records.hashing import digest, package_versions
 from rrm.records.plan import Identity
+from rrm.training.jax_flags import check_jax_flags
 from rrm.training.program import Program
 
 Components = list[tuple[str, Section]]  # each with its kind
@@ -62,13 +63,15 @@ def _check_own(parts: Components, traced_as: str | None = None) -> None:
 
 @contextmanager
 def _explaining_failures(parts: Components) -> Iterator[None]:
-    """A broken contract says more about a failure than JAX's own error does."""
+    """A flag or a broken contract says more about a failure than JAX's own error does."""
     with components.naming_the_line():
         try:
             yield
         except Exception:
+            check_jax_flags()
             _check_own(parts)
             raise
+    check_jax_flags()  # a component's file may have set one
 
 
 def _declared(parts: Components) -> str | None:

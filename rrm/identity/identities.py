@@ -24,6 +24,7 @@ from rrm.identity.libraries import code_digest, release_of
 from rrm.identity.workers import Question, answer_all
 from rrm.records.hashing import digest
 from rrm.records.plan import Identity, PlannedCondition, PlannedRun, RunDirectories
+from rrm.training.jax_flags import check_jax_flags
 
 _ARGUMENTS = {"task", "method", "rung", "seed", "steps"}  # labels, and what any program takes
 _AS_TRAINED: Section = {}
@@ -76,6 +77,7 @@ class Identities:
         self._announced: set[frozenset[str]] = set()
 
     def _trace(self, questions: list[Question], what: str) -> None:
+        check_jax_flags()  # here, since a worker that can't start gives no cause
         for question, answer in answer_all(questions, what):
             self._note(question, answer)
             if isinstance(answer, UserError):

@@ -87,7 +87,7 @@ def program_modules() -> dict[str, ast.Module]:
 
 @cache
 def code_digest() -> str | None:
-    """Return a digest of those modules, the libraries and JAX's settings.
+    """Return a digest of those modules, the libraries and their settings.
 
     Comments and docstrings are no part of it. It is None if a library is no installed release.
     """
@@ -96,7 +96,7 @@ def code_digest() -> str | None:
     variables = {
         name: value
         for name, value in os.environ.items()
-        if name.startswith("JAX_") and not name.startswith(_HARMLESS_VARIABLES)
+        if name.startswith(("JAX_", "FLAX_")) and not name.startswith(_HARMLESS_VARIABLES)
     }
     code = {name: canonical(tree) for name, tree in program_modules().items()}
     return digest([code, list(map(release_of, LIBRARIES)), xla_flags(), sorted(variables.items())])

@@ -15,6 +15,9 @@ from rrm.config.run import RunConfig
 USABLE = 0.9  # the share of the memory that arrays may take
 PROCESS_BYTES = 2**30  # Python, JAX and its compiler take about this before any array
 SIZES = ("capacity", "rows", "table", "num_envs", "rollout", "batch", "width", "size", "waves")
+MORE_OF_THE_CARD = (
+    "By default that is 75% of the card. Raise its share, as with XLA_CLIENT_MEM_FRACTION=0.95"
+)
 
 
 def readable(size: float) -> str:
@@ -53,15 +56,16 @@ def host_memory(root: Path = Path("/")) -> tuple[int, str]:
 
 
 def check_fits(config: RunConfig, arrays: int, gpu: int | None = None, seeds: int = 1) -> None:
-    """Against the `gpu`'s bytes, or else the host's."""
-    available, whose = (gpu, "the GPU has") if gpu else host_memory()
+    """Check against the bytes of JAX's pool on the `gpu`, or else against the host's."""
+    available, whose = (gpu, "JAX's pool on the GPU has") if gpu else host_memory()
     if (needed := arrays / USABLE + (0 if gpu else PROCESS_BYTES)) > available:
         sizes = {k: x for k, x in config.flat().items() if k.rpartition(".")[2] in SIZES}
         largest = sorted(sizes, key=lambda key: -float(sizes[key]))[:3]
         cures = ["seeds_per_job"] if seeds > 1 else [f"{k} ({sizes[k]:,})" for k in largest]
+        more = MORE_OF_THE_CARD if gpu else "Give it more memory"
         raise UserError(
             f"{config.method} on {config.task} needs at least {readable(needed)}, and {whose} "
-            f"{readable(available)}. Give it more memory, or lower {' or '.join(cures)}."
+            f"{readable(available)}. {more}, or lower {' or '.join(cures)}."
         )
 
 

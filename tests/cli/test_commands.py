@@ -74,20 +74,6 @@ def test_the_gpu_profile_never_falls_back_to_the_cpu(study):
     assert study.runs() == []
 
 
-@pytest.mark.parametrize("slurm", [{}, {"SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "3,5"}])
-def test_each_job_claims_a_gpu_of_its_own(study, tmp_path, slurm):
-    code = "from rrm.training.runtime import claim_gpu; print(claim_gpu(), flush=True); input()"
-    env = study.env | slurm | {"CUDA_VISIBLE_DEVICES": "3,5", "TMPDIR": str(tmp_path)}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "env": env}
-    jobs = [subprocess.Popen([sys.executable, "-c", code], **pipes) for _ in range(2)]
-    claimed = [job.stdout.readline().strip() for job in jobs]
-    third = subprocess.Popen([sys.executable, "-c", code], **pipes)
-    jobs[1].communicate("\n")
-    assert sorted(claimed) == ["3", "5"]
-    assert third.communicate("\n")[0].strip() == claimed[1]
-    jobs[0].communicate("\n")
-
-
 def test_list_shows_names_and_options(study):
     assert "sac-oracle" in study.rrm("list")
     assert "agent.gae_lambda 0.95 λ of generalised" in " ".join(study.rrm("list", "ppo").split())

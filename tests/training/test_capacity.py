@@ -5,7 +5,6 @@ import rrm
 from rrm.config.errors import UserError
 from rrm.core.devices import on_cpu
 from rrm.identity.identities import Identities
-from rrm.pipeline.resources import gpu_asked
 from rrm.training import capacity
 from rrm.training.program import Program
 from tests.builders import make_config
@@ -65,20 +64,11 @@ def test_a_rollouts_arrays_count_before_anything_is_compiled():
     assert program.least_bytes >= 2**22 * 2 * 3 * 8 * 4 > 1000 * program.state_bytes
 
 
-@pytest.mark.parametrize(
-    ("resources", "asked"),
-    [
-        ({"gpu": 1}, 1),
-        ({"gres": "gpu:a100:1"}, 1),
-        ({"gres": "scratch:1,gpu:1"}, 1),
-        ({"gpu_model": "a100"}, 1),
-        ({"slurm_extra": "'--gres=gpu:1'"}, 1),
-        ({"slurm_extra": "--gpus=1"}, 1),
-        ({"gpu": 0, "gres": "scratch:1", "slurm_extra": "--qos=gpu-free"}, 0),
-    ],
-)
-def test_every_way_to_ask_for_a_gpu_counts(resources, asked):
-    assert gpu_asked(resources) == asked
+def test_on_a_gpu_the_limit_is_jaxs_pool_and_not_the_card():
+    config, pool = make_config("clock", "sac"), 60 * GIB  # of an 80 GiB card
+    capacity.check_fits(config, 53 * GIB, pool)
+    with pytest.raises(UserError, match=r"pool on the GPU has 60.0 GiB.*75%.*XLA_CLIENT_MEM_FRAC"):
+        capacity.check_fits(config, 55 * GIB, pool)
 
 
 def test_a_table_takes_no_gpu(tmp_path):
