@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Runs the slurm profile against a real one-node Slurm, with a time limit that the run can't meet.
 # The job must time out, resume, and end with the curve of an unbroken run. A job with too
-# little memory must say so. About 8 minutes.
+# little memory must say so, and one that is given a GPU must ask JAX for it. About 12 minutes.
 #
 #   sudo apt-get install --no-install-recommends slurmctld slurmd slurm-client munge iproute2
-#   sudo ./run --extra slurm tests/slurm.sh
+#   sudo ./run tests/slurm.sh
 #
 # It needs root for its namespaces, and changes nothing outside them. Remove the packages
 # afterwards: with Slurm's client and no controller, every start of Snakemake stalls.
@@ -41,8 +41,17 @@ SlurmdPidFile=$work/slurmd.pid
 SlurmctldLogFile=$work/slurmctld.log
 SlurmdLogFile=$work/slurmd.log
 SlurmdParameters=config_overrides
-NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
+GresTypes=gpu,shard,mps
+NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000 Gres=gpu:2,shard:2,mps:100
 PartitionName=main Nodes=ALL Default=YES State=UP
+CONFIG
+# Copies of /dev/null stand in for two cards.
+mknod "$work/card0" c 1 3
+mknod "$work/card1" c 1 3
+cat >/etc/slurm/gres.conf <<CONFIG
+Name=gpu File=$work/card[0-1]
+Name=shard Count=2 File=$work/card0
+Name=mps Count=100 File=$work/card1
 CONFIG
 (umask 077 && head -c 1024 /dev/urandom >"$work/munge.key")
 munged --force --key-file "$work/munge.key" --socket "$work/munge.socket" \
@@ -54,28 +63,33 @@ timeout 60 sh -c 'until sinfo --noheader | grep -q idle; do sleep 1; done'
 rrm init "$work/study"
 cd "$work/study"
 sed -i 's/^scale: quick/scale: smoke/' params.yaml
-sed -i 's/runtime: 240/runtime: 1/' profiles/slurm/config.yaml
+echo 'slurm-init-seconds-before-status-checks: 10' >>profiles/slurm/config.yaml
 
-if snakemake --profile profiles/slurm --retries 0 --set-resources train:mem_mb=800 \
-    --config groups=exploration methods=ppo >"$work/starved.log" 2>&1; then
-    echo "A job trained in less memory than it needs." >&2
-    exit 1
-fi
-grep "Failed: .* needs at least .* mem_mb allows 800" "$work/starved.log" ||
-    { cat "$work/starved.log" && exit 1; }
+fails_with() { # RESOURCE MESSAGE
+    if snakemake --profile profiles/slurm --retries 0 --set-resources "train:$1" \
+        --config groups=exploration methods=ppo >"$work/failed.log" 2>&1; then
+        echo "A job trained with $1." >&2
+        exit 1
+    fi
+    grep "Failed: .* $2" "$work/failed.log" || { cat "$work/failed.log" && exit 1; }
+}
+fails_with mem_mb=800 "needs at least .* mem_mb allows 800"
+for gpu in gpu=1 gres=gpu:1 gres=shard:1 gres=mps:50; do
+    fails_with "$gpu" "A GPU was asked for, and JAX can't use one"
+done
 
 snakemake tune --profile profiles/slurm --config methods=ppo
 grep clock/ppo tuning/smoke.json
 rm -r tuning/smoke.json results
 
-# Slurm looks at time limits twice a minute, so the run is sized for 150 seconds on this machine.
+# Slurm looks at time limits twice a minute, so the run is sized for 100 seconds on this machine.
 rrm train --env clock --method ppo --steps 3e5 --out "$work/pace"
-steps=$(python -c "import json; r = json.load(open('$work/pace/run.json')); print(int(150 * r['steps'] / r['train_seconds']))")
+steps=$(python -c "import json; r = json.load(open('$work/pace/run.json')); print(int(100 * r['steps'] / r['train_seconds']))")
 sed -i "s/ppo: {steps: 4096,/ppo: {steps: $steps,/" params.yaml
 
-rrm train --env clock --method ppo --out "$work/unbroken" &
+rrm train --env clock --method ppo --out "$work/unbroken"
+sed -i 's/runtime: 240/runtime: 1/' profiles/slurm/config.yaml
 snakemake --profile profiles/slurm --config groups=exploration methods=ppo
-wait
 
 run=$(echo results/runs/clock/ppo/*)
 grep "Time limit exhausted" "$work/slurmctld.log"

@@ -47,6 +47,7 @@ def test_the_pins_cover_and_meet_every_requirement():
     lines = (CHECKOUT / "requirements.txt").read_text().splitlines()
     pins = {x.name: next(iter(x.specifier)).version for x in map(Requirement, lines)}
     wanted = PROJECT["project"]["dependencies"] + PROJECT["tool"]["uv"]["constraint-dependencies"]
+    wanted += PROJECT["project"]["optional-dependencies"]["slurm"]
     for requirement in map(Requirement, wanted):
         assert pins[requirement.name.replace(".", "-")] in requirement.specifier
 
@@ -63,5 +64,7 @@ def test_the_reference_page_has_exactly_the_public_names():
 def test_versions_that_are_known_to_fail_are_not_admitted():
     jax = next(x for x in map(Requirement, PROJECT["project"]["dependencies"]) if x.name == "jax")
     assert list(jax.specifier.filter(["0.10.2", "0.11.1", "0.11.2"])) == ["0.10.2", "0.11.2"]
+    (slurm,) = map(Requirement, PROJECT["project"]["optional-dependencies"]["slurm"])
+    assert list(slurm.specifier.filter(["2.0.0", "2.3.1", "2.4.0"])) == ["2.4.0"]
     pythons = SpecifierSet(PROJECT["project"]["requires-python"])
     assert list(pythons.filter(["3.11", "3.14", "3.15"])) == ["3.11", "3.14"]

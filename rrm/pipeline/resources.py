@@ -3,12 +3,16 @@
 import re
 from typing import Any
 
+# Slurm's names for a whole card, and for its two kinds of share of one.
+_GPU_GRES = r"(gpu|shard|mps)\b"
+_GPU_OPTION = rf"--gpus|(^|[\s'\"])-G|gres[/:]{_GPU_GRES}"  # those that the executor lets through
+
 
 def gpu_asked(resources: Any) -> int:
     """Return 1 for any way in which Snakemake and its Slurm executor ask for a GPU, or else 0."""
     named = any(resources.get(key) for key in ("gpu", "gpu_model", "nvidia_gpu"))
-    passed_on = f"{resources.get('gres') or ''} {resources.get('slurm_extra') or ''}"
-    return int(named or bool(re.search(r"(^|,|--gres[= ]|--)gpu|(^|\s)-G", passed_on)))
+    gres, extra = (str(resources.get(key)) for key in ("gres", "slurm_extra"))
+    return int(bool(named or re.match(_GPU_GRES, gres) or re.search(_GPU_OPTION, extra)))
 
 
 def megabytes_asked(resources: Any) -> int:
