@@ -1,20 +1,16 @@
-# DVC versions the results, and Snakemake decides what to train. Without `persist`,
-# `dvc repro` would delete every run first.
+# DVC versions the results, and Snakemake decides what to train. DVC can't see all that a run
+# depends on, so the stage always runs.
 stages:
   all:
-    cmd: PYTHONPATH="$PWD:$PYTHONPATH" snakemake --cores all
-    deps:
-    - Snakefile
-    - workflow
-    - claims.yaml
-    - tuning
-    - rrm
+    cmd:
+    - PYTHONPATH="$PWD:$PYTHONPATH" sh -c 'snakemake \${SNAKEMAKE_ARGS:---cores all}'
+    - PYTHONPATH="$PWD:$PYTHONPATH" python -P -m rrm.tracking.dvc_copy
+    always_changed: true
     params:
     - params.yaml:
     outs:
-    - results/runs:
-        persist: true
-    - results/studies:
+    # A copy of the runs and computations. DVC deletes from its outputs what it hasn't recorded.
+    - results/dvc:
         persist: true
     - results/summary/stamp:
         persist: true

@@ -25,6 +25,7 @@ from rrm.records.files import DamagedError
 from rrm.records.rounds import Goal
 from rrm.records.run import MANIFEST, read_run
 from rrm.records.work import STATE, set_damaged_aside
+from rrm.tracking import dvc_copy
 from rrm.training import runtime
 
 _lock = FileLock(STATE / "workflow.lock")  # held until the process ends
@@ -45,7 +46,7 @@ def _take_lock() -> None:
 
 
 class Invocation(Graph):
-    """A dry run writes nothing."""
+    """A dry run writes nothing but the records that `dvc pull` has brought."""
 
     def __init__(self, config: Mapping[str, Any], dry_run: bool) -> None:
         super().__init__()
@@ -53,7 +54,7 @@ class Invocation(Graph):
         jax.config.update("jax_platforms", "cpu")  # the GPUs are for the jobs
         self.selection, self.dry_run = dict(config), dry_run
         self.params = params_file.load(self.root / "params.yaml")
-        self._warn_of_aliases()
+        self._refuse_aliases_in_experiments()
         lint(self.params)
         check_claims(self.params)
         if not dry_run:
@@ -65,13 +66,12 @@ class Invocation(Graph):
         self.page = str(derived.report_page(self.goal.plan))
         self.summary_stamp, self.report_stamp = map(str, derived.stamps(self.root, self.goal.plan))
 
-    def _warn_of_aliases(self) -> None:
+    def _refuse_aliases_in_experiments(self) -> None:
         lines = ", ".join(map(str, self.params.file.shared))
         if lines and "DVC_EXP_NAME" in os.environ:
-            say(
-                f"Warning: aliases repeat what params.yaml has on lines {lines}. "
-                "`dvc exp run -S` ignores a change there, or makes it in every copy. Write the "
-                "copies out, or check the change with `dvc params diff`."
+            raise UserError(
+                f"Aliases repeat what params.yaml has on lines {lines}. `dvc exp run -S` ignores "
+                "a change there, or makes it in every copy. Write the copies out."
             )
 
     def _set_damaged_aside(self) -> bool:
@@ -110,6 +110,7 @@ class Invocation(Graph):
         self._target = target
         if target != "all":
             self.goal = goal_of(target, self.params, self.selection, self._identities)
+        dvc_copy.take_missing(possible_records(self.root, self.goal))
         damaged = self._set_damaged_aside()
         first = RoundGraph(self.goal.round_path(0), next_round(self.root, self.goal))
         self._rounds[first.path] = first

@@ -3,8 +3,6 @@
 import shutil
 from pathlib import Path
 
-from ruamel.yaml import YAML
-
 from rrm.config.errors import UserError
 from rrm.config.params import template_dir
 
@@ -12,6 +10,8 @@ FILES = ("Snakefile", "params.yaml", "claims.yaml", "dvc.yaml", "workflow/curves
 APPENDED = (".gitignore", ".gitattributes")
 DOTFILES = (*APPENDED, ".dvcignore", ".dvc/config", ".dvc/.gitignore")
 FOLDERS = ("profiles", "tuning")
+# A checkout's experiments run their own copy of the package. A study has none.
+OWN_PACKAGE = 'PYTHONPATH="$PWD:$PYTHONPATH" '
 SNAKEFILE = '''\
 """The rules come with rrm, and are upgraded with it. Add your own below."""
 
@@ -41,15 +41,7 @@ def create_study(folder: Path) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / name, folder / name)
     (folder / "Snakefile").write_text(SNAKEFILE)
+    (folder / "dvc.yaml").write_text((source / "dvc.yaml").read_text().replace(OWN_PACKAGE, ""))
     for name in kept & set(map(Path, APPENDED)):
         with (folder / name).open("a") as file:
             file.write("\n" + (source / name).read_text())
-
-    # Here the code is an installed package that DVC can't watch, so Snakemake alone decides.
-    yaml = YAML()
-    pipeline = yaml.load(folder / "dvc.yaml")
-    stage = pipeline["stages"]["all"]
-    stage["cmd"] = "snakemake --cores all"
-    stage["deps"].remove("rrm")
-    stage["always_changed"] = True
-    yaml.dump(pipeline, folder / "dvc.yaml")

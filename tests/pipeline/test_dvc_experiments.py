@@ -28,12 +28,13 @@ def test_setting_a_shipped_value_changes_it_and_no_other(study, key):
     assert study.params().file.shared == ()
 
 
-def test_an_experiment_is_warned_of_aliases(study):
+def test_an_experiment_refuses_aliases(study):
     study.replace("  ppo: {agent: ppo}\n", "  ppo: &a {agent: ppo}\n  twin: {<<: *a, group: b}\n")
     line = (study.root / "params.yaml").read_text().split("&a {")[0].count("\n") + 1
     study.replace("group: b", "group: ablations")
     command = ("snakemake", "-n", "--config", "groups=memories")
-    assert f"params.yaml has on lines {line}." in study.run(*command, DVC_EXP_NAME="trial")
+    told = study.run(*command, status=2, DVC_EXP_NAME="trial")
+    assert f"params.yaml has on lines {line}." in told
 
 
 def test_a_temporary_experiment_runs_its_own_copy_of_the_code(tmp_path):
