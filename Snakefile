@@ -37,7 +37,7 @@ rule publish:
     message:
         "Writing the published report"
     shell:
-        "{params.job:q} publish {params.plan:q} > {log:q} 2>&1"
+        "{params.job:q} publish {params.plan:q} 2> {log:q}"
 
 
 include: "workflow/rules/rounds.smk"

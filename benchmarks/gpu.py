@@ -5,20 +5,17 @@ between two sets of weights, over the distance that training moved them.
 """
 
 import argparse
-import math
 import os
 import sys
-import tempfile
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from unittest import mock
 
 import numpy as np
 
 from benchmarks.cells import iterations_to_learn
+from benchmarks.leads import DETERMINISTIC, FLAGS, Timing
 from benchmarks.timing import Row, print_table
 from rrm.config import params
 from rrm.config.run import RunConfig
@@ -31,128 +28,59 @@ METHODS = [
     *("ppo", "rnd-tru", "ppo-icm", "ppo-e3b", "ppo-noveld", "ppo-trail", "ppo-oracle"),
     *("sac-placebo", "sac-tru", "q-adaptive"),
 ]
-# These price Figure 4: each agent's history bonus, on vectors and on images.
-PRICED = [(task, method) for task in ("clock", "my-way-home") for method in ("rnd-tru", "sac-tru")]
+TIMED = ("rnd-tru", "sac-tru")  # each agent's history bonus
 IMAGES = ("pointmaze", "my-way-home")
 TOLERANCE = 0.25  # rounding changes a few sampled actions, and with them a part of each update
-SECONDS = 1.0  # of each timing
+CHECKED_WIDTH = 4
+PRICED_WIDTH = 5  # the seeds of a first stage
 
 
-class Bench:
-    """One config's programs on one device. They compile side by side, in `pool`."""
-
-    def __init__(self, config: RunConfig, device: Any, counts: list[int], pool: Any) -> None:
-        import jax
-
-        from rrm.training.program import Program
-
-        self.config, self.placed = config, lambda: jax.default_device(device)
-        with self.placed():
-            self.program = Program(config)
-            stages = [self.program.init, *map(self.program.side_by_side, counts)]
-            self.ready: list[Future[Any]] = []
-            for stage in stages:
-                _ = stage.traced  # tracing holds Python's lock, and compiling doesn't
-                self.ready.append(pool.submit(self._compile, stage))
-
-    def _compile(self, stage: Any) -> None:
-        with self.placed():
-            _ = stage.compiled
-
-    def engine(self, seeds: int, saved: Path | None = None) -> Any:
-        from rrm.training import storage
-        from rrm.training.lockstep import Lockstep
-        from rrm.training.trainer import Trainer
-
-        trainers = [Trainer(self.config.seeded(seed), self.program) for seed in range(seeds)]
-        for seed, trainer in enumerate(trainers):
-            trainer.start()
-            if saved:
-                storage.load_checkpoint(saved / f"{seed}.npz", trainer, "")
-        return Lockstep(trainers) if seeds > 1 else trainers[0]
-
-    def weights(self, seeds: int, iterations: int, resumed: bool = False) -> np.ndarray:
-        """Seed 0's, beside `seeds` − 1 others. If `resumed`, they come from checkpoints before the
-        last iteration."""
-        import jax
-
-        from rrm.training import storage
-
-        with self.placed(), tempfile.TemporaryDirectory() as folder:
-            engine = self.engine(seeds)
-            for done in range(iterations):
-                if resumed and done == iterations - 1:
-                    engine.hand_back()
-                    for seed, trainer in enumerate(engine.trainers):
-                        storage.save_checkpoint(Path(folder, f"{seed}.npz"), trainer, {"hash": ""})
-                    engine = self.engine(seeds, Path(folder))
-                engine.advance(1)
-            engine.hand_back()
-            found = self.program.weights(engine.trainers[0].state)["agent"]
-        floats = (x for x in map(np.asarray, jax.tree.leaves(found)) if x.dtype.kind == "f")
-        return np.concatenate([x.ravel() for x in floats])
-
-    def steps_a_second(self, seeds: int) -> float:
-        """Over all seeds, once updates have begun."""
-        import jax
-
-        def seconds(iterations: int) -> float:
-            started = time.perf_counter()
-            engine.advance(iterations)
-            jax.block_until_ready(engine.state)
-            return time.perf_counter() - started
-
-        with self.placed():
-            engine = self.engine(seeds)
-            lead = engine.trainers[0]
-            seconds(iterations_to_learn(self.config))
-            iterations, before = math.ceil(SECONDS / seconds(1)), lead.steps
-            spent = seconds(iterations)
-        return seeds * (lead.steps - before) / spent
+def _config(planner: Planner, task: str, method: str) -> RunConfig:
+    """It is so long that no timing meets a point of its curve. Its replays are small."""
+    changes = {"steps": 10**11}
+    if method == "sac-tru":  # a replay's size changes no step's work
+        changes |= {"agent.capacity": 20_000, "bonus.capacity": 20_000}
+    return planner.config(task, method, from_command_line(changes), tuned=False)
 
 
-@dataclass(frozen=True)
-class Case:
-    reference: Bench  # on the CPU
-    tested: Bench
-
-    def gaps(self, seeds: int) -> dict[str, float]:
-        iterations = iterations_to_learn(self.tested.config) + 1
-        first, expected = (self.reference.weights(1, x) for x in (0, iterations))
-        alone, together = (self.tested.weights(x, iterations) for x in (1, seeds))
-        pairs = {
-            "gap to CPU": (alone, expected),
-            "resumed": (self.tested.weights(1, iterations, resumed=True), alone),
-            "under vmap": (together, alone),
-            "resumed under vmap": (self.tested.weights(seeds, iterations, resumed=True), together),
-        }
-        moved = np.linalg.norm(expected - first)
-        return {name: float(np.linalg.norm(a - b) / moved) for name, (a, b) in pairs.items()}
+def _check(reference: Any, tested: Any) -> Row:
+    iterations = iterations_to_learn(tested.config) + 1
+    first, expected = (reference.weights(1, x) for x in (0, iterations))
+    alone, together = (tested.weights(x, iterations) for x in (1, CHECKED_WIDTH))
+    moved = np.linalg.norm(expected - first)
+    gaps = {
+        "gap to CPU": float(np.linalg.norm(alone - expected) / moved),
+        "gap under vmap": float(np.linalg.norm(together - alone) / moved),
+    }
+    exact = tested.repeats(1) and tested.repeats(CHECKED_WIDTH)
+    passed = exact and all(gap <= TOLERANCE for gap in gaps.values())
+    verdict = {"repeats and resumes exactly": exact, "passed": passed}
+    return {"method": tested.config.method} | gaps | verdict
 
 
-def lower_for_cuda(config: RunConfig, seeds: int) -> None:
-    """As far as a GPU's program can be taken without one."""
+def lower_for_cuda(config: RunConfig) -> None:
+    """Take a population's program as far as it can go without a GPU."""
+    import jax
+
+    from rrm.training.lockstep import LaneStages, counters
     from rrm.training.program import Program
 
-    with mock.patch("jax.default_backend", return_value="gpu"):
+    with jax.default_device(None), mock.patch("jax.default_backend", return_value="gpu"):
         program = Program(config)
-        for stage in (program.init, program.side_by_side(seeds)):
+        lanes = LaneStages.of(program, CHECKED_WIDTH, counters(program))
+        for stage in (lanes.init, lanes.chunk):
             stage.traced.lower(lowering_platforms=("cuda",))
 
 
-def _config(planner: Planner, task: str, method: str, **changes: Any) -> RunConfig:
-    """So long that no timing meets a point of its curve."""
-    settings = from_command_line({"steps": 10**11} | changes)
-    return planner.config(task, method, settings, tuned=False)
-
-
-def price(planner: Planner, benches: list[Bench], seeds: int) -> list[Row]:
+def _price(planner: Planner, timed: list[Row]) -> list[Row]:
     rates = {
-        (x.config.agent["name"], x.config.task in IMAGES): x.steps_a_second(seeds) for x in benches
+        ("sac" if x["method"] == "sac-tru" else "ppo", x["task"] in IMAGES): x[str(PRICED_WIDTH)]
+        for x in timed
     }
     hours = dict.fromkeys(rates, 0.0)
     for condition in planner.conditions():
-        if (kind := (condition.config.agent["name"], condition.config.task in IMAGES)) in rates:
+        kind = condition.config.agent["name"], condition.config.task in IMAGES
+        if kind in rates:
             hours[kind] += condition.seeds * condition.config.steps / rates[kind] / 3600
     rows: list[Row] = [
         {"agent": agent, "observations": "images" if images else "vectors"}
@@ -163,40 +91,52 @@ def price(planner: Planner, benches: list[Bench], seeds: int) -> list[Row]:
 
 
 def main(device: str, scale: str, priced: str, seeds: list[int], methods: list[str]) -> int:
-    started, counts = time.monotonic(), sorted({1, *seeds})
+    started, widths = time.monotonic(), sorted({1, *seeds})
+    os.environ["XLA_FLAGS"] = f"{os.environ.get('XLA_FLAGS', '')} {DETERMINISTIC}".strip()
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # the leads' processes share the card
+    chosen = runtime.prepare(device)
+    import jax
+
+    from benchmarks.lanes import Bench
+
     small, large = (
         Planner(params.nearest(), {"scale": x, "groups": "exploration"}) for x in (scale, priced)
     )
     configs = [_config(small, "tmaze" if x.startswith("q-") else "clock", x) for x in methods]
-    # A replay's size changes no step's work.
-    less = {"rnd-tru": {}, "sac-tru": {"agent.capacity": 20_000}}
-    dear = [_config(large, task, method, **less[method]) for task, method in PRICED]
-    job = large.conditions()[0].seeds
-    chosen = runtime.prepare(device)
-    import jax
-
+    timed = [config for config in configs if config.method in TIMED] or configs[:1]
+    dear = [
+        _config(large, task, x) for task in ("clock", "my-way-home") for x in TIMED if x in methods
+    ]
     print(f"JAX {jax.__version__} on {chosen.device_kind}. Compiling.", file=sys.stderr)
+    timings = {lead: Timing(lead, device, timed, widths) for lead in FLAGS}
+    timings["one CPU core"] = Timing("defaults", "cpu", timed, [1])
+    pricing = Timing("defaults", device, dear, [PRICED_WIDTH])
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        cpu = jax.devices("cpu")[0]
-        cases = [Case(Bench(x, cpu, [1], pool), Bench(x, chosen, counts, pool)) for x in configs]
-        benches = [Bench(config, chosen, [job], pool) for config in dear]
-    for bench in (*benches, *(x for case in cases for x in (case.reference, case.tested))):
-        for compiled in bench.ready:
+        pairs, compiling = [], []
+        for config in configs:
+            reference = Bench(config, jax.devices("cpu")[0], [1])
+            tested = Bench(config, chosen, [CHECKED_WIDTH])
+            compiling += reference.compile_in(pool) + tested.compile_in(pool)
+            pairs.append((reference, tested))
+        for compiled in compiling:
             compiled.result()
-    rows = []
-    for case in cases:
-        gaps = case.gaps(counts[1])
-        rates = {f"steps/s, {x} seeds": case.tested.steps_a_second(x) for x in counts}
-        passed = all(gap <= TOLERANCE for gap in gaps.values())
-        rows.append({"method": case.tested.config.method} | gaps | rates | {"passed": passed})
-    print_table(f"{chosen.device_kind}, JAX {jax.__version__}, at {scale} scale on Clock", rows)
-    title = f"Figure 4's first look at {priced} scale, with {job} seeds a job"
-    print_table(title, price(large, benches, job))
-    for config in (*configs, *dear) if device == "cpu" else ():
-        lower_for_cuda(config, counts[1])
-    lowered = " Every program also lowers for CUDA." * (device == "cpu")
+    checks = [_check(*pair) for pair in pairs]
+    about = f"{chosen.device_kind}, JAX {jax.__version__}, at {scale} scale on Clock"
+    print_table(f"Checks, with deterministic operations: {about}", checks)
+
+    for timing in (*timings.values(), pricing):
+        timing.wait_until_compiled()
+    results = {name: timing.results() for name, timing in timings.items()}
+    rates = [{"lead": name} | row for name, rows in results.items() for row in rows]
+    print_table(f"Steps a second, by the runs side by side, beside {os.cpu_count()} cores", rates)
+    title = f"Figure 4's first stage at {priced} scale, with {PRICED_WIDTH} runs a job"
+    print_table(title, _price(large, pricing.results()))
+    for config in configs if device == "cpu" else ():
+        lower_for_cuda(config)
+    lowered = " Every population also lowers for CUDA." * (device == "cpu")
     print(f"\nThis took {(time.monotonic() - started) / 60:.1f} minutes.{lowered}")
-    return int(not all(row["passed"] for row in rows))
+    failed = pricing.process.returncode or not all(results.values())
+    return int(failed or not all(row["passed"] for row in checks))
 
 
 if __name__ == "__main__":
@@ -204,7 +144,7 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="gpu", choices=runtime.DEVICES)
     parser.add_argument("--scale", default="standard", help="of the checks and timings")
     parser.add_argument("--priced", default="paper", help="the scale whose cost is estimated")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[16, 256], help="side by side")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[32, 1024], help="side by side")
     parser.add_argument("--methods", nargs="+", default=METHODS)
     arguments = parser.parse_args()
     if min(arguments.seeds) < 2:

@@ -33,7 +33,7 @@ def measure() -> list[Row]:
         many = ["--config", "groups=exploration", "seeds=42"]
         env = os.environ | {"RRM_CACHE": str(folder / "cache")}
         for label, command in (
-            ("`quick`, tracing every program", plan),
+            ("`quick`, with an empty cache", plan),
             ("`quick`, unchanged", plan),
             ("`quick` with 42 seeds, unchanged", plan + many),
         ):

@@ -13,7 +13,8 @@ from unittest import mock
 from ruamel.yaml import YAML
 
 from rrm import cli
-from rrm.config import params
+from rrm.config import components, params
+from rrm.identity.examine import fixed_settings
 from rrm.identity.identities import Identities
 from rrm.pipeline import jobs
 from rrm.pipeline.goals import goal_of
@@ -38,7 +39,10 @@ def untraced():
 
     def of(self, config):
         task_digest = digest([digest(config.env), False])
-        return Identity(config.seeded(0).model_dump_json(), [], task_digest)
+        fixed = digest(fixed_settings(config))
+        values = list(components.traced_options(config).values())
+        labelled = digest([fixed, config.task, config.method, config.rung])
+        return Identity(labelled, values, task_digest, fixed_settings=fixed)
 
     return mock.patch.multiple(Identities, of=of, task=task, prepare=mock.DEFAULT)
 
@@ -142,10 +146,10 @@ class Study:
     def work(self, target="all", **selection):
         """Train and compute here whatever a first round lacks, and return its plan."""
         path = self.plan_file(target, **selection)
-        plan = rounds.load(path, rounds.Round).plan
-        for batch in plan.batches:
-            if not all((self.root / run.directory / "run.json").exists() for run in batch):
-                self.job("train", path, batch[-1].hash, 0)
+        planned = rounds.load(path, rounds.Round)
+        plan = planned.plan
+        for job in planned.jobs:
+            self.job("train", path, job[-1], 0)
         for item in plan.computations:
             if not (self.root / item.directory / "study.json").exists():
                 self.job("compute", path, item.directory / "study.json")

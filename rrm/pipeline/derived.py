@@ -1,8 +1,10 @@
 """The summary and the report have stable paths, and a stamp that says what they are of."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from rrm.config.claims import load_claims
+from rrm.config.params import template_dir
 from rrm.records import files
 from rrm.records.hashing import HASH_LENGTH, digest
 from rrm.records.plan import ComparisonPlan, Plan
@@ -38,7 +40,8 @@ def stamps(root: Path, plan: Plan) -> tuple[Path, Path]:
     summary = digest([plan.scale, records, seeds, _code("records"), _code("analysis")])
     shown = [plan.verdicts, plan.choices.model_dump(), plan.outdated_choices, plan.questions]
     baselines = plan.comparison and [plan.comparison, _baseline_indexes(plan.comparison)]
-    report = digest([summary, _code("report"), claims, shown, baselines])
+    package = [files.checksum(x) for x in template_dir().glob(str(INDEX))]  # short runs meet these
+    report = digest([summary, _code("report"), claims, shown, baselines, package])
     return SUMMARY / "stamp" / summary, report_page(plan).parent / ".stamp" / report
 
 
@@ -68,6 +71,14 @@ def write_summary(root: Path, plan: Plan) -> None:
     from rrm.analysis import results, summary
 
     summary.write_summary(results.Results(root, plan), root / SUMMARY)
+
+
+def write_first_figure(root: Path, plan: Plan) -> Path:
+    from rrm.analysis.results import Results
+    from rrm.report import first_figure
+
+    results = Results(root, replace(plan, runs=plan.first_figure))
+    return first_figure.write_first_figure(results, root / report_page(plan).parent / "first")
 
 
 def write_report(root: Path, plan: Plan) -> None:

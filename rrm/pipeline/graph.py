@@ -106,7 +106,9 @@ class Graph:
             return 0
         identity = job[0].identity
         on_gpu = found.planned.plan.workers.gpus and identity.uses_gpu
-        at_once = min(len(job), MOST_COPIED_BYTES // max(identity.state_bytes, 1) + 1) if on_gpu else 1
+        at_once = (
+            min(len(job), MOST_COPIED_BYTES // max(identity.state_bytes, 1) + 1) if on_gpu else 1
+        )
         return job_megabytes(identity.state_bytes, identity.least_bytes, at_once)
 
     def run_that_it_reads(self, wildcards: Any) -> list[str]:

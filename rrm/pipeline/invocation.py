@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from rrm.planning.claim_names import check_claims
 from rrm.planning.lint import lint
 from rrm.records import published, rounds
 from rrm.records.files import DamagedError
+from rrm.records.plan import Workers
 from rrm.records.rounds import Goal
 from rrm.records.run import MANIFEST, read_run
 from rrm.records.work import STATE, set_damaged_aside
@@ -47,11 +49,11 @@ def _take_lock() -> None:
 class Invocation(Graph):
     """A dry run writes nothing but the records that `dvc pull` has brought."""
 
-    def __init__(self, config: Mapping[str, Any], dry_run: bool) -> None:
+    def __init__(self, config: Mapping[str, Any], dry_run: bool, workers: Workers) -> None:
         super().__init__()
         runtime.collect_less_garbage()
         jax.config.update("jax_platforms", "cpu")  # the GPUs are for the jobs
-        self.selection, self.dry_run = dict(config), dry_run
+        self.selection, self.dry_run, self.workers = dict(config), dry_run, workers
         self.params = params_file.load(self.root / "params.yaml")
         self._refuse_aliases_in_experiments()
         lint(self.params)
@@ -113,6 +115,7 @@ class Invocation(Graph):
         self._target = target
         if target != "all":
             self.goal = goal_of(target, self.params, self.selection, self._identities)
+        self.goal = replace(self.goal, plan=replace(self.goal.plan, workers=self.workers))
         dvc_copy.take_missing(possible_records(self.root, self.goal))
         damaged = self._set_damaged_aside()
         first = RoundGraph(self.goal.round_path(0), next_round(self.root, self.goal))

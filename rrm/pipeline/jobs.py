@@ -177,7 +177,18 @@ def publish(goal_file: str) -> None:
 
 JOBS: dict[str, Callable[..., None]] = {
     job.__name__: job
-    for job in (train, ended, retrain, compute, derive, first_figure, next_round, choose, store, publish)
+    for job in (
+        train,
+        ended,
+        retrain,
+        compute,
+        derive,
+        first_figure,
+        next_round,
+        choose,
+        store,
+        publish,
+    )
 }
 
 

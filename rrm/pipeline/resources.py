@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from rrm.records.plan import Workers
+
 # Slurm's names for a whole card, and for its two kinds of share of one.
 _GPU_GRES = r"(gpu|shard|mps)\b"
 _GPU_OPTION = rf"--gpus|(^|[\s'\"])-G|gres[/:]{_GPU_GRES}"  # those that the executor lets through
@@ -13,6 +15,23 @@ def gpu_asked(resources: Any) -> int:
     named = any(resources.get(key) for key in ("gpu", "gpu_model", "nvidia_gpu"))
     gres, extra = (str(resources.get(key)) for key in ("gres", "slurm_extra"))
     return int(bool(named or re.match(_GPU_GRES, gres) or re.search(_GPU_OPTION, extra)))
+
+
+def workers_of(workflow: Any) -> Workers:
+    """Count the training jobs that can run at once.
+
+    A resource that is a function may ask for a GPU. Unless `--resources gpu=N` counts the GPUs, a
+    population stays whole, since only many runs fill a card.
+    """
+    settings = workflow.resource_settings
+    given = {
+        name: name if resource.is_evaluable() else resource.value
+        for resources in (settings.default_resources, settings.overwrite_resources.get("train"))
+        for name, resource in (resources or {}).items()
+    }
+    gpus = settings.resources.get("gpu")
+    cores = settings.cores if workflow.local_exec else settings.nodes
+    return Workers(cores or 1, gpu_asked(given) * (gpus.value if gpus else 1))
 
 
 def megabytes_asked(resources: Any) -> int:

@@ -55,7 +55,9 @@ def _first_figure(root: Path, goal: Goal) -> dict[str, list[str]]:
     runs = manifests(plan.first_figure)
     if len(runs) == len(plan.runs) or all((root / manifest).exists() for manifest in runs):
         return {}
-    of_task = [x for x in plan.computations if x.name == TASK and x.subject["task"] == plan.first_env]
+    of_task = [
+        x for x in plan.computations if x.name == TASK and x.subject["task"] == plan.first_env
+    ]
     sources = records_of(Plan(plan.scale, plan.first_figure, of_task))
     return {str(goal.path.with_name("first-figure")): sources}
 

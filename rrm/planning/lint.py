@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 
 from rrm.config import components, registry
 from rrm.config.errors import OptionError, suggestion
-from rrm.config.params import ALL_GROUPS, Layer, Params
+from rrm.config.params import ALL_GROUPS, Layer, Params, load, template_dir
 from rrm.config.run import KINDS, Section, without_parts
 from rrm.config.settings import Setting, leaves, row_settings
 from rrm.planning.layers import named
@@ -67,6 +67,12 @@ def _check_labels(params: Params) -> None:
             _require(params, at, "group", group, [*params.groups, ALL_GROUPS])
         for task in scale.envs:
             _require(params, f"scales.{name}.envs.{task}", "env", task, params.task_names)
+        if scale.first_env:
+            _require(params, f"scales.{name}.first_env", "env", scale.first_env, params.task_names)
+        for method in set(scale.except_methods or []) - values.methods.keys():
+            # A study may delete one of the package's rows, and leave it in this list.
+            rows = [*values.methods, *load(template_dir() / "params.yaml").values.methods]
+            _require(params, f"scales.{name}.except_methods", "method", method, rows)
     parts = [*registry.BUILT_IN["agent"], *registry.BUILT_IN["bonus"], "bonus"]
     for name in values.tuning:
         _require(params, f"tuning.{name}", "agent or bonus", name.rpartition("/")[2], parts)

@@ -11,7 +11,7 @@ from rrm.config.params import EXPLORATION, template_dir
 from rrm.records import published
 from rrm.records.run import Run
 from rrm.report import plots
-from rrm.report.document import Chapter
+from rrm.report.document import Chapter, Source
 from rrm.report.exploration import by_method, last_rungs, titled
 
 METRIC = "discounted_return"
@@ -82,6 +82,6 @@ def write(chapter: Chapter, results: Results) -> None:
         "published seeds. A score is the mean over these runs' steps, from 0 for a random policy "
         "to 1 for the best."
     )
-    sources = [*conditions, *(runs[0].directory for _, runs in pairs)]
+    sources: list[Source] = [*conditions, *(runs[0].directory for _, runs in pairs)]
     chapter.figure(figure, "against-published", caption, sources)
     chapter.table(table, "against-published", "Each run's score.", folded=True)

@@ -24,6 +24,7 @@ from rrm.report import (
     ablations,
     about,
     across_tasks,
+    against_published,
     bonuses,
     comparison,
     computed,
@@ -43,6 +44,7 @@ from rrm.report.markdown import escape_markdown
 
 Entry = tuple[str, str, Callable[[Chapter, Any], None]]  # an anchor, a title and a writer
 FINDINGS: list[Entry] = [
+    ("against-published", "Against the published runs", against_published.write),
     ("idea", "The idea", idea.write),
     ("findings", "Findings", findings.write),
     ("methods", "The methods", idea.write_methods),

@@ -98,4 +98,4 @@ class Lockstep(Engine):
             vars(trainer).pop("state", None)  # or the host would hold the last copy too
         leaves, structure = jax.tree.flatten(jax.tree.map(np.array, self.state))
         for lane, trainer in enumerate(self.trainers):
-            trainer.state = structure.unflatten([x[lane] for x in leaves])
+            trainer.state = jax.tree.unflatten(structure, [x[lane] for x in leaves])

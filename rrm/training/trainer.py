@@ -49,9 +49,7 @@ class Engine:
         lead = next(iter(live.values()))
         due = lead.until_flush()
         counts = np.array([min(most, due), lead.iterations], np.int32)
-        self.state, visited, finite = self.chunk.compiled(
-            self.traced_values, self.state, *counts
-        )
+        self.state, visited, finite = self.chunk.compiled(self.traced_values, self.state, *counts)
         for trainer in live.values():
             trainer.progress.iteration += min(most, due)
         if most >= due:

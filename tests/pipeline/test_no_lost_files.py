@@ -13,7 +13,7 @@ from rrm.identity.identities import Identities
 from rrm.pipeline import derived
 from rrm.pipeline.invocation import Invocation
 from rrm.records import files, published
-from rrm.records.plan import run_directory
+from rrm.records.plan import Workers, run_directory
 from rrm.records.run import read_run
 from tests.baselines_on_disk import publish_scores
 from tests.records_on_disk import write_flat
@@ -138,7 +138,7 @@ def test_a_damaged_published_condition_is_named_set_aside_and_made_again(study, 
     with pytest.raises(files.DamagedError, match=r"damaged: .*cell.json.*`snakemake publish`"):
         rrm.load_results(folder)
     with untraced(), mock.patch("rrm.pipeline.invocation._take_lock"):
-        planned = Invocation(ONE_METHOD, dry_run=False).round("publish", 0).planned
+        planned = Invocation(ONE_METHOD, False, Workers()).round("publish", 0).planned
     assert "Damaged record" in capsys.readouterr().err
     assert [x.read_text() for x in study.root.glob(".rrm/damaged/*/cell.json")] == [damaged]
     assert str(manifest.relative_to(study.root)) in planned.products

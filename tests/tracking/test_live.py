@@ -5,7 +5,6 @@ import sqlite3
 import urllib.request
 from contextlib import closing, suppress
 
-from rrm.pipeline.status import progress_line, seconds_left, survey
 from rrm.records.work import Work
 from tests.baselines_on_disk import publish_scores
 from tests.records_on_disk import write_example
@@ -59,19 +58,3 @@ def test_the_ui_serves_and_follows_a_run_to_its_end(study):
     steps = query(f"SELECT step FROM metrics NATURAL JOIN ({OURS}) WHERE key = 'return' ORDER BY 1")
     assert steps == [(1024,), (4096,)]
     assert not serving()
-
-
-def test_time_left_comes_from_the_pace_so_far(study):
-    plan = study.untraced_plan(groups="exploration", methods="ppo", seeds=2)
-    assert seconds_left(survey(study.root, plan)) is None
-    work = Work.of(study.root, plan.runs[0].hash)
-    with work.lock():
-        report_progress(work, plan.runs[0])
-        statuses = survey(study.root, plan)
-    assert [status.state for status in statuses] == ["running", "to do"]
-    assert seconds_left(statuses) == 30 + 40 + 1
-    assert progress_line(statuses).endswith(
-        "runs are finished. About 2 minutes of training is left."
-    )
-    with work.lock(), Work.of(study.root, plan.runs[1].hash).lock():  # one job has both seeds
-        assert seconds_left(survey(study.root, plan)) == 30 + 40

@@ -7,7 +7,7 @@ from rrm.core.first_visits import first_visits, no_visits
 from rrm.core.types import at_time
 from rrm.envs.batch import Facts
 from rrm.training.program import Program
-from rrm.training.progress import Progress
+from rrm.training.progress import Progress, flushes
 from rrm.training.sums import BEGUN, means
 from rrm.training.tally import Tally
 from tests.builders import TINY_AGENTS, computed, make_config, sequence_of
@@ -60,7 +60,7 @@ def progress_of(start, reward, length):
     for first in range(0, len(start), length):
         rollout = jax.tree.map(lambda x, at=first: np.asarray(x)[at : at + length], data)
         tally, sums = add(tally, *rollout, np.zeros(start.shape[1]))
-        progress.add(jax.device_get(sums))
+        progress.add(flushes({name: np.asarray(x)[None] for name, x in sums.items()})[0])
         progress.close_point((first + length) * start.shape[1], {})
     assert sum(point["sums"][BEGUN] for point in progress.points) == start.sum()
     return progress

@@ -3,14 +3,14 @@ from pathlib import Path
 
 from rrm.pipeline.failures import exit_on_errors
 from rrm.pipeline.graph import JOB, Graph
-from rrm.pipeline.resources import gpu_asked, megabytes_asked
+from rrm.pipeline.resources import gpu_asked, megabytes_asked, workers_of
 
 if workflow.is_main_process:
     from rrm.pipeline import hooks
     from rrm.pipeline.invocation import Invocation
 
     with exit_on_errors():
-        graph = Invocation(config, workflow.output_settings.dryrun)
+        graph = Invocation(config, workflow.output_settings.dryrun, workers_of(workflow))
 else:  # a cluster's job, which plans nothing
     graph = Graph()
 

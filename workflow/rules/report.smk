@@ -26,7 +26,7 @@ rule report:
         ancient(records_of_all),
         graph.unless_stamped(graph.report_stamp),
     output:
-        graph.page,
+        update(graph.page),  # or Snakemake would delete a page that the user has edited
         stamp=graph.report_stamp,
     log:
         ".rrm/logs/report.log",
@@ -39,7 +39,7 @@ rule report:
     message:
         "Writing the report"
     shell:
-        "{params.job:q} derive {params.plan:q} {output.stamp:q} > {log:q} 2>&1"
+        "{params.job:q} derive {params.plan:q} {output.stamp:q} 2> {log:q}"
 
 
 rule first_figure:
