@@ -58,8 +58,8 @@ def _check(reference: Any, tested: Any) -> Row:
     return {"method": tested.config.method} | gaps | verdict
 
 
-def lower_for_cuda(config: RunConfig) -> None:
-    """Take a population's program as far as it can go without a GPU."""
+def lower_for_cuda(config: RunConfig) -> str:
+    """Take a population's program as far as it can go without a GPU, and return its text."""
     import jax
 
     from rrm.training.lockstep import LaneStages, counters
@@ -68,8 +68,8 @@ def lower_for_cuda(config: RunConfig) -> None:
     with jax.default_device(None), mock.patch("jax.default_backend", return_value="gpu"):
         program = Program(config)
         lanes = LaneStages.of(program, CHECKED_WIDTH, counters(program))
-        for stage in (lanes.init, lanes.chunk):
-            stage.traced.lower(lowering_platforms=("cuda",))
+        stages = (lanes.init, lanes.chunk)
+        return "".join(x.traced.lower(lowering_platforms=("cuda",)).as_text() for x in stages)
 
 
 def _price(planner: Planner, timed: list[Row]) -> list[Row]:

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 from dataclasses import replace
-from unittest import mock
 
 import jax
 import pandas as pd
@@ -14,6 +13,7 @@ from benchmarks.gpu import lower_for_cuda
 from rrm.config import components
 from rrm.pipeline.populations import jobs_of, priorities
 from rrm.pipeline.single import configure
+from rrm.records.files import read_arrays
 from rrm.records.plan import Workers
 from rrm.records.rounds import Round, load
 from rrm.training import population
@@ -22,8 +22,6 @@ from rrm.training.parts import build
 from rrm.training.state import by_name
 from tests.processes import trace_once
 from tests.studies_on_disk import Study, untraced, wait_for
-
-LOWER = jax.stages.Traced.lower
 
 
 def sweep(study, method, rates=(1e-3, 3e-3, 1e30), **selection):
@@ -88,17 +86,26 @@ def test_a_killed_population_resumes_every_run_exactly(study, tmp_path, vmap):
     unbroken.job(*job, RRM_VMAP=vmap)
     command = ("python", "-m", "rrm.pipeline.jobs", *job)
     process = study.start(*command, RRM_VMAP=vmap, RRM_CHECKPOINT_SECONDS="0")
-    # In turn, the first run is finished and the second has begun.
-    wait_for(lambda: len(study.runs() + list(study.root.glob(".rrm/work/*/checkpoint.npz"))) == 2)
-    wait_for(lambda: (study.root / ".rrm/work" / job[2] / "checkpoint.npz").exists())
-    os.killpg(process.pid, signal.SIGKILL)
+    paths = [
+        study.root / ".rrm/work" / run / "checkpoint.npz" for run in load(job[1], Round).jobs[0]
+    ]
+
+    def caught_between_checkpoints():
+        """In turn, the first run is finished by then."""
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        iterations = {int(read_arrays(x)["iteration"]) for x in paths if x.exists()}
+        if paths[-1].exists() and len(iterations) == 1:
+            return True
+        process.send_signal(signal.SIGCONT)
+        return False
+
+    wait_for(caught_between_checkpoints)
+    process.kill()
     process.communicate()
     study.job(*job, RRM_VMAP=vmap)
     assert sum(record["resumed"] for record in records(study)) == 1 + int(vmap)
-    for ours, whole in zip(study.runs(), unbroken.runs(), strict=True):
-        curves = (pd.read_csv(run / "curve.csv") for run in (ours, whole))
-        # A kill between two lanes' checkpoints leaves each to go on alone, which rounds otherwise.
-        pd.testing.assert_frame_equal(*curves, rtol=1e-2 * int(vmap), atol=1e-4 * int(vmap))
+    assert stored(study, "curve.csv", "weights.npz") == stored(unbroken, "curve.csv", "weights.npz")
 
 
 def test_runs_that_dont_fit_side_by_side_take_equal_turns(study, monkeypatch):
@@ -165,6 +172,6 @@ def test_populations_finish_in_order_and_each_compiles_early(study):
     ("task", "method"), [("clock", "rnd-tru"), ("my-way-home", "sac-tru"), ("tmaze", "q-adaptive")]
 )
 def test_each_agents_population_lowers_for_cuda(study, task, method):
-    with mock.patch.object(jax.stages.Traced, "lower", autospec=True, side_effect=LOWER) as lower:
-        lower_for_cuda(configure(task, method))
-    assert [call.kwargs for call in lower.call_args_list] == [{"lowering_platforms": ("cuda",)}] * 2
+    program = lower_for_cuda(configure(task, method))
+    assert "stablehlo.while" in program
+    assert "lapack" not in program  # which only a CPU has
