@@ -45,9 +45,13 @@ GresTypes=gpu,shard,mps
 NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000 Gres=gpu:2,shard:2,mps:100
 PartitionName=main Nodes=ALL Default=YES State=UP
 CONFIG
-# Copies of /dev/null stand in for two cards.
+# Copies of /dev/null stand in for two cards. Slurm may not name a shard's, so a job looks for it.
 mknod "$work/card0" c 1 3
 mknod "$work/card1" c 1 3
+mkdir "$work/bin"
+printf '#!/bin/sh\necho GPU-0, stand-in\n' >"$work/bin/nvidia-smi"
+chmod +x "$work/bin/nvidia-smi"
+PATH="$work/bin:$PATH"
 cat >/etc/slurm/gres.conf <<CONFIG
 Name=gpu File=$work/card[0-1]
 Name=shard Count=2 File=$work/card0

@@ -68,15 +68,21 @@ def _visible() -> dict[str, list[str]]:
     return {name: meanings(name) for name in listed}
 
 
+def _is_shared() -> bool:
+    """Return whether this job has a shard of a card, or a share of one through MPS."""
+    return bool({"SLURM_SHARDS_ON_NODE", "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"} & os.environ.keys())
+
+
 def _choices() -> dict[str, list[str]]:
     """Return the names to choose from, each with the locks that it takes."""
     listed, job = _listed(), os.environ.get("SLURM_JOB_ID")
-    if not job or listed is None:
+    if not job or (listed is None and not _is_shared()):
         return _visible()
     # Slurm keeps its jobs apart, or has them share a card on purpose. It may call the first GPU
     # of every job, and of every step that has its own, 0.
     step = "SLURM_STEP_GPUS" in os.environ and os.environ.get("SLURM_STEP_ID")
-    return {name: [f"{job} {step} {name}"] for name in listed}
+    names = _visible() if listed is None else listed  # Slurm may not name a shard's card
+    return {name: [f"{job} {step} {name}"] for name in names}
 
 
 def claim_gpu() -> str:
@@ -106,6 +112,5 @@ def claim_gpu() -> str:
 def take_gpu() -> None:
     """Have JAX, which is yet to be imported, use one GPU."""
     os.environ["CUDA_VISIBLE_DEVICES"] = claim_gpu()
-    if {"SLURM_SHARDS_ON_NODE", "CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"} & os.environ.keys():
-        # Other jobs share the card, so JAX may not take its whole pool at the start.
+    if _is_shared():  # JAX would take its whole pool at the start
         os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")

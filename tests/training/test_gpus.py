@@ -96,6 +96,7 @@ def test_a_job_with_a_share_of_a_card_leaves_memory_for_the_others(machine, shar
     job = machine(ONE)
     assert job("0", SLURM_JOB_ID="7", **{share: "1"}) == "0"
     assert job.env["XLA_PYTHON_CLIENT_PREALLOCATE"] == "false"
+    assert [job(None, SLURM_JOB_ID=n, **{share: "1"}) for n in "89"] == ["GPU-aa11"] * 2
 
 
 @pytest.mark.parametrize("slurm", [{}, {"SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "3,5"}])
