@@ -29,9 +29,8 @@ def workers_of(workflow: Any) -> Workers:
         for resources in (settings.default_resources, settings.overwrite_resources.get("train"))
         for name, resource in (resources or {}).items()
     }
-    gpus = settings.resources.get("gpu")
-    cores = settings.cores if workflow.local_exec else settings.nodes
-    return Workers(cores or 1, gpu_asked(given) * (gpus.value if gpus else 1))
+    gpus = settings.resources.get("gpu").value or 1
+    return Workers(settings.nodes or settings.cores or 1, gpu_asked(given) * gpus)
 
 
 def megabytes_asked(resources: Any) -> int:

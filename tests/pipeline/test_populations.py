@@ -175,3 +175,19 @@ def test_each_agents_population_lowers_for_cuda(study, task, method):
     program = lower_for_cuda(configure(task, method))
     assert "stablehlo.while" in program
     assert "lapack" not in program  # which only a CPU has
+
+
+@pytest.mark.parametrize(
+    ("arguments", "workers"),
+    [
+        ("--cores 3", Workers(3)),
+        ("--cores 3 --profile profiles/gpu", Workers(3, 1)),
+        ("--cores 3 --profile profiles/gpu --resources gpu=2", Workers(3, 2)),
+        ("--profile profiles/slurm --set-resources train:gres=shard:1", Workers(100, 1)),
+        ("--profile profiles/slurm", Workers(100)),
+    ],
+)
+def test_the_workers_are_those_of_snakemakes_arguments(study, arguments, workers):
+    snakefile = "from rrm.pipeline.resources import workers_of\nprint(workers_of(workflow))\n"
+    study.write("Snakefile", f"{snakefile}rule train:\n    shell: 'true'\n")
+    assert str(workers) in study.run("snakemake", "--dry-run", *arguments.split())
