@@ -37,6 +37,7 @@ def tracing_here():
     with (
         mock.patch("rrm.identity.identities.answer_all", processes.answer_here),
         mock.patch("rrm.identity.examine.trace_program", processes.trace_once),
+        mock.patch("rrm.config.yaml_file.load", processes.parse_once),
     ):
         yield
 

@@ -1,19 +1,33 @@
 """Lets one process stand in for several, since each new one takes seconds to import JAX."""
 
+import copy
 import importlib
 import sys
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
 import jax
 
-from rrm.config import registry
+from rrm.config import registry, yaml_file
 from rrm.identity import declared
 from rrm.identity.fingerprint import trace_program
 
 _traced = {}
+_parsed = {}
+_load_yaml = yaml_file.load
+
+
+def parse_once(path, prose=()):
+    """Most tests read the same params.yaml several times, at a fifth of a second each."""
+    if not path.is_file():
+        return _load_yaml(path, prose)
+    key = path.read_bytes(), prose
+    if key not in _parsed:
+        _parsed[key] = _load_yaml(path, prose)
+    return replace(_parsed[key], path=path, data=copy.deepcopy(_parsed[key].data))
 
 
 def trace_once(config):

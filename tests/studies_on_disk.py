@@ -25,7 +25,7 @@ from rrm.planning.lint import lint
 from rrm.records import rounds
 from rrm.records.hashing import digest
 from rrm.records.plan import Identity
-from tests.processes import close_stores, forget_own_code
+from tests.processes import close_stores, forget_own_code, parse_once
 
 CHECKOUT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -86,7 +86,7 @@ class Study:
     def set(self, path, value):
         yaml = YAML(typ="safe", pure=True)
         yaml.representer.sort_base_mapping_type_on_output = False
-        data = node = yaml.load(self.root / "params.yaml")
+        data = node = parse_once(self.root / "params.yaml").data
         *parents, last = path.split("/")
         for key in parents:
             node = node.setdefault(key, {})

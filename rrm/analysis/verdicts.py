@@ -132,13 +132,16 @@ def _compared(
     for task, samples in by_task.items():
         findings = {}
         sources = {}
+        has_results = False
         for label, finding, conditions in _comparisons(results, rule, task, rung, samples, family):
+            withheld_from_runs = finding.outcome == NOT_JUDGED and any(x.runs for x in conditions)
+            has_results |= finding.seeds > 0 or withheld_from_runs
             if not results.plan.verdicts:
                 finding = replace(finding, outcome=NOT_JUDGED, note="this scale is too small")
             findings[label] = finding
             sources[label] = conditions
         behind = [condition for conditions in sources.values() for condition in conditions]
-        if not any(x.seeds for x in findings.values()) and not any(x.runs for x in behind):
+        if not has_results:
             yield Verdict(name, claim, task, NO_DATA)
             continue
         worst = noting_divergence(deciding(list(findings.values()), rule.relation), behind)

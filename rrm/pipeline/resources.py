@@ -20,14 +20,15 @@ def gpu_asked(resources: Any) -> int:
 def workers_of(workflow: Any) -> Workers:
     """Count the training jobs that can run at once.
 
-    A resource that is a function may ask for a GPU. Unless `--resources gpu=N` counts the GPUs, a
+    Any expression for `gpu` counts as asking for one. Unless `--resources gpu=N` counts the GPUs, a
     population stays whole, since only many runs fill a card.
     """
     settings = workflow.resource_settings
     given = {
-        name: name if resource.is_evaluable() else resource.value
+        name: str(resource.raw).strip("'\"")
         for resources in (settings.default_resources, settings.overwrite_resources.get("train"))
         for name, resource in (resources or {}).items()
+        if resource.raw not in (None, 0, "0")
     }
     gpus = settings.resources.get("gpu").value or 1
     return Workers(settings.nodes or settings.cores or 1, gpu_asked(given) * gpus)

@@ -80,9 +80,9 @@ def test_the_predictor_does_not_start_as_the_frozen_gru():
 @pytest.mark.parametrize(
     ("memory", "options"),
     [
-        ("fc", {"replayed": True}),
-        ("tru", {"replayed": True}),
-        ("tru", {"replayed": True, "memory_as": "input"}),
+        ("fc", {"replayed": True, "prioritised": False}),
+        ("tru", {"replayed": True, "prioritised": False}),
+        ("tru", {"replayed": True, "prioritised": False, "memory_as": "input"}),
         ("gru", {"capacity": 170, "batch": 170, "learning_rate": 1e-3}),
     ],
 )

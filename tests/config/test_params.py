@@ -229,13 +229,14 @@ def test_a_bad_selection_is_refused(selection, message):
 
 
 @pytest.mark.parametrize(
-    ("scale", "seeds", "rungs"), [("quick", 2, 4), ("standard", 5, 10), ("paper", 5, 10)]
+    ("scale", "seeds", "rungs", "rows"),
+    [("quick", 1, 4, 12), ("standard", 5, 10, 18), ("paper", 5, 10, 18)],
 )
-def test_each_scale_has_all_of_figure_4(scale, seeds, rungs):
+def test_each_scale_has_all_of_figure_4(scale, seeds, rungs, rows):
     conditions = Planner(params.load(CHECKOUT / "params.yaml"), {"scale": scale}).conditions()
     assert [condition.seeds for condition in conditions if condition.group == "exploration"] == [
         seeds
-    ] * rungs * 18
+    ] * rungs * rows
     full = [
         condition.config for condition in conditions if condition.config.method.endswith("-full")
     ]

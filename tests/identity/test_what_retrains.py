@@ -49,7 +49,6 @@ def test_harmless_edits_retrain_nothing_and_recompute_nothing(code):
         ("agents/q_learning.py", "scan(learn,", "scan(study,"),
         # A moved file.
         ("config/registry.py", "rrm.memories.tru", "rrm.memories.tangent"),
-        ("testing/checks.py", "rrm.memories.tru", "rrm.memories.tangent"),
         ("memories/__init__.py", "rrm.memories.tru", "rrm.memories.tangent"),
         ("computations/memories.py", "rrm.memories.tru", "rrm.memories.tangent"),
     ]:

@@ -43,7 +43,7 @@ def test_a_newer_format_asks_for_an_upgrade_and_is_not_called_damaged(directory)
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):
     files.write_bytes(tmp_path / "file", b"old")
-    with pytest.raises(OSError, match="full"), files.replacing(tmp_path / "file") as file:
+    with pytest.raises(OSError, match=r"full: .*/file"), files.replacing(tmp_path / "file") as file:
         file.write(b"new")
-        raise OSError("full")
+        raise OSError(28, "full")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
