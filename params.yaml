@@ -332,13 +332,13 @@ scales:
       # These runs are too short to repay a longer compilation.
       ppo: {optimise: light}
       sac: {optimise: light}
-      q: {steps: 2e6}
+      q: {steps: 2e6, optimise: light}
     # Most steps go to the mazes, where bonuses matter soonest.
     envs:
-      clock: {ppo: {steps: 1.5e6}, sac: {steps: 3e5}}
-      rocksample: {ppo: {steps: 3e5}, sac: {steps: 1.5e5}}
-      pointmaze: {ppo: {steps: 6e5}, sac: {steps: 6e5}}
-      my-way-home: {sac: {steps: 8e5}}
+      clock: {ppo: {steps: 1e6}, sac: {steps: 1e5}}
+      rocksample: {ppo: {steps: 2e5}, sac: {steps: 3e4}}
+      pointmaze: {ppo: {steps: 3e5}, sac: {steps: 5e5}}
+      my-way-home: {sac: {steps: 6e5}}
       tmaze: {ppo: {steps: 1e5}}
     # Of a group that it names, a scale has only these panels. Each key replaces the panel's own.
     panels:

@@ -1,6 +1,5 @@
 """Copies records into results/published/, and builds report/published/ from there."""
 
-import os
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -52,8 +51,6 @@ def rebuild_report(root: Path) -> Path:
     from rrm.report.page import write_report  # late: storing needs no Matplotlib
 
     results = Published(root)
-    # More would only wait for the longest chapter, and a small report for their start.
-    processes = min(os.cpu_count() or 1, 4) if len(results.runs) > 100 else 1
     with files.naming(root / published.PUBLISHED_REPORT):
-        write_report(results, root / published.PUBLISHED_REPORT, processes)
+        write_report(results, root / published.PUBLISHED_REPORT)
     return root / published.PUBLISHED_REPORT / "index.html"

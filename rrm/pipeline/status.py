@@ -92,9 +92,11 @@ def seconds_left(root: Path, plan: Plan, statuses: list[RunStatus]) -> float | N
     timed = [status for status in statuses if status.steps]
     left = [status for status in statuses if not status.is_finished]
     priced = not plan.workers.gpus and all(cost.has_published_size(x.run.config) for x in left)
-    if not (timed or priced):
+    # A run's first moments are no guide to its pace.
+    steady = (x for x in timed if x.is_finished or x.train_seconds >= 1)
+    paces = [(x.run, x.train_seconds / x.steps / cost.pace(x.run.config)) for x in steady]
+    if not (paces or priced):
         return None
-    paces = [(x.run, x.train_seconds / x.steps / cost.pace(x.run.config)) for x in timed]
     slowness = _of_most_similar(paces, 1.0)
     begun = groupby(lambda status: status.run.program, timed)
     start_ups = [(own[0].run, max(x.compile_seconds for x in own)) for own in begun.values()]

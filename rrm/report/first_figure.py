@@ -13,6 +13,8 @@ def write_first_figure(results: Results, folder: Path) -> Path:
     conditions = results.conditions
     figure = curves_figure(results, conditions, "discounted_return", "discounted return")
     figure.set_size_inches(6, 3.6)
+    seeds = min(condition.planned for condition in conditions)
+    figure.suptitle(f"Seeds a method: {seeds}. Seeds differ widely, so this ranks nothing.", size=9)
     with TemporaryDirectory() as draft:
         Chapter(Path(draft), "", "", results.root).figure(figure, "curves", "", conditions)
         install(Path(draft), folder, results.root)

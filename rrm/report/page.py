@@ -1,6 +1,7 @@
 """The report is one page that works offline, with its figures and tables as files."""
 
 import base64
+import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -112,8 +113,10 @@ def _chapters(results: Results, folder: Path, processes: int) -> list[Chapter]:
         return list(pool.map(partial(_chapter_in_worker, folder), entries))
 
 
-def write_report(results: Results, folder: Path, processes: int = 1) -> None:
+def write_report(results: Results, folder: Path) -> None:
     """The folder stays as it is until the new report is whole."""
+    # More would only wait for the longest chapter, and a small report for their start.
+    processes = min(os.cpu_count() or 1, 4) if len(results.conditions) > 40 else 1
     with TemporaryDirectory() as draft:
         _write_draft(results, Path(draft), processes)
         install(Path(draft), folder, results.root)

@@ -53,6 +53,9 @@ def test_time_left_is_the_published_pace_corrected_by_the_runs_so_far(study, mon
         return seconds_left(study.root, plan, survey(study.root, plan)) - cost.CLOSING_SECONDS
 
     assert left() == pytest.approx((2 * 100 + 2 * 300 + 2 * cost.START_UP_SECONDS) / 2)
+    first_moments = {"steps": 10, "train_seconds": 0.1, "compile_seconds": cost.START_UP_SECONDS}
+    Work.of(study.root, plan.runs[0].hash).report(first_moments)
+    assert left() == pytest.approx((2 * 100 + 2 * 300 + cost.START_UP_SECONDS) / 2, abs=0.01)
     # The first run is half done at twice the published time, after 8 seconds of getting ready.
     progress = {"steps": 500_000, "train_seconds": 100, "compile_seconds": 8}
     Work.of(study.root, plan.runs[0].hash).report(progress)
