@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rrm.analysis.curves import binned
+from rrm.analysis.curves import BINS, binned
 from rrm.analysis.measures import bounds_of
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.scores import normalised
@@ -42,7 +42,8 @@ def _published_seeds(results: Results) -> list[tuple[Condition, list[Run]]]:
         scored = len(normalised(results, [condition], "area"))
         if scored and folder and (package / folder).exists():
             runs = published.read_condition(package / folder)
-            if condition.config.steps <= runs[0].config.steps:
+            # A published curve says nothing of a part of its first stretch.
+            if runs[0].config.steps / BINS <= condition.config.steps <= runs[0].config.steps:
                 pairs.append((condition, runs))
     return pairs
 
@@ -75,7 +76,8 @@ def write(chapter: Chapter, results: Results) -> None:
         f"{within} of these {len(table)} runs score within the range of the published seeds over "
         f"the same steps. Of as many further published seeds, about {expected:.0f} would. A short "
         "run goes through its schedules sooner, so it is not quite the start of a long one. "
-        f"The verdicts are in {published.PUBLISHED_REPORT}, which rests on more and longer runs."
+        f"The verdicts are in {published.PUBLISHED_REPORT}, which rests on more and longer runs. "
+        "A run that is shorter than a published curve's first point is left out."
     )
     caption = (
         "Do these runs agree with the published ones? Dots are these runs, and grey marks the "
