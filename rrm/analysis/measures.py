@@ -34,17 +34,13 @@ def greedy(run: Run) -> float:
 
 
 def greedy_shares(run: Run) -> dict[int, float]:
-    """Return the greedy policy's score as a share of the optimum, by maze length.
-
-    A diverged run has no policy, and so a share of 0.
-    """
+    """Return the greedy policy's score as a share of the optimum, by maze length."""
     shares = {}
     for row in run.record["evaluation"]:
         env = run.config.env | row["env"]
         metric = main_metric(env)
-        score = 0.0 if run.diverged else row[metric]
-        if "length" in env and score is not None:
-            shares[env["length"]] = score / optimum(env, metric)
+        if "length" in env and row[metric] is not None:
+            shares[env["length"]] = row[metric] / optimum(env, metric)
     return dict(sorted(shares.items()))
 
 
@@ -82,7 +78,8 @@ def measures_of(run: Run, bounds: Bounds | None) -> dict[str, float]:
     if run.config.evaluate:
         shares = greedy_shares(run)
         normalised["greedy"] = bounds.normalise(greedy(run))
-        normalised["longest"] = shares[max(shares)] if shares else math.nan
+        unevaluated = 0.0 if run.diverged else math.nan  # a diverged run has no policy to evaluate
+        normalised["longest"] = shares[max(shares)] if shares else unevaluated
     return measures | {f"normalised_{name}": score for name, score in normalised.items()}
 
 

@@ -7,9 +7,10 @@ import pytest
 from scipy import stats
 
 from rrm.analysis.curves import binned, final_score
-from rrm.analysis.measures import distinct_stacks
+from rrm.analysis.measures import distinct_stacks, measures_of
 from rrm.analysis.optima import optimum, regret
 from rrm.analysis.statistics import estimate
+from rrm.config.claims import Bounds
 from rrm.core.hashing import hash_observation
 from rrm.training import tally
 from tests.builders import make_config, section
@@ -58,3 +59,11 @@ def test_distinct_stacks_are_counted_though_they_share_marks(stacks, tolerance):
     marks = hash_observation(np.arange(stacks)[:, None], 1) % tally.STACK_MARKS
     run = SimpleNamespace(diverged=False, final={"distinct_stacks": len(np.unique(marks))})
     assert distinct_stacks(run) == pytest.approx(stacks, rel=tolerance)
+
+
+def test_a_diverged_run_has_no_evaluation_and_its_greedy_scores_are_a_random_policys(tmp_path):
+    config = make_config("tmaze", "q", stack="frame", evaluate={"envs": [{}]})
+    run = write_example(tmp_path, [], {}, config, status="diverged")
+    run = replace(run, record=run.record | {"evaluation": []}, random_scores={"return": 0.0})
+    found = measures_of(run, Bounds(low=0, high=1))
+    assert (found["normalised_greedy"], found["normalised_longest"]) == (0, 0)
