@@ -47,6 +47,11 @@ def untraced():
     return mock.patch.multiple(Identities, of=of, task=task, prepare=mock.DEFAULT)
 
 
+def copy_source(source, target):
+    """Leave out bytecode, whose temporary files come and go as other processes import."""
+    shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"))
+
+
 class Study:
     def __init__(self, root):
         self.root = root
@@ -61,7 +66,7 @@ class Study:
 
     def with_own_source(self):
         """Commands then run a copy of the package, which a test may edit."""
-        shutil.copytree(CHECKOUT / "rrm", self.root / "rrm")
+        copy_source(CHECKOUT / "rrm", self.root / "rrm")
         # Where a wheel has them.
         shutil.copytree(CHECKOUT / "workflow", self.root / "rrm/template/workflow")
         for name in ("Snakefile", "params.yaml"):

@@ -1,7 +1,6 @@
 """Whatever a user's code reads, a run's hash is that of the program that trains."""
 
 import os
-import shutil
 from pathlib import Path
 
 import jax
@@ -15,6 +14,7 @@ from rrm.config.errors import UserError
 from rrm.identity import identities, workers
 from tests.identity.mutable import Mutable
 from tests.processes import forget_own_code
+from tests.studies_on_disk import copy_source
 
 BONUS = """
 import importlib
@@ -168,7 +168,7 @@ def test_a_harmless_edit_or_a_print_in_a_users_file_retrains_nothing(code):
 
 def test_a_changed_copy_of_a_library_counts(code):
     before = code.hash_of("ppo")
-    shutil.copytree(Path(optax.__file__).parent, code.root / "optax")
+    copy_source(Path(optax.__file__).parent, code.root / "optax")
     assert code.hash_of("ppo") == before
     adam = "optax/_src/transform.py"
     code.replace("m / (jnp.sqrt(v + eps_root)", "-m / (jnp.sqrt(v + eps_root)", adam)

@@ -1,14 +1,12 @@
 """The examples, used as the docs say: a file each, and an entry each in params.yaml."""
 
-import shutil
-
 import pandas as pd
 import pytest
 
 import rrm
 from rrm.config.errors import UserError
 from rrm.pipeline import derived
-from tests.studies_on_disk import CHECKOUT
+from tests.studies_on_disk import CHECKOUT, copy_source
 
 SIMHASH = {"agent": "ppo", "bonus": {"name": "examples.simhash:SimHash", "bits": 6}}
 LOCK = {"env": {"name": "examples.combination_lock:CombinationLock", "digits": 3}}
@@ -16,7 +14,7 @@ LOCK = {"env": {"name": "examples.combination_lock:CombinationLock", "digits": 3
 
 @pytest.fixture
 def extended(study):
-    shutil.copytree(CHECKOUT / "examples", study.root / "examples")
+    copy_source(CHECKOUT / "examples", study.root / "examples")
     study.set("methods/simhash", SIMHASH)
     study.set("envs/lock", LOCK)
     return study
