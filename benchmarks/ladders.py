@@ -17,6 +17,7 @@ from benchmarks.scored import CALIBRATION, RESERVED, bounds, trained, untuned
 from benchmarks.timing import Row, print_table
 from rrm.analysis.optima import exact_random_score
 from rrm.config.claims import load_claims
+from rrm.config.settings import from_command_line
 from rrm.pipeline.failures import exit_on_errors
 from rrm.training import runtime
 
@@ -49,9 +50,22 @@ def random_success(task: str, rung: int) -> float:
     return int(jax.jit(lambda: jax.lax.scan(step, start, keys)[1].sum())()) / EPISODES
 
 
-def controlled(task: str, rung: int, agent: str, control: str, seeds: range) -> list[Row]:
+def controlled(
+    task: str, rung: int, agent: str, control: str, seeds: range, changes: list[str]
+) -> list[Row]:
+    """Train one control. A change to the bonus doesn't reach the plain agent, which has none."""
+    changes = [x for x in changes if control != "plain" or not x.startswith("bonus.")]
+
+    config = untuned(task, rung, agent + CONTROLS[control], from_command_line(changes))
+    scale = bounds(task, config.env)
     about = {"task": task, "rung": rung, "agent": agent, "control": control}
-    return [about | row for row in trained(untuned(task, rung, agent + CONTROLS[control]), seeds)]
+    return [
+        about
+        | row
+        | {"score": scale.normalise(row["discounted_return"])}
+        | {"normalised_area": scale.normalise(row["area"])}
+        for row in trained(config, seeds)
+    ]
 
 
 def summary(runs: pd.DataFrame) -> list[Row]:
@@ -70,6 +84,7 @@ def main(
     controls: list[str],
     seeds: int,
     reserved: bool,
+    changes: list[str],
     processes: int,
     out: Path | None,
 ) -> None:
@@ -81,12 +96,10 @@ def main(
             wins: list[Row] = [{"task": t, "rung": r, "wins": x} for (t, r), x in chances]
             print_table("A random policy", wins)
             return
-        scales = dict(zip(places, pool.map(bounds, *zip(*places, strict=True)), strict=True))
-        cells = itertools.product(tasks, rungs, agents, controls, [range(first, first + seeds)])
+        chosen = [range(first, first + seeds)]
+        cells = itertools.product(tasks, rungs, agents, controls, chosen, [changes])
         for job in [pool.submit(controlled, *cell) for cell in cells]:
-            for row in job.result():
-                score = scales[row["task"], row["rung"]].normalise(row["discounted_return"])
-                rows.append(row | {"score": score})
+            rows += job.result()
             if out:
                 pd.DataFrame(rows).to_csv(out, index=False, float_format="%.7g")
     print_table("Final normalised scores of the controls", summary(pd.DataFrame(rows)))
@@ -100,6 +113,7 @@ if __name__ == "__main__":
     parser.add_argument("--controls", nargs="+", default=list(CONTROLS), choices=CONTROLS)
     parser.add_argument("--seeds", type=int, default=3, help="0 measures only the random policy")
     parser.add_argument("--reserved", action="store_true", help="use the confirmation's seeds")
+    parser.add_argument("--set", dest="changes", nargs="+", default=[], metavar="KEY=VALUE")
     parser.add_argument("--processes", type=int, default=os.cpu_count())
     parser.add_argument("--out", type=Path, help="a CSV file for every run's scores")
     with exit_on_errors():

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -29,13 +30,13 @@ def untuned(task: str, rung: int, method: str, changes: Iterable[Setting] = ()) 
     return standard().config(task, method, settings, tuned=False)
 
 
-def bounds(task: str, rung: int) -> Bounds:
+def bounds(task: str, env: dict[str, Any]) -> Bounds:
     runtime.prepare()
     from rrm.computations.task import NUM_ENVS, random_scores
     from rrm.envs.batch import EnvBatch
     from rrm.training.parts import build_task
 
-    env, metric = untuned(task, rung, "ppo").env, "discounted_return"
+    metric = "discounted_return"
     if given := load_claims(Path()).bounds.get(task):
         return given
     low = exact_random_score(env, metric)

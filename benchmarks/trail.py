@@ -63,7 +63,7 @@ def tuned_and_confirmed(task: str, method: str) -> list[Row]:
         tried[index] += runs(TUNING, rung, trials[index], further)
     chosen = trials[max(survivors, key=merit)]
     confirmed = runs(CONFIRMATION, rung, chosen, range(RESERVED, RESERVED + SEEDS))
-    scale = bounds(task, rung)
+    scale = bounds(task, untuned(task, rung, "ppo").env)
     scored = [row | {"score": scale.normalise(row["discounted_return"])} for row in confirmed]
     return [*(row for rows in tried for row in rows), *scored]
 
