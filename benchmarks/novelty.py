@@ -85,6 +85,8 @@ def measure(config: RunConfig, streams: list[bool]) -> list[Row]:
     order = random.choice(HISTORIES, shape, p=chances / chances.sum())
     visits = np.bincount(order.ravel(), minlength=HISTORIES)
 
+    met = visits > 0
+
     @jax.jit
     def scores(histories: TimeStep, order: Array) -> Array:
         state = bonus.weights(trained(bonus, config, histories, order))
@@ -101,6 +103,8 @@ def measure(config: RunConfig, streams: list[bool]) -> list[Row]:
                 "method": config.method,
                 "histories differ in": "order" if shared else "observations",
                 "rank correlation": float(stats.spearmanr(seen, visits).statistic),
+                # A count's bonus falls as visits^(−½).
+                "exponent": float(np.polyfit(np.log(visits[met]), np.log(seen[met]), 1)[0]),
                 "held out / seen": float(held_out.mean() / seen.mean()),
                 "commonest / held out": float(seen[-1] / held_out.mean()),
             }

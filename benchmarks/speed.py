@@ -146,11 +146,11 @@ def methods() -> Iterator[Row]:
 
 
 def paper() -> Iterator[Row]:
-    """An estimate for Figure 4 at `paper` scale: counted FLOPs, at half of the matmul rate"""
+    """5 seeds of Figure 4 at `paper` scale, estimated from FLOPs at half of the matmul rate"""
     values = params.nearest().values
     for task in _figure_4(values.envs):
         one_seed = isolated("ours:paper_flops", task, _figure_4(values.methods))
-        flops = one_seed * (values.scales["paper"].seeds or [1])[0]
+        flops = 5 * one_seed
         yield {"task": task, "PFLOPs": flops / 1e15, "core-hours": flops / (0.5 * peak()) / 3600}
 
 

@@ -160,6 +160,12 @@ class Study:
                 self.job("compute", path, item.directory / "study.json")
         return plan
 
+    def choose(self, **selection):
+        """Make the choices whose trials are stored."""
+        path = self.plan_file("tune", **selection)
+        for product in rounds.load(path, rounds.Round).products:
+            self.job("choose", path, Path(product).name)
+
     def conditions(self, **selection):
         return Planner(self.params(), selection).conditions()
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from toolz import groupby
 
-from rrm.analysis.objections import gaps, noting_divergence, shared, unsound, with_note, withheld
+from rrm.analysis.luck import luck_of
+from rrm.analysis.objections import gaps, noting_divergence, shared, unsound, withheld
 from rrm.analysis.published import Published
 from rrm.analysis.results import Condition, Results
-from rrm.analysis.rules import Finding, Sample, compare
+from rrm.analysis.rules import Finding, Rule, Sample, compare, with_note
 from rrm.analysis.scores import by_rung
 from rrm.config.choices import Choice
-from rrm.config.claims import Claims
 from rrm.records.plan import Plan
 
 
@@ -45,6 +45,9 @@ class Compared(Results):
             self.published + self.conditions, key=lambda condition: condition.method == self.method
         )
 
+    def choice_of(self, condition: Condition) -> Choice | None:
+        return self.tuned[condition.task, condition.method]
+
     def _adopt(self, condition: Condition, source: Plan) -> None:
         name = condition.method
         if name == self.method:
@@ -63,19 +66,17 @@ class PairwiseVerdict:
     finding: Finding  # on the claim that the method beats it
 
 
-def at_last_stage(
-    ours: Sample, theirs: Sample, family: int, rules: Claims, theirs_grow: bool = False
-) -> Finding:
+def at_last_stage(ours: Sample, theirs: Sample, rule: Rule, theirs_grow: bool = False) -> Finding:
     """Judge on `least_seeds` seeds, or twice or four times as many, and so on.
 
     The stages spend ½, ¼, ⅛ and so on of `alpha`, so it holds however often seeds are added.
     """
-    seeds, parts = rules.least_seeds, 2
+    seeds, parts = rule.claims.least_seeds, 2
     while 2 * seeds <= len(ours):
         seeds, parts = 2 * seeds, 2 * parts
     if theirs_grow:
         theirs = theirs[:seeds]
-    finding = compare(ours[:seeds], theirs, "beats", family * parts, rules)
+    finding = compare(ours[:seeds], theirs, replace(rule, alpha=rule.alpha / parts))
     if len(ours) > seeds:
         return with_note(finding, f"seeds past {seeds} count once there are {2 * seeds}")
     return finding
@@ -91,8 +92,10 @@ def pairwise_verdicts(results: Compared) -> Iterator[PairwiseVerdict]:
         our_areas = by_rung(results, ours, "area")
         their_areas = by_rung(results, theirs, "area")
         retrained = all(condition.task != task for condition in results.published)
+        claims, luck = results.claims, luck_of(results, ours, theirs)
+        rule = Rule("beats", claims, claims.alpha / len(baselines), luck=luck)
         finding = withheld(
-            at_last_stage(our_areas, their_areas, len(baselines), results.claims, retrained),
+            at_last_stage(our_areas, their_areas, rule, retrained),
             unsound(ours, theirs) or shared(ours, theirs),
             gaps(results, ours, "area"),
             gaps(results, theirs, "area"),

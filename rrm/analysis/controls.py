@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from toolz import groupby
 
+from rrm.analysis.luck import luck_of
 from rrm.analysis.objections import gaps, unsound
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.scores import normalised
@@ -39,6 +40,17 @@ def controls_among(conditions: list[Condition]) -> dict[str, Condition]:
     return {kind: kinds[kind][0] for kind in (PLAIN, PLACEBO, ORACLE) if kind in kinds}
 
 
+def controls_beside(results: Results, conditions: list[Condition]) -> list[Condition]:
+    """Return the controls that judge some conditions of Figure 4."""
+
+    def place(condition: Condition) -> tuple[object, ...]:
+        return condition.panel, condition.setting, condition.agent
+
+    by_place = groupby(place, results.of_group("exploration"))
+    places = dict.fromkeys(map(place, conditions))
+    return [x for key in places for x in controls_among(by_place.get(key, [])).values()]
+
+
 def _on_a_rung(results: Results, conditions: list[Condition]) -> Control | None:
     rivals = controls_among(conditions)
     oracle = rivals.pop(ORACLE, None)
@@ -54,7 +66,10 @@ def _on_a_rung(results: Results, conditions: list[Condition]) -> Control | None:
     }
     seeds = min(map(len, [oracle_scores, *rival_scores.values()]))
     best_rival = max(rival_scores, key=lambda method: rival_scores[method].mean())
-    lead = difference(oracle_scores, rival_scores[best_rival], results.claims.alpha)
+    theirs = [rival for rival in rivals.values() if rival.method == best_rival]
+    samples = [oracle_scores[:, None], rival_scores[best_rival][:, None]]
+    luck = luck_of(results, [oracle], theirs).variances(samples)
+    lead = difference(oracle_scores, rival_scores[best_rival], results.claims.alpha, luck)
     return Control(
         task=oracle.task,
         agent=oracle.agent,

@@ -1,11 +1,10 @@
 """An objection says why some runs can't carry a verdict or an aggregate."""
 
 import math
-from dataclasses import replace
 
 from rrm.analysis.comparability import unlike, unlike_tasks
 from rrm.analysis.results import Condition, Results
-from rrm.analysis.rules import NOT_JUDGED, Finding
+from rrm.analysis.rules import NOT_JUDGED, Finding, with_note
 from rrm.analysis.scores import by_seed
 from rrm.analysis.statistics import Interval
 
@@ -56,10 +55,6 @@ def withheld(finding: Finding, *objections: str) -> Finding:
     """Return "not judged" with the objections, or the finding if all are empty."""
     note = "; ".join(filter(None, objections))
     return Finding(NOT_JUDGED, Interval(math.nan), finding.seeds, note) if note else finding
-
-
-def with_note(finding: Finding, note: str) -> Finding:
-    return replace(finding, note="; ".join(filter(None, [finding.note, note])))
 
 
 def noting_divergence(finding: Finding, conditions: list[Condition]) -> Finding:

@@ -146,6 +146,9 @@ class Results:
             (y for x, y in found if (x.get("task"), x.get("rung", 0)) == (task, rung)), None
         )
 
+    def choice_of(self, condition: Condition) -> Choice | None:
+        return self.plan.choices.of(condition.task, condition.method, condition.panel)
+
     def tuning_record(self, choice: Choice) -> Path:
         return self.root / choices_file(choice.scale)
 

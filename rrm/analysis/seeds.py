@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from rrm.analysis.controls import controls_beside
 from rrm.analysis.results import Condition, Results
-from rrm.analysis.rules import INCONCLUSIVE, UNLEARNED, still_to_shrink
+from rrm.analysis.rules import INCONCLUSIVE, still_to_shrink
 from rrm.analysis.verdicts import Verdict, judge
 
 
@@ -14,7 +15,7 @@ class Request:
 
 
 def _request(results: Results, verdict: Verdict) -> Request | None:
-    """Ask for the next stage of each open comparison. Two failures aren't worth more seeds."""
+    """Ask for the next stage of each inconclusive comparison, and of its controls."""
     rule = verdict.claim.compare
     if rule is None or verdict.finding.outcome != INCONCLUSIVE:
         return None
@@ -22,13 +23,14 @@ def _request(results: Results, verdict: Verdict) -> Request | None:
     seeds = []
     for label, finding in verdict.comparisons.items():
         conditions = verdict.conditions[label]
-        if finding.outcome != INCONCLUSIVE or UNLEARNED in finding.note or not conditions:
+        if finding.outcome != INCONCLUSIVE or not conditions:
             continue
         factor = still_to_shrink(finding, rule.relation, results.claims.margin)
         distances.append(finding.seeds * factor**2)
         later = [stage for stage in results.seed_schedule(conditions[0]) if stage > finding.seeds]
         if later:
             seeds += [(condition, later[0]) for condition in conditions]
+            seeds += [(control, later[0]) for control in controls_beside(results, conditions)]
     return Request(max(distances), seeds) if seeds else None
 
 

@@ -1,7 +1,9 @@
 """These functions give means over seeds, with their intervals."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,10 +34,17 @@ class Interval:
     high: float = math.nan
 
 
-def difference(first: np.ndarray, second: np.ndarray | float, alpha: float) -> Interval:
-    """Return Welch's 1 − `alpha` interval for a difference of means.
+class Variance(NamedTuple):
+    value: float
+    freedom: int
 
-    Against a number it is Student's.
+
+def difference(
+    first: np.ndarray, second: np.ndarray | float, alpha: float, more: Iterable[Variance] = ()
+) -> Interval:
+    """Return Welch's 1 − `alpha` interval for a difference of means, or Student's against a number.
+
+    `more` are variances of the difference that come on top of the seeds'.
     """
     samples = [first] if isinstance(second, float) else [first, second]
     if min(map(len, samples)) == 0:
@@ -43,12 +52,12 @@ def difference(first: np.ndarray, second: np.ndarray | float, alpha: float) -> I
     effect = float(np.mean(first) - np.mean(second))
     if min(map(len, samples)) == 1:
         return Interval(effect)
-    variances = np.array([np.var(x, ddof=1) / len(x) for x in samples])
-    total = variances.sum()
+    parts = [*(Variance(float(np.var(x, ddof=1)) / len(x), len(x) - 1) for x in samples), *more]
+    total = sum(variance for variance, _ in parts)
     if total == 0:
         return Interval(effect, effect, effect)
     # Written out, since `ttest_ind` is 20 times as slow, and simulations call this often.
-    freedom = 1 / np.sum((variances / total) ** 2 / [len(x) - 1 for x in samples])
+    freedom = 1 / sum((variance / total) ** 2 / own for variance, own in parts)
     half_width = float(special.stdtrit(freedom, 1 - alpha / 2) * math.sqrt(total))
     return Interval(effect, effect - half_width, effect + half_width)
 
@@ -76,15 +85,3 @@ def with_unseen(
     below = math.hypot(found.value - found.low, max(falls, other_rises))
     above = math.hypot(found.high - found.value, max(rises, other_falls))
     return Interval(found.value, found.value - below, found.value + above)
-
-
-def chance_of_spread(groups: list[list[float]]) -> float:
-    """Return one-way ANOVA's p: how often equal groups would have means this far apart.
-
-    It is NaN if the groups can't tell.
-    """
-    if len(groups) < 2 or min(map(len, groups)) < 2 or np.ptp(np.concatenate(groups)) == 0:
-        return math.nan
-    if not any(map(np.ptp, groups)):
-        return 0.0
-    return float(stats.f_oneway(*groups).pvalue)

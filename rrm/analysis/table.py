@@ -40,7 +40,7 @@ def _places(params: params_file.Params, runs: list[Run]) -> dict[str, list[Place
 
 
 def _labels(place: Place) -> tuple[str, str]:
-    return place.condition.config.task, place.condition.config.method
+    return place.config.task, place.config.method
 
 
 def _about(run: Run, config: RunConfig, scales: str) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def _of_study(folder: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
         for here in by_labels.values():
             scales = ",".join(dict.fromkeys(place.scale for place in here))
             first = here[0].condition
-            about = _about(run, first.config.seeded(run.config.seed), scales)
+            about = _about(run, here[0].config.seeded(run.config.seed), scales)
             yield run, about | {"group": first.group, "panel": first.panel}
 
 

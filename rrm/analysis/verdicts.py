@@ -10,16 +10,21 @@ from pandas.api.types import is_numeric_dtype
 from toolz import groupby
 
 from rrm.analysis.controls import Control, controls
-from rrm.analysis.objections import gaps, noting_divergence, shared, unsound, with_note, withheld
+from rrm.analysis.luck import luck_of
+from rrm.analysis.objections import gaps, noting_divergence, shared, unsound, withheld
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.rules import (
     CONTRADICTED,
     INCONCLUSIVE,
     NOT_JUDGED,
+    OUTCOMES,
     SUPPORTED,
+    UNDECIDED,
     Finding,
+    Rule,
     compare,
     deciding,
+    with_note,
 )
 from rrm.analysis.scores import by_rung
 from rrm.analysis.statistics import Interval
@@ -98,9 +103,14 @@ def _samples(results: Results, rule: Comparison, task: str, rung: int | None) ->
 
 
 def _comparisons(
-    results: Results, rule: Comparison, task: str, rung: int | None, samples: Samples, family: int
+    results: Results, rule: Comparison, task: str, rung: int | None, samples: Samples, pooled: int
 ) -> Iterator[tuple[str, Finding, list[Condition]]]:
-    """Yield the label, the finding and the conditions of each comparison on one task."""
+    """Yield the label, the finding and the conditions of each comparison on one task.
+
+    `pooled` counts the comparisons of all the claim's tasks.
+    """
+    claims = results.claims
+    family = len(rule.methods) * len(samples)
     by_setting = _conditions_of(results, rule, task)
     unseen = rule.measure != "coverage"
     no_scores = np.zeros(0)
@@ -112,13 +122,16 @@ def _comparisons(
         for method in rule.methods:
             first = scores.get(method, no_scores)
             ours = _ladder(conditions, method, rung)
-            finding = compare(
-                first, second, rule.relation, family, results.claims, seed_schedule, unseen
-            )
+            luck = luck_of(results, ours, theirs)
+            today = Rule(rule.relation, claims, claims.alpha, family, seed_schedule, unseen, luck)
+            former = Rule(rule.relation, claims, claims.alpha / pooled, 1, seed_schedule, unseen)
+            finding = compare(first, second, today)
             sound = withheld(finding, unsound(ours, theirs) or shared(ours, theirs))
             # A stage that has decided is final, so it needs none of the later seeds.
-            if sound is finding and not (seed_schedule and finding.outcome != INCONCLUSIVE):
+            if sound is finding and not (seed_schedule and finding.outcome not in UNDECIDED):
                 sound = withheld(finding, *(gaps(results, x, rule.measure) for x in (ours, theirs)))
+            if sound is finding:
+                sound = replace(finding, former=compare(first, second, former).outcome)
             label = ", ".join(filter(None, [f"{method} − {rule.other}", setting]))
             yield label, sound, ours + theirs
 
@@ -127,17 +140,18 @@ def _compared(
     results: Results, name: str, claim: Claim, rule: Comparison, rung: int | None
 ) -> Iterator[Verdict]:
     by_task = {task: _samples(results, rule, task, rung) for task in rule.envs}
-    # A task that was left out still counts, so that running fewer can't narrow an interval.
-    family = len(rule.methods) * sum(max(len(samples), 1) for samples in by_task.values())
+    pooled = len(rule.methods) * sum(max(len(samples), 1) for samples in by_task.values())
     for task, samples in by_task.items():
         findings = {}
         sources = {}
         has_results = False
-        for label, finding, conditions in _comparisons(results, rule, task, rung, samples, family):
+        for label, finding, conditions in _comparisons(results, rule, task, rung, samples, pooled):
             withheld_from_runs = finding.outcome == NOT_JUDGED and any(x.runs for x in conditions)
             has_results |= finding.seeds > 0 or withheld_from_runs
             if not results.plan.verdicts:
-                finding = replace(finding, outcome=NOT_JUDGED, note="this scale is too small")
+                finding = Finding(
+                    NOT_JUDGED, finding.interval, finding.seeds, "this scale is too small"
+                )
             findings[label] = finding
             sources[label] = conditions
         behind = [condition for conditions in sources.values() for condition in conditions]
@@ -145,6 +159,9 @@ def _compared(
             yield Verdict(name, claim, task, NO_DATA)
             continue
         worst = noting_divergence(deciding(list(findings.values()), rule.relation), behind)
+        worst = replace(
+            worst, former=min((x.former for x in findings.values()), key=OUTCOMES.index)
+        )
         findings = {label: noting_divergence(x, sources[label]) for label, x in findings.items()}
         yield Verdict(name, claim, task, worst, findings, sources)
 
@@ -171,7 +188,8 @@ def check_fact(fact: Fact, table: pd.DataFrame) -> Finding:
     else:  # finding no example refutes nothing
         outcome = SUPPORTED if within.any() else INCONCLUSIVE
     spread = Interval(float(values.mean()), float(values.min()), float(values.max()))
-    return Finding(outcome, spread, len(values), f"holds in {within.sum()} of {len(values)} cases")
+    note = f"holds in {within.sum()} of {len(values)} cases"
+    return Finding(outcome, spread, len(values), note, former=outcome)
 
 
 def _fact(results: Results, fact: Fact) -> Finding:

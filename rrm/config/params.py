@@ -1,17 +1,17 @@
 """This is the shape of params.yaml. Components check their own options later."""
 
 import itertools
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    TypeAdapter,
     ValidationError,
     model_validator,
 )
@@ -27,7 +27,7 @@ from rrm.upgrades.params import upgrade_params
 MOST_RUNS = 20_000
 EXPLORATION = "exploration"  # the group of Figure 4
 GROUPS = (EXPLORATION, "counts", "memories", "stacking", "ablations")  # a scale may add its own
-ALL_GROUPS = "all"
+ALL = "all"
 FIGURE_4 = "figure-4"
 _LABEL = re.compile(r"\w[\w.+:-]{0,79}")
 
@@ -94,12 +94,18 @@ SeedSchedule = Annotated[
 ]
 Rungs = Annotated[list[Natural], Field(min_length=1), BeforeValidator(_numbers)]
 Labelled = BeforeValidator(_distinct_labels)
-# By group. One number is shared by all groups.
-Allowances = Annotated[
-    dict[Label, Natural],
-    Labelled,
-    BeforeValidator(lambda value: value if isinstance(value, dict) else {ALL_GROUPS: value}),
-]
+
+
+def _or_for_all(kind: Any) -> BeforeValidator:
+    """A bare value stands for {all: value}. It is checked first, so that no error names `all`."""
+    bare = TypeAdapter(kind).validate_python
+    return BeforeValidator(lambda value: value if isinstance(value, dict) else {ALL: bare(value)})
+
+
+# In these, `all` is for whatever has no entry. `<task>/<agent>` goes before `<task>`.
+RungsByTask = Annotated[dict[str, Rungs], _or_for_all(Rungs)]
+SeedsByGroup = Annotated[dict[Label, SeedSchedule], Labelled, _or_for_all(SeedSchedule)]
+RunsByGroup = Annotated[dict[Label, Natural], Labelled, _or_for_all(Natural)]
 
 
 class Block(Options):
@@ -152,9 +158,11 @@ class Panel(Block):
     methods: Annotated[Names, Field(min_length=1)] | None = None
     set: Layer = Layer()
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
-    rungs: Rungs | None = None
+    rungs: RungsByTask | None = None
     seeds: SeedSchedule | None = None
-    tune_on: list[dict[str, Any]] = Field(default_factory=list)  # what a trial's runs take in turn
+    tune_on: list[dict[str, Any]] = Field(
+        default_factory=list
+    )  # the settings that share the trials
     question: str = ""  # what the report says above its figures
 
 
@@ -172,55 +180,22 @@ class Range(Block):
     high: float
 
 
-class HalvingRound(Block):
-    """The best `trials` so far are brought to this many `seeds` each."""
-
-    trials: Count
-    seeds: Seeds
-
-
-Length = Annotated[float, Field(gt=0, le=1)]  # as a share of the scale's steps
-
-
 class Budget(Block):
     """Tuning spends this on each method and task."""
 
-    trials: Annotated[int, Field(ge=2, le=1000)] = 6
-    seeds: Seeds = 3
-    length: Length = 0.5
-    lengths: dict[str, Length] = Field(default_factory=dict)  # by `<task>/<agent>` or `<task>`
-    joint: bool = True  # sample the agent's and the bonus's options together
-    rungs: Rungs | None = None  # that a trial's seeds take in turn
-    halving: list[HalvingRound] = Field(default_factory=list)
-
-    @property
-    def rounds(self) -> list[HalvingRound]:
-        return [HalvingRound(trials=self.trials, seeds=self.seeds), *self.halving]
-
-    @property
-    def runs(self) -> int:
-        later = (y.trials * (y.seeds - x.seeds) for x, y in itertools.pairwise(self.rounds))
-        return self.trials * self.seeds + sum(later)
-
-    def steps(self, task: str, agent: str, full: int) -> int:
-        """Return the length of one trial."""
-        length = self.lengths.get(f"{task}/{agent}", self.lengths.get(task, self.length))
-        return math.ceil(full * length)
-
-    @model_validator(mode="after")
-    def _narrowing(self) -> Self:
-        for before, after in itertools.pairwise(self.rounds):
-            if after.trials >= before.trials or after.seeds <= before.seeds:
-                raise ValueError("each round of halving needs fewer trials, and more seeds")
-        return self
+    trials: Annotated[int, Field(ge=2, le=1000)] = 24  # each is one run, at full length
+    rungs: RungsByTask | None = None  # that share the trials
 
 
 def _range_or_list(value: Any) -> Any:
     if isinstance(value, dict):
         try:
-            return Range.model_validate(value)
+            found = Range.model_validate(value)
         except ValidationError:
             pass
+        else:
+            ends = sorted({found.low, found.high})
+            return Range(low=ends[0], high=ends[1]) if ends[1:] else ends
     elif isinstance(value, list) and value:
         return value
     raise ValueError("should be a list of values, or {low: ..., high: ...}")
@@ -232,10 +207,10 @@ Space = dict[str, Annotated[Range | list[Any], BeforeValidator(_range_or_list)]]
 class Scale(Block):
     extends: Label | None = None
     groups: Names | None = None
-    seeds: SeedSchedule | None = None
-    extra_runs: Allowances | None = None  # the most that the stages after the first may add
+    seeds: SeedsByGroup | None = None
+    extra_runs: RunsByGroup | None = None  # the most that the stages after the first may add
     # These are for the panels that take their group's tasks or methods, as Figure 4 does.
-    rungs: Rungs | None = None
+    rungs: RungsByTask | None = None
     only_envs: Names | None = None
     only_methods: Names | None = None
     except_methods: Names | None = None  # which then run only when named

@@ -7,6 +7,7 @@
 | Anything else of a user's | In each invocation |
 """
 
+import itertools
 import secrets
 import sys
 from collections.abc import Iterable
@@ -154,8 +155,8 @@ class Identities:
         return [identity.run_hash(config.steps, seed) for seed in seeds]
 
     def runs(self, condition: PlannedCondition) -> list[PlannedRun]:
-        first, identity = condition.config, self.of(condition.config)
         place = condition.group, condition.panel, condition.point
-        unseeded = PlannedRun(*place, first, identity, "", Path())
-        seeds = range(first.seed, first.seed + condition.seeds)
-        return [self.directories.seeded(unseeded, seed) for seed in seeds]
+        used = condition.spread[: condition.seeds]
+        unseeded = [PlannedRun(*place, config, self.of(config), "", Path()) for config in used]
+        turns = enumerate(itertools.islice(itertools.cycle(unseeded), condition.seeds))
+        return [self.directories.seeded(run, run.config.seed + number) for number, run in turns]

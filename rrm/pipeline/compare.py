@@ -6,19 +6,19 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import psutil
 from toolz import groupby
 
+from rrm.config.errors import UserError
 from rrm.config.params import Params
 from rrm.identity.identities import Identities
 from rrm.pipeline import cost
 from rrm.pipeline.goals import goal_of
 from rrm.planning.grid import Planner
 from rrm.planning.lint import lint
-from rrm.planning.tuning import as_trial, budget_of
+from rrm.planning.tuning import sweeps_to_run
 from rrm.records.plan import Plan, PlannedRun
 from rrm.records.run import MANIFEST
 
@@ -41,7 +41,15 @@ def _pairs(plan: Plan) -> list[PlannedRun]:
     return list({(run.config.task, run.config.method): run for run in plan.runs}.values())
 
 
-def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterator[str]:
+def _tuning_selections(plan: Plan) -> Iterator[dict[str, Any]]:
+    for task, runs in groupby(lambda run: run.config.task, _pairs(plan)).items():
+        methods = ",".join(run.config.method for run in runs)
+        yield {"scale": plan.scale, "envs": task, "methods": methods}
+
+
+def _announcement(
+    params: Params, plan: Plan, identities: Identities, cores: int, tune: bool
+) -> Iterator[str]:
     assert plan.comparison is not None
     method, published = plan.comparison.method, plan.comparison.published
     for task, runs in groupby(lambda run: run.config.task, plan.runs).items():
@@ -53,17 +61,16 @@ def _announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterato
     yield from plan.comparison.notes
     if plan.outdated_choices:
         yield f"Tuned on older code or other settings: {', '.join(plan.outdated_choices)}."
-    current = plan.choices.cells.keys() - set(plan.outdated_choices)
-    untuned = [
-        run
-        for run in _pairs(plan)
-        if plan.choices.name_for(run.config.task, run.config.method) not in current
-    ]
+    untuned = []
+    for selection in _tuning_selections(plan):
+        try:
+            untuned += sweeps_to_run(Planner(params, selection), identities)
+        except UserError:
+            if tune:
+                raise
     if untuned:
-        budget = budget_of(Planner(params, {"scale": plan.scale}))
-        trials = [replace(x, config=as_trial(x.config, budget)) for x in untuned]
-        price = _price(trials * budget.runs, cores)
-        names = ", ".join(dict.fromkeys(run.config.method for run in untuned))
+        price = _price([run for sweep in untuned for run in sweep.runs], cores)
+        names = ", ".join(dict.fromkeys(sweep.runs[0].config.method for sweep in untuned))
         offer = f"Not tuned: {names}. --tune first spends the baselines' tuning budget"
         yield f"{'Tuning first' if tune else offer}: {price}."
     done = [x for x in plan.distinct_runs if (params.root / x.directory / MANIFEST).exists()]
@@ -113,15 +120,13 @@ def compare(
 ) -> int:
     """Return the workflow's exit status. `arguments` go to Snakemake."""
     lint(params)
-    plan = goal_of("all", params, selection, Identities(params.root)).plan
-    print(*_announcement(params, plan, cores, tune), sep="\n", flush=True)
+    identities = Identities(params.root)
+    plan = goal_of("all", params, selection, identities).plan
+    print(*_announcement(params, plan, identities, cores, tune), sep="\n", flush=True)
     if dry_run:
         return 0
     arguments = ["--cores", str(cores), *arguments]
-    tasks = groupby(lambda run: run.config.task, _pairs(plan)) if tune else {}
-    for task, runs in tasks.items():
-        methods = ",".join(run.config.method for run in runs)
-        config = {"scale": plan.scale, "envs": task, "methods": methods}
+    for config in _tuning_selections(plan) if tune else ():
         status = _workflow("tune", config, arguments)
         if status:
             return status

@@ -7,9 +7,8 @@ from typing import Any
 from rrm.analysis.baselines import BaselineSet, published_baselines
 from rrm.analysis.comparability import unlike_settings
 from rrm.analysis.results import Condition
-from rrm.config import components
 from rrm.config.errors import UserError, suggestion
-from rrm.config.params import EXPLORATION, FIGURE_4, MOST_RUNS, Params
+from rrm.config.params import ALL, EXPLORATION, FIGURE_4, MOST_RUNS, Params
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting
 from rrm.identity.examine import task_digest_of
@@ -21,6 +20,7 @@ from rrm.planning.tuning import outdated_choices
 from rrm.records.plan import TASK, Baselines, ComparisonPlan, Plan, PlannedCondition
 
 OFFER = "--retrain trains the baselines too, at your settings."
+MOST_DEFAULT_SEEDS = 5
 STAND_IN = "ppo"  # whose baselines an agent meets if it has none of its own
 
 
@@ -36,22 +36,17 @@ class _Draft:
     identities: Identities
     method: str
     against: list[str] | None
-    configs: list[RunConfig] = field(default_factory=list)
+    spreads: list[list[RunConfig]] = field(default_factory=list)  # one for each condition
     published: dict[str, Baselines] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     overridden: list[str] = field(default_factory=list)  # tasks on which params.yaml gives way
 
-    def family(self, task: str, method: str) -> str:
-        agent = self.planner.layers.merge(task, method, [], [], False)["agent.name"].value
-        return components.family("agent", agent)
-
-    def own(self, task: str) -> dict[int, RunConfig]:
-        """Return the method's config on each rung, as params.yaml has it."""
+    def own(self, task: str) -> dict[int, list[RunConfig]]:
+        """Return the method's configs on each rung, as params.yaml has them."""
         planner, asked = self.planner, self.planner.selection.rungs
-        rungs = planner.rungs(
-            [task], *((asked, "--rungs") if asked else planner.inherited("rungs"))
-        )
-        return {x.rung: x for x in (planner.config(task, self.method, x) for x in rungs[task])}
+        wanted = ({ALL: asked}, "--rungs") if asked else planner.inherited("rungs")
+        rungs = planner.rungs(task, self.method, *wanted)
+        return {x[0].rung: x for x in (planner.spread(task, self.method, x) for x in rungs)}
 
     def narrowed(self, methods: list[str]) -> list[str]:
         unknown = [name for name in self.against or [] if name not in methods]
@@ -79,7 +74,7 @@ class _Draft:
             change
             for condition in ladder
             if condition.rung in own
-            for change in unlike_settings(own[condition.rung], condition.config)
+            for change in unlike_settings(own[condition.rung][0], condition.config)
         ]
         absent = set(self.against or []) - set(found.methods)
         if retrain and (
@@ -88,20 +83,20 @@ class _Draft:
             return False
         if not ladder:
             raise UserError(f"--rungs: none of these is published for {task}. {OFFER}")
-        configs = []
+        spreads = []
         for condition in ladder:
             pinned = _pinned(condition.config, f"the published runs on {condition.place}")
             try:
-                config = self.planner.config(task, self.method, pinned)
+                spread = self.planner.spread(task, self.method, pinned)
             except UserError as error:
                 raise UserError(f"{error} {OFFER}") from None
-            problem = self._other_task(config, condition)
+            problem = self._other_task(spread[0], condition)
             if problem and retrain:
                 return False
             if problem:
                 raise UserError(f"{problem} {OFFER}")
-            configs.append(config.model_copy(update={"rung": condition.rung}))
-        self.configs += configs
+            spreads.append([x.model_copy(update={"rung": condition.rung}) for x in spread])
+        self.spreads += spreads
         if changes:
             self.overridden.append(task)
             self.notes.append(
@@ -115,13 +110,16 @@ class _Draft:
     def retrain(self, task: str, agent: str, rows: list[str]) -> None:
         """The baselines get the method's task and budget, whatever their rows say."""
         named = self.planner.method_labels(self.against, "--against")
-        methods = named or [row for row in rows if self.family(task, row) == agent]
+        methods = named or [row for row in rows if self.planner.layers.agent_of(row) == agent]
         methods = [method for method in methods if method != self.method]
         if not methods:
             raise UserError(f"{self.method} has no baseline on {task}. Name some with --against.")
         for rung, own in self.own(task).items():
-            pinned = [Setting("rung", rung, "--rungs"), *_pinned(own, f"{self.method} on {task}")]
-            self.configs += [*(self.planner.config(task, x, pinned) for x in methods), own]
+            pinned = [
+                Setting("rung", rung, "--rungs"),
+                *_pinned(own[0], f"{self.method} on {task}"),
+            ]
+            self.spreads += [*(self.planner.spread(task, x, pinned) for x in methods), own]
 
 
 def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Identities) -> Plan:
@@ -141,7 +139,7 @@ def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Id
     grid = grids[0]
     chosen = planner.task_labels(asked.envs, "--env")
 
-    family = draft.family((chosen or grid.tasks)[0], method)
+    family = planner.layers.agent_of(method)
     agent = family if family in ("ppo", "sac") else STAND_IN
     offered = {
         task: found
@@ -161,12 +159,12 @@ def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Id
         if task not in offered or not draft.meet(task, offered[task], asked.retrain):
             draft.retrain(task, agent, grid.methods)
 
-    seeds = (asked.seeds or grid.seed_schedule)[0]
-    size = seeds * len(draft.configs)
+    seeds = asked.seeds[0] if asked.seeds else min(grid.seed_schedule[0], MOST_DEFAULT_SEEDS)
+    size = seeds * len(draft.spreads)
     if size > MOST_RUNS:
         raise UserError(f"--seeds: that makes {size:,} runs, past the limit of {MOST_RUNS:,}.")
     conditions = [
-        PlannedCondition(EXPLORATION, FIGURE_4, config, seeds) for config in draft.configs
+        PlannedCondition(EXPLORATION, FIGURE_4, spread, seeds) for spread in draft.spreads
     ]
     retrained = [
         condition for condition in conditions if condition.config.task not in draft.published
@@ -174,7 +172,7 @@ def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Id
     summaries = (x for x in computations.requests(planner, retrained) if x.name == TASK)
     runs = planned_runs(params, identities, conditions)
     choices = planner.layers.choices
-    used = {choices.name_for(x.task, x.method) for x in draft.configs}
+    used = {choices.name_for(x.config.task, x.config.method) for x in conditions}
     outdated = set(outdated_choices(params, planner.scale, used, identities))
     # Tuning follows params.yaml, so there it was for another task or budget.
     outdated |= {choices.name_for(task, method) for task in draft.overridden} & choices.cells.keys()
@@ -183,7 +181,7 @@ def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Id
         runs,
         [request.identify(identities) for request in summaries],
         asked.seeds_per_job or params.values.seeds_per_job,
-        planner.inherited("verdicts")[0] is not False,
+        planner.has_verdicts,
         choices,
         comparison=ComparisonPlan(method, draft.published, draft.notes),
         outdated_choices=sorted(outdated),

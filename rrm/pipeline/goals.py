@@ -10,7 +10,7 @@ from rrm.planning import computations
 from rrm.planning.grid import Planner, selection_of
 from rrm.planning.runs import planned_runs
 from rrm.planning.scale import make_plan
-from rrm.planning.tuning import sweeps
+from rrm.planning.tuning import sweeps_to_run
 from rrm.records import published
 from rrm.records.plan import Plan, PlannedComputation
 from rrm.records.rounds import Goal
@@ -27,12 +27,9 @@ def _all(params: Params, selection: Selection, identities: Identities) -> Goal:
 
 
 def _tune(params: Params, selection: Selection, identities: Identities) -> Goal:
-    """Ask for the sweeps that the choices file lacks, as today's code and settings make them."""
     planner = Planner(params, selection)
-    done = {(name, choice.digest) for name, choice in planner.layers.choices.cells.items()}
-    new = [sweep for sweep in sweeps(planner, identities) if (sweep.name, sweep.digest) not in done]
-    plan = Plan(planner.scale, [], [], planner.seeds_per_job)
-    return Goal("tune", identities.invocation, plan, sweeps=new)
+    plan = Plan(planner.scale, [], [], planner.seeds_per_job, choices=planner.layers.choices)
+    return Goal("tune", identities.invocation, plan, sweeps=sweeps_to_run(planner, identities))
 
 
 def _published_groups(planner: Planner) -> list[str]:
@@ -56,6 +53,10 @@ def _publish(params: Params, selection: Selection, identities: Identities) -> Go
     everything = {"scale": planner.scale, "groups": _published_groups(planner)}
     whole = make_plan(params, everything | {"seeds_per_job": planner.seeds_per_job}, identities)
     conditions = planner.conditions()
+    if planner.selection.rungs:  # not every agent has each
+        has = {(x.config.task, x.config.method, x.config.rung) for x in whole.runs}
+        kept = [x for x in conditions if (x.config.task, x.config.method, x.config.rung) in has]
+        conditions = kept or conditions
     asked = Plan(planner.scale, planned_runs(params, identities, conditions), [])
     in_scale = set(map(published.condition_folder, whole.conditions))
     for runs in asked.conditions:

@@ -19,6 +19,7 @@ from rrm.pipeline.exclusive import noting_failure, train_missing
 from rrm.pipeline.failures import exit_on_errors
 from rrm.records import rounds
 from rrm.records.computation import write_computation
+from rrm.records.hashing import digest
 from rrm.records.plan import run_directory
 from rrm.records.published import write_index
 from rrm.records.rounds import Goal, Round
@@ -149,13 +150,13 @@ def next_round(plan_file: str) -> None:
     rounds.save(Path(plan_file), planning.next_round(root, goal))
 
 
-def choose(goal_file: str, digest: str) -> None:
+def choose(goal_file: str, siblings: str) -> None:
+    """Choose for the sweeps whose siblings have this digest."""
     from rrm.pipeline import choose
 
     goal = _goal(goal_file)
-    for sweep in goal.sweeps:
-        if sweep.digest == digest:  # rows with the same behaviour share their trials
-            choose.choose(Path.cwd(), goal.plan.scale, sweep)
+    sweeps = [sweep for sweep in goal.sweeps if digest(sweep.siblings) == siblings]
+    choose.choose(Path.cwd(), goal.plan.scale, sweeps, goal.plan.choices)
 
 
 def store(plan_file: str, manifest: str) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from toolz import groupby
+from toolz import groupby, unique
 
 from rrm.config import registry
 from rrm.config.params import Params
@@ -46,7 +46,7 @@ def _stale_computations(
     asked: list[Request] = []
     by_scale = groupby(lambda place: place.scale, places.all)
     for scale in params.values.scales:
-        conditions = [place.condition for place in by_scale.get(scale, [])]
+        conditions = list(unique((place.condition for place in by_scale.get(scale, [])), key=id))
         # Some are made for the highest of the rungs that were selected, which may be any.
         for top in range(params.top_rung + 1):
             selected = [x for x in conditions if x.config.rung <= top]

@@ -10,6 +10,7 @@ from pathlib import Path
 from rrm.pipeline.populations import jobs_of
 from rrm.records import published
 from rrm.records.computation import COMPUTATION_MANIFEST
+from rrm.records.hashing import digest
 from rrm.records.plan import TASK, Plan, PlannedRun, RunDirectories
 from rrm.records.rounds import Goal, Round
 from rrm.records.run import MANIFEST
@@ -32,8 +33,7 @@ def possible_records(root: Path, goal: Goal) -> Iterator[str]:
         yield from manifests(sweep.runs)
     for runs in plan.conditions:
         schedule = plan.seed_schedules.get(f"{runs[0].group}/{runs[0].panel}", [0])
-        later = range(len(runs), schedule[-1])
-        yield from manifests([directories.seeded(runs[0], seed) for seed in later])
+        yield from manifests(plan.with_seeds(runs, schedule[-1], directories)[len(runs) :])
 
 
 def _may_add_seeds(root: Path, plan: Plan) -> bool:
@@ -68,17 +68,12 @@ def _all(root: Path, goal: Goal) -> Round:
 
 
 def _tune(root: Path, goal: Goal) -> Round:
-    from rrm.pipeline.choose import surviving_trials  # late, for the same reason
-
-    runs, products, is_last = [], {}, True
+    products: dict[str, list[str]] = {}
     for sweep in goal.sweeps:
-        trials, ready_to_choose = surviving_trials(root, sweep)
-        own = [run for trial in trials for run in trial]
-        runs += own
-        is_last &= ready_to_choose
-        if ready_to_choose:
-            products[str(goal.path.parent / "chosen" / sweep.digest)] = manifests(own)
-    return Round(goal.invocation, replace(goal.plan, runs=runs), is_last, products)
+        chosen = str(goal.path.parent / "chosen" / digest(sweep.siblings))
+        products[chosen] = products.get(chosen, []) + manifests(sweep.runs)
+    runs = [run for sweep in goal.sweeps for run in sweep.runs]
+    return Round(goal.invocation, replace(goal.plan, runs=runs), True, products)
 
 
 def whole_scale(root: Path, goal: Goal) -> Plan:

@@ -10,7 +10,7 @@ from toolz import groupby
 
 from rrm.analysis.results import Results
 from rrm.analysis.seeds import next_seeds
-from rrm.config.params import ALL_GROUPS, MOST_RUNS
+from rrm.config.params import ALL, MOST_RUNS
 from rrm.records import published
 from rrm.records.plan import TASK, Plan, PlannedComputation, PlannedRun, RunDirectories
 from rrm.records.run import Run
@@ -48,7 +48,7 @@ class _Seeder:
         return self.plan.seed_schedules.get(f"{runs[0].group}/{runs[0].panel}", [])
 
     def _with_seeds(self, runs: list[PlannedRun], count: int) -> list[PlannedRun]:
-        return runs + [self.directories.seeded(runs[0], seed) for seed in range(len(runs), count)]
+        return self.plan.with_seeds(runs, count, self.directories)
 
     def with_published(self, runs: list[PlannedRun]) -> list[PlannedRun]:
         """A condition keeps its published seeds, even if no verdict needs them any more."""
@@ -83,7 +83,7 @@ def with_more_seeds(root: Path, plan: Plan, holders: Holders) -> Plan:
 
     def allowance(index: int) -> str:
         group = conditions[index][0].group
-        return group if group in plan.extra_runs else ALL_GROUPS
+        return group if group in plan.extra_runs else ALL
 
     staged = [index for index, runs in enumerate(conditions) if seeder.schedule(runs)]
     for name, indices in groupby(allowance, staged).items():

@@ -3,6 +3,8 @@
 Each answer is a real trace of today's code. Those that the cache has are not made again.
 """
 
+import itertools
+
 from rrm.config import params as params_file
 from rrm.config.errors import UserError
 from rrm.identity import answers
@@ -10,7 +12,7 @@ from rrm.identity.identities import Identities
 from rrm.identity.libraries import code_digest
 from rrm.pipeline.failures import exit_on_errors
 from rrm.planning.grid import Planner
-from rrm.planning.tuning import trial_conditions, tuned_grids
+from rrm.planning.tuning import searches
 from rrm.records import files
 from rrm.upgrades import FORMAT
 
@@ -24,10 +26,9 @@ def ship() -> None:
     identities, configs = Identities(params.root), []
     for scale in SCALES:
         planner = Planner(params, {"scale": scale})
-        configs += [condition.config for condition in planner.conditions()]
-        for grid in tuned_grids(planner):
-            for method in grid.methods:
-                configs += [trial.config for trial in trial_conditions(planner, grid, method)]
+        configs += [config for condition in planner.conditions() for config in condition.spread]
+        for search in itertools.chain(*searches(planner)):
+            configs += [trial.config for trial in search.trials]
     identities.prepare(configs)
     for config in configs:
         identities.of(config)  # it raises whatever went wrong

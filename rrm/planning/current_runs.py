@@ -12,9 +12,10 @@ from rrm.config import registry
 from rrm.config.errors import UserError
 from rrm.config.params import Params
 from rrm.config.run import RunConfig
+from rrm.config.settings import Setting
 from rrm.identity.identities import Identities
 from rrm.planning.grid import Grid, Planner
-from rrm.planning.tuning import trial_conditions, tuned_grids
+from rrm.planning.tuning import searches
 from rrm.records.plan import FIRST_SEED, TUNING, PlannedCondition
 
 
@@ -22,6 +23,7 @@ from rrm.records.plan import FIRST_SEED, TUNING, PlannedCondition
 class Place:
     scale: str  # for a trial, `tuning:<scale>`
     condition: PlannedCondition
+    config: RunConfig  # one of its spread, or the single best that `rrm train` has
 
 
 def _length(config: RunConfig) -> tuple[Any, ...]:
@@ -48,6 +50,15 @@ def whole_planner(params: Params, scale: str) -> Planner:
     return Planner(params, selection, with_named_rows=True)
 
 
+def _configs(planner: Planner, grid: Grid, condition: PlannedCondition) -> list[RunConfig]:
+    first = condition.config
+    if len(condition.spread) == 1:
+        return [first]
+    place = [Setting(key, x, "") for key, x in ({"rung": first.rung} | condition.point).items()]
+    best = planner.config(first.task, first.method, place, grid.layers, label=grid.panel)
+    return [*condition.spread, best]
+
+
 class Places:
     """These are all conditions, at any scale, that some stored runs could belong to.
 
@@ -68,34 +79,34 @@ class Places:
         self.all: list[Place] = []
         for scale in params.values.scales:
             with suppress(*self._ignored):
-                self.all += (Place(scale, x) for x in self._conditions(scale))
-                self.all += (Place(f"{TUNING}:{scale}", x) for x in self._trials(scale))
-        self._by_length = groupby(lambda place: _length(place.condition.config), self.all)
+                self.all += self._places(scale)
+                self.all += (Place(f"{TUNING}:{scale}", x, x.config) for x in self._trials(scale))
+        self._by_length = groupby(lambda place: _length(place.config), self.all)
 
-    def _pairs(self, planner: Planner, grids: list[Grid]) -> Iterator[tuple[Grid, str]]:
-        for grid in grids:
+    def _is_considered(self, planner: Planner, grid: Grid, task: str, method: str) -> bool:
+        name = planner.layers.merge(task, method, [], grid.layers, False)["env.name"]
+        return self._considers(registry.find("env", name.value))
+
+    def _places(self, scale: str) -> Iterator[Place]:
+        planner = whole_planner(self.params, scale)
+        for grid in planner.grids:
             for task, method in itertools.product(grid.tasks, grid.methods):
                 with suppress(*self._ignored):
-                    name = planner.layers.merge(task, method, [], grid.layers, False)["env.name"]
-                    if self._considers(registry.find("env", name.value)):
-                        yield replace(grid, tasks=[task], methods=[method]), method
-
-    def _conditions(self, scale: str) -> Iterator[PlannedCondition]:
-        planner = whole_planner(self.params, scale)
-        for grid, _ in self._pairs(planner, planner.grids):
-            with suppress(*self._ignored):
-                yield from planner.conditions_of(grid)
+                    if self._is_considered(planner, grid, task, method):
+                        narrowed = replace(grid, tasks=[task], methods=[method])
+                        for condition in planner.conditions_of(narrowed):
+                            configs = _configs(planner, grid, condition)
+                            yield from (Place(scale, condition, x) for x in configs)
 
     def _trials(self, scale: str) -> Iterator[PlannedCondition]:
         if not self._trial_steps:
             return
         planner = Planner(self.params, {"scale": scale, "groups": self.params.groups_of(scale)})
-        for grid, method in self._pairs(planner, tuned_grids(planner)):
+        for search in itertools.chain(*searches(planner)):
             with suppress(*self._ignored):
-                conditions = trial_conditions(planner, grid, method)
-                first_trial = list(itertools.islice(conditions, len(grid.tune_on)))
-                if any(x.config.steps in self._trial_steps for x in first_trial):
-                    yield from (*first_trial, *conditions)
+                considered = self._is_considered(planner, search.grid, search.task, search.method)
+                if considered and search.untuned.steps in self._trial_steps:
+                    yield from search.trials
 
     def candidates(self, config: RunConfig) -> list[Place]:
         return self._by_length.get(_length(config), [])
@@ -107,10 +118,10 @@ class Places:
             for length, configs in groupby(_length, runs.values()).items()
         }
         places = [place for length in seeds for place in self._by_length.get(length, [])]
-        identities.prepare([place.condition.config for place in places])
+        identities.prepare([place.config for place in places])
         found: dict[str, list[Place]] = {run_hash: [] for run_hash in runs}
         for place in places:
-            config = place.condition.config
+            config = place.config
             for run_hash in identities.hashes(config, seeds[_length(config)]):
                 if run_hash in found:
                     found[run_hash].append(place)
@@ -118,4 +129,4 @@ class Places:
 
     def by_settings(self, config: RunConfig) -> list[Place]:
         """Return the places with a run's settings, whatever code made it."""
-        return [x for x in self.candidates(config) if has_settings(config, x.condition.config)]
+        return [x for x in self.candidates(config) if has_settings(config, x.config)]

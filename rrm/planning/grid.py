@@ -2,14 +2,17 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from toolz import unique
+
 from rrm.config import registry
+from rrm.config.choices import SPREAD
 from rrm.config.errors import OptionError, UserError, parse, suggestion
-from rrm.config.params import GROUPS, MOST_RUNS, Params, Selection
+from rrm.config.params import ALL, GROUPS, MOST_RUNS, Params, Selection
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, dotted
 from rrm.planning.layers import Layers, Placed
@@ -17,7 +20,7 @@ from rrm.planning.panels import ScalePanel, panels_of
 from rrm.planning.resolve import Resolver
 from rrm.records.plan import PlannedCondition
 
-RungSettings = dict[str, list[list[Setting]]]  # by task, the setting of each of its rungs
+WantedRungs = dict[str, list[int]] | None  # by `<task>/<agent>`, `<task>` or `all`
 
 
 @dataclass(frozen=True)
@@ -28,17 +31,13 @@ class Grid:
     panel: str
     tasks: list[str]
     methods: list[str]
+    rows: list[str]  # its methods when none is selected
     seed_schedule: list[int]
-    rungs: RungSettings
+    rungs: tuple[WantedRungs, str]  # and where they are written
     layers: list[Placed]
     axes: list[list[list[Setting]]]
     question: str
     tune_on: list[list[Setting]]
-
-    @property
-    def size(self) -> int:
-        places = sum(len(self.rungs[task]) for task in self.tasks)
-        return places * len(self.methods) * math.prod(map(len, self.axes)) * self.seed_schedule[0]
 
 
 def _known(kind: str, name: str, known: Iterable[str], origin: str) -> str:
@@ -101,6 +100,10 @@ class Planner:
                 return getattr(scale, key), self.where(f"scales.{name}.{key}")
         return None, ""
 
+    @property
+    def has_verdicts(self) -> bool:
+        return self.inherited("verdicts")[0] is not False
+
     @cached_property
     def groups(self) -> list[str]:
         """These are selected. By default they are a scale's list, and any that it adds.
@@ -124,25 +127,28 @@ class Planner:
     def panels(self) -> list[ScalePanel]:
         return panels_of(self.params, self.layers.scales)
 
-    def rungs(self, tasks: list[str], wanted: list[int] | None, origin: str) -> RungSettings:
-        """With nothing `wanted`, the rung is left to the other layers."""
-        if wanted is None:
-            return {task: [[]] for task in tasks}
+    def rungs(
+        self, task: str, method: str, wanted: WantedRungs, origin: str
+    ) -> list[list[Setting]]:
+        """Return the setting of each rung. With none `wanted`, that is left to the other layers."""
+        wanted = wanted or {}
+        keys = [task, ALL]
+        if any(key.startswith(f"{task}/") for key in wanted):
+            keys.insert(0, f"{task}/{self.layers.agent_of(method)}")
+        rungs = next((wanted[key] for key in keys if key in wanted), None)
+        if rungs is None:
+            return [[]]
         top = self.params.top_rung
-        if max(wanted) > top:
-            raise UserError(f"{origin}: no task has a rung {max(wanted)}. The highest is {top}.")
-        return {
-            task: [[Setting("rung", rung, origin)] for rung in self.layers.rungs(task, wanted)]
-            for task in tasks
-        }
+        if max(rungs) > top:
+            raise UserError(f"{origin}: no task has a rung {max(rungs)}. The highest is {top}.")
+        return [[Setting("rung", rung, origin)] for rung in self.layers.rungs(task, rungs)]
 
-    def _members(self, panel: ScalePanel, key: str, taken: set[str]) -> list[str]:
-        """Return a panel's `envs` or its `methods`.
+    def _members(self, panel: ScalePanel, key: str, asked: list[str], taken: set[str]) -> list[str]:
+        """Return those of a panel's `envs` or `methods` that are `asked` for, or else all.
 
         One that lists none has its group's, and takes any selected name that is not `taken`.
         """
         labels = self.task_labels if key == "envs" else self.method_labels
-        asked = self.tasks if key == "envs" else self.methods
         if getattr(panel.values, key) is not None:
             listed = labels(getattr(panel.values, key), self.where(panel.at(key)))
             return [name for name in listed if not asked or name in asked]
@@ -157,9 +163,9 @@ class Planner:
         left_out = [registry.normal_name(x) for x in self.inherited("except_methods")[0] or []]
         return [name for name in own if name not in left_out]
 
-    def _wanted_rungs(self, panel: ScalePanel) -> tuple[list[int] | None, str]:
+    def _wanted_rungs(self, panel: ScalePanel) -> tuple[WantedRungs, str]:
         if panel.takes_its_group and self.selection.rungs:
-            return self.selection.rungs, "--config rungs"
+            return {ALL: self.selection.rungs}, "--config rungs"
         if panel.takes_its_group and panel.values.rungs is None:
             return self.inherited("rungs")
         return panel.values.rungs, self.where(panel.at("rungs"))
@@ -169,16 +175,21 @@ class Planner:
 
     def grid(self, panel: ScalePanel, others: Iterable[Grid] = ()) -> Grid:
         """`others` are the selected grids that list their tasks and methods."""
-        values, running = panel.values, [grid for grid in others if grid.size]
-        tasks = self._members(panel, "envs", {x for grid in running for x in grid.tasks})
-        methods = self._members(panel, "methods", {x for grid in running for x in grid.methods})
+        values, running = panel.values, [grid for grid in others if grid.tasks and grid.methods]
+        by_group = self.inherited("seeds")[0] or {}
+        taken_tasks = {task for grid in running for task in grid.tasks}
+        taken_methods = {method for grid in running for method in grid.methods}
         return Grid(
             group=panel.group,
             panel=panel.label,
-            tasks=tasks,
-            methods=methods,
-            seed_schedule=self.selection.seeds or values.seeds or self.inherited("seeds")[0] or [1],
-            rungs=self.rungs(tasks, *self._wanted_rungs(panel)),
+            tasks=self._members(panel, "envs", self.tasks, taken_tasks),
+            methods=self._members(panel, "methods", self.methods, taken_methods),
+            rows=self._members(panel, "methods", [], set()),
+            seed_schedule=self.selection.seeds
+            or values.seeds
+            or by_group.get(panel.group)
+            or by_group.get(ALL, [1]),
+            rungs=self._wanted_rungs(panel),
             layers=[(values.set, panel.at("set"))],
             axes=[
                 [self._settings({option: value}, panel.at("vary")) for value in tried]
@@ -195,10 +206,17 @@ class Planner:
         listed = [self.grid(panel) for panel in panels if not panel.takes_its_group]
         return [self.grid(panel, listed) for panel in panels]
 
+    def _size(self, grid: Grid) -> int:
+        """Count the runs of its first stage, as if no agent had rungs of its own."""
+        wanted = grid.rungs[0] or {}
+        rungs = (self.layers.rungs(x, wanted.get(x) or wanted.get(ALL, [0])) for x in grid.tasks)
+        points = math.prod(map(len, grid.axes))
+        return sum(map(len, rungs)) * len(grid.methods) * points * grid.seed_schedule[0]
+
     @cached_property
     def grids(self) -> list[Grid]:
         grids = self.grids_of([panel for panel in self.panels if panel.group in self.groups])
-        size = sum(grid.size for grid in grids)
+        size = sum(map(self._size, grids))
         if size > MOST_RUNS:
             raise UserError(
                 f"The grid has {size:,} runs, past the limit of {MOST_RUNS:,}. "
@@ -218,6 +236,27 @@ class Planner:
         chosen = self.layers.merge(task, method, list(extra), list(panel), tuned, label)
         return Resolver(self.params).config(task, method, chosen)
 
+    def spread(
+        self,
+        task: str,
+        method: str,
+        extra: Iterable[Setting] = (),
+        panel: Iterable[Placed] = (),
+        label: str = "",
+    ) -> list[RunConfig]:
+        """Return the configs that a condition's seeds take in turn.
+
+        A scale that judges no claim has no use for tuning's luck, so it has the single best.
+        """
+        extra, panel = list(extra), list(panel)
+        choice = self.layers.choices.of(task, method, label)
+        if not (choice and choice.spread and self.has_verdicts):
+            return [self.config(task, method, extra, panel, label=label)]
+        chosen = (
+            self.layers.merge(task, method, extra, panel, True, label, x) for x in range(SPREAD)
+        )
+        return [Resolver(self.params).config(task, method, settings) for settings in chosen]
+
     def _refuse_a_second_rung(
         self, grid: Grid, task: str, method: str, rung: Setting, varied: list[Setting]
     ) -> None:
@@ -225,21 +264,28 @@ class Planner:
         if other:
             raise other.error(f"the rungs are already chosen, by {rung.origin}. Keep one.")
 
+    def _places(self, grid: Grid) -> Iterator[tuple[str, list[Setting], list[str]]]:
+        """Yield each task and rung, with the methods that run there."""
+        for task in grid.tasks:
+            rungs = {method: self.rungs(task, method, *grid.rungs) for method in grid.methods}
+            for rung in unique(itertools.chain(*rungs.values()), key=tuple):
+                yield task, rung, [method for method in grid.methods if rung in rungs[method]]
+
     def conditions_of(self, grid: Grid) -> list[PlannedCondition]:
-        places = [(task, rung) for task in grid.tasks for rung in grid.rungs[task]]
         points = [list(itertools.chain(*point)) for point in itertools.product(*grid.axes)]
         conditions, seeds = [], grid.seed_schedule[0]
         seen: dict[str, list[Setting]] = {}
-        for (task, rung), varied, method in itertools.product(places, points, grid.methods):
-            if rung:
-                self._refuse_a_second_rung(grid, task, method, rung[0], varied)
-            config = self.config(task, method, rung + varied, grid.layers, label=grid.panel)
-            settings = config.model_dump_json(exclude={"rung"})
-            if settings in seen:
-                raise _repeated(config, seen[settings], rung + varied)
-            seen[settings] = rung + varied
-            point = {setting.key: setting.value for setting in varied}
-            conditions.append(PlannedCondition(grid.group, grid.panel, config, seeds, point))
+        for task, rung, methods in self._places(grid):
+            for varied, method in itertools.product(points, methods):
+                if rung:
+                    self._refuse_a_second_rung(grid, task, method, rung[0], varied)
+                spread = self.spread(task, method, rung + varied, grid.layers, grid.panel)
+                settings = spread[0].model_dump_json(exclude={"rung"})
+                if settings in seen:
+                    raise _repeated(spread[0], seen[settings], rung + varied)
+                seen[settings] = rung + varied
+                point = {setting.key: setting.value for setting in varied}
+                conditions.append(PlannedCondition(grid.group, grid.panel, spread, seeds, point))
         return conditions
 
     def conditions(self) -> list[PlannedCondition]:

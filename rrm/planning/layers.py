@@ -3,7 +3,7 @@
 from functools import cache
 
 from rrm.config import components, registry
-from rrm.config.choices import choices_file, load_choices
+from rrm.config.choices import Choices, choices_file, load_choices
 from rrm.config.errors import OptionError
 from rrm.config.params import Layer, Params
 from rrm.config.settings import Setting, flatten, row_settings
@@ -17,7 +17,10 @@ class Layers:
     def __init__(self, params: Params, scale: str, origin: str) -> None:
         self.params = params
         self.scales = params.lineage(scale, origin)
-        self.choices = load_choices(params.root, list(self.scales))
+        lenders = {row: x for row in params.values.methods if (x := params.of_row(row, "tuned_as"))}
+        self.choices = Choices(
+            cells=load_choices(params.root, list(self.scales)).cells, lenders=lenders
+        )
         # A large plan merges the same blocks thousands of times.
         self.row = cache(lambda method: row_settings(params, method))
         self._general = cache(self._task_and_scale_settings)
@@ -41,6 +44,18 @@ class Layers:
                 layers.append((scale.envs[task], f"scales.{name}.envs.{task}"))
         return self.for_agent(agent, layers)
 
+    def agent_of(self, method: str) -> str:
+        """Return the family of a row's agent."""
+        return self._family(method, _merged(self.row(method)))
+
+    def _family(self, method: str, own: Chosen) -> str:
+        if "agent.name" not in own:
+            raise self.params.file.error(f"methods.{method}", "needs an agent: ppo, sac or q.")
+        try:
+            return components.family("agent", named("agent", own["agent.name"]))
+        except OptionError as error:
+            raise own["agent.name"].error(error.problem) from None
+
     def rungs(self, task: str, wanted: list[int]) -> list[int]:
         """Return these rungs, with a task's top rung standing in for any that it lacks."""
         entry = self.params.values.envs.get(task)
@@ -59,15 +74,20 @@ class Layers:
         return [Setting(f"env.{key}", x, where(f"{at}.{key}")) for key, x in ladder[number].items()]
 
     def _tuned(
-        self, task: str, method: str, panel: str, names: list[str], general: Chosen
+        self,
+        task: str,
+        method: str,
+        panel: str,
+        names: list[str],
+        general: Chosen,
+        seed: int | None,
     ) -> list[Setting]:
         """Values that were tuned for another agent or bonus don't carry over."""
-        tuned_method = self.params.of_row(method, "tuned_as") or method
-        choice = self.choices.of(task, tuned_method, panel)
+        choice = self.choices.of(task, method, panel)
         if choice is None or [choice.agent, choice.bonus] != names:
             return []
-        origin = f"{choices_file(choice.scale)}: {self.choices.name_for(task, tuned_method, panel)}"
-        standing = choice.still_standing({key: x.value for key, x in general.items()})
+        origin = f"{choices_file(choice.scale)}: {self.choices.name_for(task, method, panel)}"
+        standing = choice.still_standing({key: x.value for key, x in general.items()}, seed)
         return [Setting(key, value, f"{origin}: {key}") for key, value in standing.items()]
 
     def merge(
@@ -78,22 +98,21 @@ class Layers:
         panel: list[Placed],
         tuned: bool,
         label: str = "",
+        seed: int | None = None,
     ) -> Chosen:
-        """Return the settings that win. `panel` is what the panel of this `label` sets."""
+        """Return the settings that win. `panel` is what the panel of this `label` sets.
+
+        With a `seed` the tuned values are that seed's, and otherwise the single best.
+        """
         params, row = self.params, self.row(method)
         no_bonus = Setting("bonus.name", "none", DEFAULT)
         own = _merged([no_bonus], row, extra)
-        if "agent.name" not in own:
-            raise params.file.error(f"methods.{method}", "needs an agent: ppo, sac or q.")
+        agent = self._family(method, own)
         names = [named("agent", own["agent.name"]), named("bonus", own["bonus.name"])]
-        try:
-            agent = components.family("agent", names[0])
-        except OptionError as error:
-            raise own["agent.name"].error(error.problem) from None
 
         origin = params.file.where(f"envs.{task}") if task in params.values.envs else "env"
         general = self._general(task, agent)
-        chosen = self._tuned(task, method, label, names, _merged(general)) if tuned else []
+        chosen = self._tuned(task, method, label, names, _merged(general), seed) if tuned else []
         below = [[Setting("env.name", task, origin), no_bonus], general]
         above = [chosen, row, self.for_agent(agent, panel), extra]
         rung = _merged(*below, *above).get("rung")

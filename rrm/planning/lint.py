@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 
 from rrm.config import components, registry
 from rrm.config.errors import OptionError, suggestion
-from rrm.config.params import ALL_GROUPS, Layer, Params, load, template_dir
+from rrm.config.params import ALL, Layer, Params, load, template_dir
 from rrm.config.run import KINDS, Section, without_parts
 from rrm.config.settings import Setting, leaves, row_settings
 from rrm.planning.layers import named
@@ -62,9 +62,11 @@ def _check_labels(params: Params) -> None:
         for label, entry in entries.items():
             _require(params, f"{section}.{label}.group", "group", entry.group, params.groups)
     for name, scale in values.scales.items():
-        for group in scale.extra_runs or {}:
-            at = f"scales.{name}.extra_runs.{group}"
-            _require(params, at, "group", group, [*params.groups, ALL_GROUPS])
+        for key in ("seeds", "extra_runs"):
+            for group in getattr(scale, key) or {}:
+                _require(
+                    params, f"scales.{name}.{key}.{group}", "group", group, [*params.groups, ALL]
+                )
         for task in scale.envs:
             _require(params, f"scales.{name}.envs.{task}", "env", task, params.task_names)
         if scale.first_env:
@@ -81,16 +83,17 @@ def _check_labels(params: Params) -> None:
         _require(params, f"defaults.{name}", "component", name, built_in)
 
 
-def _check_lengths(params: Params) -> None:
-    tasks = [*params.values.envs, *registry.BUILT_IN["env"]]
-    budgets = {name: x.tuning for name, x in params.values.scales.items() if x.tuning}
-    for name, budget in budgets.items():
-        for key in budget.lengths:
-            at = f"scales.{name}.tuning.lengths.{key}"
+def _check_rungs(params: Params) -> None:
+    written = {f"{at}.rungs": panel.rungs for at, _, panel in params.written_panels()}
+    for name, scale in params.values.scales.items():
+        written[f"scales.{name}.rungs"] = scale.rungs
+        written[f"scales.{name}.tuning.rungs"] = scale.tuning.rungs if scale.tuning else None
+    for at, rungs in written.items():
+        for key in (rungs or {}).keys() - {ALL}:
             task, slash, agent = key.partition("/")
-            _require(params, at, "task", task, tasks)
+            _require(params, f"{at}.{key}", "env", task, [*params.task_names, ALL])
             if slash:
-                _require(params, at, "agent", agent, registry.BUILT_IN["agent"])
+                _require(params, f"{at}.{key}", "agent", agent, registry.BUILT_IN["agent"])
 
 
 def _check_built_in(params: Params, at: str, kind: str, name: str, options: Section) -> None:
@@ -127,6 +130,6 @@ def _check_options(params: Params, kind: str) -> None:
 
 def lint(params: Params) -> None:
     _check_labels(params)
-    _check_lengths(params)
+    _check_rungs(params)
     for kind in KINDS:
         _check_options(params, kind)

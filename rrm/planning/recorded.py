@@ -76,16 +76,12 @@ class RecordedIdentities(Identities):
         try:
             return super().runs(condition)
         except _UntracedError:
-            place, seeds = (
-                (condition.group, condition.panel, condition.point),
-                range(condition.seeds),
-            )
-            first = PlannedRun(*place, condition.config, Identity("", [], None), "", Path())
-            configs = map(condition.config.seeded, seeds)
-            return [
-                replace(first, config=config, hash=x, directory=self.directories.of(config, x))
-                for config, x in zip(configs, self.hashes(condition.config, seeds), strict=True)
-            ]
+            place, runs = (condition.group, condition.panel, condition.point), []
+            for config in condition.configs:
+                (found,) = self.hashes(config, [config.seed])
+                directory = self.directories.of(config, found)
+                runs.append(PlannedRun(*place, config, Identity("", [], None), found, directory))
+            return runs
 
 
 def recorded_plan(params: Params, selection: Mapping[str, Any]) -> Plan:

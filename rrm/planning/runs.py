@@ -26,7 +26,7 @@ def planned_runs(
     params: Params, identities: Identities, conditions: list[PlannedCondition]
 ) -> list[PlannedRun]:
     """Identify each condition's seeds, which also shows whether its components fit together."""
-    identities.prepare([condition.config for condition in conditions])
+    identities.prepare([config for condition in conditions for config in condition.spread])
     runs = []
     for condition in conditions:
         config = condition.config

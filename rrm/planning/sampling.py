@@ -1,41 +1,44 @@
-"""Places a sweep's trials in the space of its options."""
+"""Places a sweep's trials in the space of its options.
 
+A position is a share of an option's range, from 0 to 1. A list's values have equal parts of that.
+"""
+
+import math
 from typing import Any
 
+import numpy as np
+
 from rrm.config.params import Range
+from rrm.records.hashing import digest
 
 Values = Range | list[Any]
+STRETCHES = 256  # of Sobol's sequence, from which each sweep takes one
 
 
-def _within(values: Range, share: float) -> float:
-    """Interpolate, on a log scale if the range is positive."""
+def value_at(values: Values, position: float) -> Any:
+    """Interpolate a range, on a log scale if it is positive."""
+    if isinstance(values, list):
+        return values[int(position * len(values))]
     low, high = values.low, values.high
-    value = low * (high / low) ** share if low > 0 else low + (high - low) * share
-    return float(f"{value:.2g}")
+    value = low * (high / low) ** position if low > 0 else low + (high - low) * position
+    # Two digits are enough, unless the range is so narrow that they would merge its values.
+    digits = 2 + max(0, int(math.log10(max(abs(low), abs(high)) / (high - low)) + 0.5))
+    return float(f"{value:.{digits}g}")
 
 
-def in_step(axes: list[Values], trials: int) -> list[list[Any]]:
-    """All options move together: a list in turn, and a range in even steps."""
-    return [
-        [
-            x[trial % len(x)] if isinstance(x, list) else _within(x, trial / (trials - 1))
-            for x in axes
-        ]
-        for trial in range(trials)
-    ]
+def position_of(values: Range, value: float) -> float:
+    if values.low > 0:
+        return math.log(value / values.low) / math.log(values.high / values.low)
+    return (value - values.low) / (values.high - values.low)
 
 
-def jointly(axes: list[Values], trials: int) -> list[list[Any]]:
-    """Take the start of Sobol's sequence, so that no option's effect is tied to another's."""
+def positions(options: int, trials: int, name: object) -> np.ndarray:
+    """Return [trials, options], from the stretch of Sobol's sequence that `name` leads to.
+
+    Any such stretch covers the space evenly, so no option's effect is tied to another's.
+    """
     from scipy.stats import qmc  # late: it takes longer to import than most plans take
 
     power = (trials - 1).bit_length()
-    # Its points lie on a grid of 2^power steps. Each moves to the middle of its step.
-    points = qmc.Sobol(len(axes), scramble=False).random_base2(power) + 0.5 ** (power + 1)
-    return [
-        [
-            x[int(share * len(x))] if isinstance(x, list) else _within(x, share)
-            for x, share in zip(axes, point, strict=True)
-        ]
-        for point in [*points[1:trials], points[0]]  # the centre first, since it wins a tie
-    ]
+    stretch = 1 + int(digest(name), 16) % STRETCHES
+    return qmc.Sobol(options, scramble=False).fast_forward(stretch << power).random(trials)

@@ -1,6 +1,7 @@
 """Plans a scale: the runs of its first stage, and its computations."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from rrm.config import registry
@@ -27,17 +28,22 @@ def make_plan(
     choices = planner.layers.choices
     used = {choices.name_for(x.config.task, x.config.method, x.panel) for x in conditions}
     grids = {f"{grid.group}/{grid.panel}": grid for grid in planner.grids}
+    seed_schedules = {k: grid.seed_schedule for k, grid in grids.items() if grid.seed_schedule[1:]}
     return Plan(
         scale=planner.scale,
         runs=planned_runs(params, identities, conditions),
         computations=[request.identify(identities) for request in requests],
         seeds_per_job=planner.seeds_per_job,
-        verdicts=planner.inherited("verdicts")[0] is not False,
+        verdicts=planner.has_verdicts,
         choices=choices,
         questions={name: grid.question for name, grid in grids.items() if grid.question},
-        seed_schedules={
-            k: grid.seed_schedule for k, grid in grids.items() if grid.seed_schedule[1:]
-        },
+        seed_schedules=seed_schedules,
+        reserve=[
+            run
+            for x in conditions
+            if f"{x.group}/{x.panel}" in seed_schedules and x.seeds < len(x.spread)
+            for run in identities.runs(replace(x, seeds=len(x.spread)))[x.seeds :]
+        ],
         extra_runs=planner.inherited("extra_runs")[0] or {},
         outdated_choices=outdated_choices(params, planner.scale, used, identities),
         code_digest=code_digest(),

@@ -1,9 +1,10 @@
 """Plans the runs of the `tune` target: the same number for each method, task and tuned panel."""
 
 import itertools
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from toolz import groupby
 
@@ -11,22 +12,18 @@ from rrm.config import components
 from rrm.config.choices import load_choices
 from rrm.config.errors import UserError
 from rrm.config.params import MOST_RUNS, Budget, Params
+from rrm.config.registry import normal_name
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, dotted
 from rrm.identity.identities import Identities
 from rrm.planning import sampling
 from rrm.planning.grid import Grid, Planner
 from rrm.planning.runs import planned_runs
-from rrm.records.plan import FIRST_SEED, TUNING, PlannedCondition, PlannedRun, Sweep
+from rrm.records.plan import FIRST_SEED, TUNING, PlannedCondition, Sweep
 
 
 def budget_of(planner: Planner) -> Budget:
     return planner.inherited("tuning")[0] or Budget()
-
-
-def as_trial(config: RunConfig, budget: Budget) -> RunConfig:
-    steps = budget.steps(config.task, config.agent["name"], config.steps)
-    return config.model_copy(update={"seed": FIRST_SEED, "steps": steps})
 
 
 def _entry(params: Params, config: RunConfig, parts: list[str]) -> str:
@@ -38,40 +35,134 @@ def _entry(params: Params, config: RunConfig, parts: list[str]) -> str:
     raise params.file.error("tuning", f"has nothing to try for {config.method}. Add {parts[0]}.")
 
 
-def _entries(params: Params, config: RunConfig, joint: bool) -> list[str]:
+def _entries(params: Params, config: RunConfig) -> list[str]:
     """Return the entries of `tuning` that a method samples: its agent's, and its bonus's."""
     agent, bonus = config.agent["name"], config.bonus["name"]
-    has_bonus = components.family("bonus", bonus) != "none"
-    entries = [_entry(params, config, [bonus, "bonus"])] if has_bonus else []
-    if joint or not has_bonus:
-        entries.insert(0, _entry(params, config, [agent, components.family("agent", agent)]))
+    entries = [_entry(params, config, [agent, components.family("agent", agent)])]
+    if components.family("bonus", bonus) != "none":
+        entries.append(_entry(params, config, [bonus, "bonus"]))
     return entries
 
 
-def trials_of(
-    planner: Planner, config: RunConfig, budget: Budget, fixed: Container[str] = ()
-) -> list[list[Setting]]:
-    params = planner.params
-    pinned = {setting.key for setting in planner.layers.row(config.method)}
-    axes = {
-        key: (values, params.file.where(f"tuning.{name}.{key}"))
-        for name in _entries(params, config, budget.joint)
-        for key, values in params.values.tuning[name].items()
-        if key not in pinned and key not in fixed
+@dataclass(frozen=True)
+class Search:
+    """This is the tuning of one method on one task of a panel, before its runs have hashes."""
+
+    planner: Planner
+    grid: Grid
+    task: str
+    method: str
+    first_seed: int = FIRST_SEED
+
+    @cached_property
+    def _places(self) -> list[list[Setting]]:
+        planner = self.planner
+        origin = f"{planner.inherited('tuning')[1]}.rungs"
+        wanted = budget_of(planner).rungs
+        return self.grid.tune_on or planner.rungs(self.task, self.method, wanted, origin)
+
+    def _config(self, settings: list[Setting]) -> RunConfig:
+        return self.planner.config(self.task, self.method, settings, self.grid.layers, tuned=False)
+
+    @cached_property
+    def untuned(self) -> RunConfig:
+        return self._config(self._places[0])
+
+    @cached_property
+    def _set_by_panel(self) -> set[str]:
+        agent = self.planner.layers.agent_of(self.method)
+        own = self.planner.layers.for_agent(agent, self.grid.layers)
+        return {x.key for x in itertools.chain(own, *itertools.chain(*self.grid.axes))}
+
+    @property
+    def name(self) -> str:
+        """A panel that sets nothing tunes the method as such, for every panel to use."""
+        name = f"{self.task}/{self.method}"
+        return f"{name}/{self.grid.panel}" if self._set_by_panel else name
+
+    @cached_property
+    def _axes(self) -> dict[str, tuple[sampling.Values, str]]:
+        """These are the values of each option that is free to vary, and where they are written."""
+        params = self.planner.params
+        fixed = self._set_by_panel | {x.key for x in self.planner.layers.row(self.method)}
+        return {
+            key: (values, params.file.where(f"tuning.{name}.{key}"))
+            for name in _entries(params, self.untuned)
+            for key, values in params.values.tuning[name].items()
+            if key not in fixed
+        }
+
+    def _place_numbers(self) -> list[int]:
+        """Each place gets a run of successive trials, which alone covers the space evenly."""
+        trials = budget_of(self.planner).trials
+        return [trial * len(self._places) // trials for trial in range(trials)]
+
+    @cached_property
+    def trials(self) -> list[PlannedCondition]:
+        """Each is one run, with a point and a seed of its own. There may be nothing to tune."""
+        return list(self._trials()) if self._axes else []
+
+    def _trials(self) -> Iterator[PlannedCondition]:
+        parts = self.untuned.components()
+        kinds = [components.family(kind, x["name"]) for key, kind, x in parts if key != "env"]
+        # A user's class may be renamed, which should retrain nothing.
+        name = [self.first_seed, *(kind for kind in kinds if ":" not in kind)]
+        places = self._place_numbers()
+        panel = self.grid.panel if self._set_by_panel else TUNING
+        for number, point in enumerate(sampling.positions(len(self._axes), len(places), name)):
+            settings = []
+            for (key, (values, origin)), position in zip(self._axes.items(), point, strict=True):
+                settings += dotted(key, sampling.value_at(values, position), origin)
+            config = self._config(self._places[places[number]] + settings)
+            tried = {setting.key: setting.value for setting in settings}
+            yield PlannedCondition(
+                TUNING, panel, [config.seeded(self.first_seed + number)], 1, tried
+            )
+
+    def sweep(self, identities: Identities) -> Sweep | None:
+        runs = planned_runs(self.planner.params, identities, self.trials)
+        if not runs:
+            return None
+        written = self.planner.layers.merge(self.task, self.method, [], [], tuned=False)
+        tried = {key for run in runs for key in run.point}
+        return Sweep(
+            name=self.name,
+            runs=runs,
+            places=self._place_numbers(),
+            space={key: values for key, (values, _) in self._axes.items()},
+            replaced={key: x.value for key, x in written.items() if key in tried},
+            siblings=[self.name],
+        )
+
+
+def _but_for_its_memory(planner: Planner, method: str) -> dict[str, object]:
+    return {
+        x.key: normal_name(str(x.value)) if x.key.endswith(".name") else x.value
+        for x in planner.layers.row(method)
+        if not x.key.startswith("memory.")
     }
-    if not axes:
-        return []
-    sample = sampling.jointly if budget.joint else sampling.in_step
-    points = sample([values for values, _ in axes.values()], budget.trials)
-    trials = []
-    for point in {repr(point): point for point in points}.values():
-        values = zip(axes, point, strict=True)
-        trials.append([x for key, value in values for x in dotted(key, value, axes[key][1])])
-    return trials
 
 
-def tuned_grids(planner: Planner) -> list[Grid]:
-    """Return a grid for each task of each panel that is tuned.
+def _families(planner: Planner, grid: Grid) -> Iterator[list[str]]:
+    """Yield each selected method with its siblings: the panel's rows that differ only in memory.
+
+    A row that borrows its tuned values stands for the one that it borrows from.
+    """
+
+    def lenders(methods: list[str]) -> list[str]:
+        return list(dict.fromkeys(planner.layers.choices.lenders.get(x, x) for x in methods))
+
+    rows, done = lenders([*grid.rows, *grid.methods]), set()
+    for method in lenders(grid.methods):
+        if method not in done:
+            own = _but_for_its_memory(planner, method)
+            family = [row for row in rows if _but_for_its_memory(planner, row) == own]
+            done.update(family)
+            yield family
+
+
+def searches(planner: Planner) -> list[list[Search]]:
+    """Return the siblings on each task of each panel that is tuned.
 
     A panel is tuned if it has `tune_on`. One that takes its group's tasks or methods always is,
     and by default on the budget's rungs.
@@ -88,82 +179,59 @@ def tuned_grids(planner: Planner) -> list[Grid]:
         if (panel.values.tune_on and panel.group in planner.groups)
         or (panel.takes_its_group and (asked is None or panel.group in asked))
     ]
-    origin = f"{planner.inherited('tuning')[1]}.rungs"
-    grids = []
-    for grid in planner.grids_of(panels):
-        for task in grid.tasks:
-            turns = grid.tune_on or planner.rungs([task], budget_of(planner).rungs, origin)[task]
-            grids.append(replace(grid, tasks=[task], tune_on=turns))
-    return grids
+    return [
+        [Search(planner, grid, task, method) for method in family]
+        for grid in planner.grids_of(panels)
+        for task in grid.tasks
+        for family in _families(planner, grid)
+    ]
 
 
-def trial_conditions(planner: Planner, grid: Grid, method: str) -> Iterator[PlannedCondition]:
-    """A panel that sets nothing tunes the method on the task as such, for every panel to use."""
-    (task,), budget = grid.tasks, budget_of(planner)
-    base = planner.config(task, method, grid.tune_on[0], grid.layers, tuned=False)
-    own = planner.layers.for_agent(components.family("agent", base.agent["name"]), grid.layers)
-    fixed = {x.key for x in itertools.chain(own, *itertools.chain(*grid.axes))}
-    panel = grid.panel if fixed else TUNING
-    most = budget.rounds[-1].seeds
-    for trial in trials_of(planner, base, budget, fixed):
-        point = {setting.key: setting.value for setting in trial}
-        for turn, place in enumerate(grid.tune_on[:most]):
-            config = planner.config(task, method, place + trial, grid.layers, tuned=False)
-            seeds = len(range(turn, most, len(grid.tune_on)))
-            yield PlannedCondition(TUNING, panel, as_trial(config, budget), seeds, point)
+def sweeps_of(families: list[list[Search]], identities: Identities) -> list[Sweep]:
+    """Where two panels would make one choice, the first makes it."""
+    identities.prepare([x.config for y in itertools.chain(*families) for x in y.trials])
+    found: dict[str, Sweep] = {}
+    for family in families:
+        new = [
+            x for search in family if search.name not in found if (x := search.sweep(identities))
+        ]
+        # A row may fix an option of its memory that the others vary.
+        for siblings in groupby(lambda sweep: repr(sweep.space), new).values():
+            names = [sweep.name for sweep in siblings]
+            found |= {sweep.name: replace(sweep, siblings=names) for sweep in siblings}
+    return list(found.values())
 
 
-def _sweep_name(of: PlannedCondition | PlannedRun) -> str:
-    name = f"{of.config.task}/{of.config.method}"
-    return name if of.panel == TUNING else f"{name}/{of.panel}"
-
-
-def _sweeps(planner: Planner, identities: Identities, pairs: list[tuple[Grid, str]]) -> list[Sweep]:
-    by_name: dict[str, list[PlannedCondition]] = {}
-    for grid, method in pairs:
-        conditions = list(trial_conditions(planner, grid, method))
-        if conditions:
-            by_name.setdefault(_sweep_name(conditions[0]), conditions)
-    runs = planned_runs(planner.params, identities, list(itertools.chain(*by_name.values())))
-    found = []
-    for name, own in groupby(_sweep_name, runs).items():
-        config = own[0].config
-        written = planner.layers.merge(config.task, config.method, [], [], tuned=False)
-        replaced = {key: x.value for key, x in written.items() if key in own[0].point}
-        found.append(Sweep(name, own, replaced, budget_of(planner).rounds))
-    return found
-
-
-def sweeps(planner: Planner, identities: Identities) -> list[Sweep]:
-    pairs = [(grid, method) for grid in tuned_grids(planner) for method in grid.methods]
-    budget = budget_of(planner)
-    size = len(pairs) * budget.trials * budget.rounds[-1].seeds
+def sweeps_to_run(planner: Planner, identities: Identities) -> list[Sweep]:
+    """Return those that the choices lack, as today's code and settings make them."""
+    families = searches(planner)
+    size = sum(map(len, families)) * budget_of(planner).trials
     if size > MOST_RUNS:
         raise UserError(f"Tuning has {size:,} runs, past the limit of {MOST_RUNS:,}.")
-    return _sweeps(planner, identities, pairs)
+    made = {(name, choice.digest) for name, choice in planner.layers.choices.cells.items()}
+    return [x for x in sweeps_of(families, identities) if (x.name, x.digest) not in made]
 
 
 def outdated_choices(
     params: Params, scale: str, names: Collection[str], identities: Identities
 ) -> list[str]:
-    """Return those of a scale's own choices that were tuned on other code or settings."""
-    choices = {k: x for k, x in load_choices(params.root, [scale]).cells.items() if k in names}
-    outdated = dict(choices)
-    whole = {"scale": scale, "groups": params.groups_of(scale)}
+    """Return those of a scale's own choices that were fitted to other code or settings."""
+    stored = load_choices(params.root, [scale]).cells
+    outdated = {name: x.digest for name, x in stored.items() if name in names and x.spread}
 
     def drop_current(planner: Planner) -> None:
         wanted = {tuple(name.split("/")[:2]) for name in outdated}
-        pairs = [(grid, method) for grid in tuned_grids(planner) for method in grid.methods]
-        for grid, method in (x for x in pairs if (x[0].tasks[0], x[1]) in wanted):
+        for search in itertools.chain(*searches(planner)):
             with suppress(UserError):  # it can no longer be tuned
-                for sweep in _sweeps(planner, identities, [(grid, method)]):
-                    if sweep.name in outdated and outdated[sweep.name].digest == sweep.digest:
-                        del outdated[sweep.name]
+                sweep = (search.task, search.method) in wanted and search.sweep(identities)
+                if sweep and outdated.get(sweep.name) == sweep.digest:
+                    del outdated[sweep.name]
 
     if outdated:
-        drop_current(Planner(params, whole))
+        drop_current(Planner(params, {"scale": scale, "groups": params.groups_of(scale)}))
     # A task or a method may have been tuned only because the command line named it.
     for name in list(outdated):
         task, method = name.split("/")[:2]
-        drop_current(Planner(params, {"scale": scale, "envs": task, "methods": method}))
+        with suppress(UserError):
+            drop_current(Planner(params, {"scale": scale, "envs": task, "methods": method}))
     return sorted(outdated)

@@ -1,13 +1,15 @@
 """A plan holds the runs and computations that an invocation asks for."""
 
+import itertools
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from toolz import groupby
 
-from rrm.config.choices import Choices
-from rrm.config.params import EXPLORATION, HalvingRound
+from rrm.config.choices import SPREAD, Choices
+from rrm.config.params import EXPLORATION, Range
 from rrm.config.run import RunConfig
 from rrm.records.hashing import digest, folder_name
 
@@ -49,9 +51,19 @@ class PlannedCondition:
 
     group: str
     panel: str
-    config: RunConfig  # of its first seed
+    spread: list[RunConfig]  # that its seeds take in turn. Each has the first seed.
     seeds: int
     point: dict[str, Any] = field(default_factory=dict)  # its values of the panel's `vary`
+
+    @property
+    def config(self) -> RunConfig:
+        return self.spread[0]
+
+    @property
+    def configs(self) -> list[RunConfig]:
+        """These are its runs'."""
+        turns = zip(range(self.seeds), itertools.cycle(self.spread))
+        return [config.seeded(config.seed + number) for number, config in turns]
 
 
 @dataclass(frozen=True)
@@ -91,7 +103,7 @@ class RunDirectories:
         return self._by_hash[run_hash]
 
     def seeded(self, run: PlannedRun, seed: int) -> PlannedRun:
-        """Return another seed of a run's condition."""
+        """Return another seed of a run's settings."""
         config = run.config.seeded(seed)
         run_hash = run.identity.run_hash(config.steps, seed)
         return replace(run, config=config, hash=run_hash, directory=self.of(config, run_hash))
@@ -125,21 +137,15 @@ class Sweep:
     """A sweep holds the trials of one method on one task. A `point` has a trial's values."""
 
     name: str  # task/method, and /panel if the choice is for that alone
-    runs: list[PlannedRun]  # all that any trial would get if it lasted to the final round
+    runs: list[PlannedRun]  # one for each trial
+    places: list[int]  # for each trial, which of the rungs or of a panel's `tune_on` it runs on
+    space: dict[str, Range | list[Any]]  # by `--set` key
     replaced: dict[str, Any]  # params.yaml's own values of what the trials vary
-    rounds: list[HalvingRound]
-
-    @property
-    def trials(self) -> list[list[PlannedRun]]:
-        """These are each trial's runs, in the order in which it gets them."""
-        found = groupby(lambda run: repr(run.point), self.runs).values()
-        return [sorted(runs, key=lambda run: run.config.seed) for runs in found]
+    siblings: list[str]  # the sweeps that are fitted together, itself included
 
     @property
     def digest(self) -> str:
-        if len(self.rounds) == 1:
-            return digest_of(self.runs)
-        return digest([digest_of(self.runs), [each.model_dump() for each in self.rounds]])
+        return digest_of(self.runs)
 
 
 @dataclass(frozen=True)
@@ -182,6 +188,8 @@ class Plan:
     questions: dict[str, str] = field(default_factory=dict)  # by `group/panel`
     # Likewise, the seeds at each stage, where there are several stages.
     seed_schedules: dict[str, list[int]] = field(default_factory=dict)
+    # The seeds past the first stage whose settings no earlier seed has.
+    reserve: list[PlannedRun] = field(default_factory=list)
     extra_runs: dict[str, int] = field(default_factory=dict)  # the most that later stages may add
     comparison: ComparisonPlan | None = None
     outdated_choices: list[str] = field(default_factory=list)  # tuned on other code or settings
@@ -202,6 +210,19 @@ class Plan:
             return run.group, run.panel, config.task, config.method, config.rung, repr(run.point)
 
         return list(groupby(condition, self.runs).values())
+
+    def with_seeds(
+        self, runs: list[PlannedRun], count: int, directories: RunDirectories
+    ) -> list[PlannedRun]:
+        """Return a condition's runs, and any more that it needs to have `count`."""
+        reserve = self._reserve_by_condition.get(runs[0].condition, [])
+        known = {run.config.seed: run for run in (*reserve, *runs)}
+        later = range(len(runs), count)
+        return runs + [directories.seeded(known.get(x % SPREAD, runs[0]), x) for x in later]
+
+    @cached_property
+    def _reserve_by_condition(self) -> dict[str, list[PlannedRun]]:
+        return groupby(lambda run: run.condition, self.reserve)
 
     @property
     def distinct_runs(self) -> list[PlannedRun]:

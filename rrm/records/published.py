@@ -13,7 +13,7 @@ from typing import Any
 
 from toolz import groupby
 
-from rrm.config.choices import Choices
+from rrm.config.choices import SPREAD, Choices
 from rrm.config.errors import UserError
 from rrm.config.params import template_dir
 from rrm.config.run import RunConfig
@@ -105,13 +105,25 @@ def holders(root: Path) -> dict[str, Path]:
     return found
 
 
+def _stored_configs(configs: list[RunConfig]) -> dict[str, Any]:
+    """Return the first seed's config, and the sections in which each of the spread differs."""
+    first, *others = (config.seeded(0).model_dump() for config in configs[:SPREAD])
+    spread = [{key: x for key, x in other.items() if x != first[key]} for other in others]
+    return {"config": first} | ({"spread": [{}, *spread]} if any(spread) else {})
+
+
+def _configs(stored: dict[str, Any], seeds: int) -> list[RunConfig]:
+    spread = [RunConfig.model_validate(stored["config"] | x) for x in stored.get("spread", [{}])]
+    return [spread[seed % len(spread)].seeded(seed) for seed in range(seeds)]
+
+
 def write_index(root: Path, plan: Plan) -> None:
     conditions = [
         {
             "group": runs[0].group,
             "panel": runs[0].panel,
             "point": runs[0].point,
-            "config": runs[0].config.model_dump(),
+            **_stored_configs([run.config for run in runs]),
             "task_digest": runs[0].identity.task_digest,
             "hashes": [run.hash for run in runs],
         }
@@ -138,11 +150,10 @@ def nearest(root: Path) -> Path:
 
 
 def _planned_runs(condition: dict[str, Any]) -> Iterator[PlannedRun]:
-    first = RunConfig.model_validate(condition["config"])
     place = condition["group"], condition["panel"], condition["point"]
     identity = Identity("", [], condition["task_digest"])
-    for seed, run_hash in enumerate(condition["hashes"]):
-        config = first.seeded(seed)
+    hashes = condition["hashes"]
+    for config, run_hash in zip(_configs(condition, len(hashes)), hashes, strict=True):
         yield PlannedRun(*place, config, identity, run_hash, run_directory(config, run_hash))
 
 
@@ -175,22 +186,20 @@ def read_index(root: Path, folder: Path = PUBLISHED) -> Plan:
 
 
 def write_condition(root: Path, folder: Path, runs: list[Run], curves: bytes) -> None:
-    """`curves` is a CSV with a `seed` column. The seeds share one config."""
+    """`curves` is a CSV with a `seed` column."""
     records = [{key: x for key, x in run.record.items() if key != "config"} for run in runs]
     folder = root / folder
     files.write_bytes(folder / CURVES, curves)
-    fields = {"config": runs[0].config.model_dump(), "runs": records}
+    fields = _stored_configs([run.config for run in runs]) | {"runs": records}
     files.write_manifest(folder / CONDITION_MANIFEST, fields, [CURVES], compact=True)
     retire_others(root, folder, CONDITION_MANIFEST)
 
 
 def read_condition(folder: Path) -> list[Run]:
     stored = check(folder / CONDITION_MANIFEST)
-    first = RunConfig.model_validate(stored["config"])
     rows = groupby(lambda row: row.pop("seed"), read_curve(folder / CURVES))
     runs: list[Run] = []
-    for seed, record in enumerate(stored["runs"]):
-        config = first.seeded(seed)
+    for config, record in zip(_configs(stored, len(stored["runs"])), stored["runs"], strict=True):
         whole = record | {"config": config.model_dump()}
-        runs.append(PublishedRun(folder, whole, config, rows.get(seed, [])))
+        runs.append(PublishedRun(folder, whole, config, rows.get(config.seed, [])))
     return runs

@@ -68,7 +68,8 @@ def verdicts(chapter: Chapter, results: Compared) -> None:
         f"Is {results.method} better than each baseline? The effect is its mean normalised area "
         "less the baseline's: 0 is a random policy's, and 1 the best possible. All intervals hold "
         f"together {1 - claims.alpha:.0%} of the time. “No better” rules out a gain of "
-        f"{claims.margin:g}. Doubling the seeds narrows an inconclusive one."
+        f"{claims.margin:g}. Doubling the seeds narrows an inconclusive one, but for the part "
+        "that is tuning's luck."
     )
     data = pd.DataFrame(rows)
     shown = data[["task", "baseline", "verdict"]].join([scores.with_intervals(data), data["note"]])

@@ -7,7 +7,14 @@ from toolz import groupby
 
 from rrm.analysis.controls import PLACEBO, PLAIN, controls, controls_among
 from rrm.analysis.results import Condition, Results
-from rrm.analysis.rules import CONTRADICTED, INCONCLUSIVE, NO_EFFECT, NOT_JUDGED, SUPPORTED
+from rrm.analysis.rules import (
+    CONTRADICTED,
+    INCONCLUSIVE,
+    NO_EFFECT,
+    NOT_JUDGED,
+    SUPPORTED,
+    UNTESTABLE,
+)
 from rrm.analysis.verdicts import judge
 from rrm.report import rankings
 from rrm.report.document import Chapter
@@ -19,6 +26,7 @@ PHRASES = {
     CONTRADICTED: "contradicted",
     NO_EFFECT: "refuted as having no effect",
     INCONCLUSIVE: "inconclusive",
+    UNTESTABLE: "untestable, since neither method learned",
 }
 
 

@@ -1,152 +1,146 @@
-"""Shows what tuning tried and chose, and how much the choice matters."""
+"""Shows what tuning tried and chose, and how much each option matters."""
 
-from collections import Counter
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from toolz import groupby
 
 from rrm.analysis.results import Condition, Results
-from rrm.analysis.statistics import chance_of_spread
-from rrm.config.choices import Choice
+from rrm.config.choices import SPREAD, Choice
 from rrm.config.params import EXPLORATION
 from rrm.report import plots
 from rrm.report.document import Chapter
-from rrm.report.exploration import last_rungs, titled
+from rrm.report.exploration import titled
+
+Tuned = list[tuple[Condition, Choice]]
 
 
-def _rows(
-    tuned: list[tuple[Condition, Choice]],
-) -> dict[tuple[str, str, str], tuple[str, str | int]]:
-    """Give each task, agent and option its row. An agent's options differ by task, and share."""
-    options = dict.fromkeys((x.task, x.agent, key) for x, choice in tuned for key in choice.chosen)
-    rows: dict[tuple[str, str, str], tuple[str, str | int]] = {}
-    turns: Counter[tuple[str, str]] = Counter()
-    for task, agent, key in options:
-        own = key.startswith("agent.")
-        turns[task, agent] += own
-        rows[task, agent, key] = agent, turns[task, agent] if own else key
-    return rows
+def _against_option(ax: Axes, choice: Choice, key: str, colour: str) -> None:
+    """Draw each trial's first run, since halving gave more only to those that scored well."""
+    trials = [trial for trial in choice.trials if key in trial.values]
+    scores = np.array([trial.scores[0] for trial in trials], float)
+    tried = [trial.values[key] for trial in trials]
+    numeric = all(type(value) in (int, float) for value in tried)
+    shown: Any = float if numeric else str
+    ax.plot([*map(shown, tried)], scores, "o", color=colour, markersize=2.5)
+    ax.axvline(shown(choice.chosen[key]), color=plots.BLACK, linewidth=0.8)
+    spread = [shown(values[key]) for values in choice.spread if key in values]
+    below = ax.get_xaxis_transform()
+    ax.plot(spread, [0.04] * len(spread), "|", color=plots.BLACK, transform=below)
+    ax.set_xlabel(key)
+    if not numeric:
+        return
+    logarithmic = 0 < 5 * min(tried) <= max(tried)
+    if logarithmic:
+        plots.log_axis(ax, "x")
+    scored = np.isfinite(scores)
+    along = (np.log(tried) if logarithmic else np.array(tried))[scored]
+    if len(set(along)) > 5:
+        line, heights = np.polynomial.Polynomial.fit(along, scores[scored], 2).linspace(30)
+        ax.plot(np.exp(line) if logarithmic else line, heights, color=colour, linewidth=1)
 
 
-def _sensitivity(tuned: list[tuple[Condition, Choice]]) -> Figure:
-    """Draw a row for each agent and option, and a column for each task."""
-    row_of = _rows(tuned)
-    rows = list(dict.fromkeys(row_of.values()))
-    tasks = list(dict.fromkeys(condition.task for condition, _ in tuned))
+def _sensitivity(tuned: Tuned) -> Figure:
+    """Draw a row for each method, and a column for each of its options."""
     colours = plots.colours(condition.method for condition, _ in tuned)
-    figure, axes = plots.grid(len(rows), len(tasks), sharey="col")
-    for ax in axes.flat:
-        ax.set_axis_off()
-    for condition, choice in tuned:
-        scores = pd.DataFrame([pd.Series(trial.scores, dtype=float) for trial in choice.trials])
-        means = scores.dropna(axis=1).mean(axis=1)  # over the runs that every trial had
-        best = [trial.values for trial in choice.trials].index(choice.chosen)
-        for key in choice.chosen:
-            ax = axes[
-                rows.index(row_of[condition.task, condition.agent, key]),
-                tasks.index(condition.task),
-            ]
-            x, colour = [trial.values[key] for trial in choice.trials], colours[condition.method]
-            numeric = all(isinstance(value, int | float) for value in x)
-            x = x if numeric else list(map(str, x))
-            ax.plot(x, means, "o", color=colour, markersize=2.5, label=condition.method)
-            ax.plot(x[best], means[best], "*", color=colour, markersize=9)
-            ax.set(title=f"{titled(condition.task)}, {condition.agent.upper()}", xlabel=key)
-            ax.set_axis_on()
-            if numeric and 0 < 10 * min(x) <= max(x):
-                plots.log_axis(ax, "x")
-    for row in axes:
-        row[0].set_ylabel("area under the curve")
-        plots.legend_beside(row)
+    columns = max(len(choice.chosen) for _, choice in tuned)
+    figure, axes = plots.grid(len(tuned), columns, sharey=True)
+    figure.set_figheight(0.3 + 1.25 * len(tuned))
+    for row, (condition, choice) in zip(axes, tuned, strict=True):
+        for ax, key in zip(row, choice.chosen, strict=False):
+            _against_option(ax, choice, key, colours[condition.method])
+        for ax in row[len(choice.chosen) :]:
+            ax.set_axis_off()
+        row[0].set_ylabel(f"{condition.method}\narea")
     return figure
 
 
-def _chance(choice: Choice) -> float:
-    """Return NaN after halving, which picks the trials that get more seeds by their scores."""
-    if len({len(trial.scores) for trial in choice.trials}) > 1 or len(choice.rungs) > 1:
-        return float("nan")
-    return chance_of_spread([[x for x in t.scores if x is not None] for t in choice.trials])
+def _figures(chapter: Chapter, results: Results, tuned: Tuned) -> None:
+    def sweep(pair: tuple[Condition, Choice]) -> tuple[str, str, str]:
+        condition = pair[0]
+        name = results.plan.choices.name_for(condition.task, condition.method, condition.panel)
+        return condition.task, condition.agent, "".join(name.split("/")[2:])
+
+    for (task, agent, panel), here in groupby(sweep, tuned).items():
+        where = ", ".join(filter(None, [f"{titled(task)} under {agent.upper()}", panel]))
+        chapter.figure(
+            _sensitivity(here),
+            "-".join(filter(None, ["tuning", task, agent, panel])),
+            f"How much does each option matter on {where}? A dot is a tuning run, and the curve "
+            "a parabola through that method's own. The line marks the single best choice, and "
+            "the ticks the settings that its seeds have.",
+            [results.tuning_record(choice) for _, choice in here],
+        )
+
+
+def _cautions(results: Results, names: dict[str, Condition]) -> dict[str, list[str]]:
+    choices = {name: x for name, condition in names.items() if (x := results.choice_of(condition))}
+
+    def has_its_values(name: str) -> bool:
+        choice, has = choices[name], names[name].config.flat().items()
+        return any(values.items() <= has for values in (choice.chosen, *choice.spread))
+
+    return {
+        "Untuned, so with the settings in params.yaml": [x for x in names if x not in choices],
+        "Run with other values than the tuned ones": [x for x in choices if not has_its_values(x)],
+        "Tuned by an earlier release's halving, whose luck no interval includes": [
+            name for name, choice in choices.items() if not choice.spread
+        ],
+        "Chosen near the edge of the values tried, so a wider range may do better": [
+            f"{name} ({' and '.join(choice.at_an_edge())})"
+            for name, choice in choices.items()
+            if choice.at_an_edge()
+        ],
+        "Tuned on older code or settings": [x for x in names if x in results.plan.outdated_choices],
+    }
+
+
+def _table(chapter: Chapter, tuned: Tuned) -> None:
+    table = pd.DataFrame(
+        {
+            "task": condition.task,
+            "method": condition.method,
+            "chosen": ", ".join(f"{key} {value}" for key, value in choice.chosen.items()),
+            "fitted to": ", ".join(name.split("/")[1] for name in choice.fitted_to) or "–",
+            "own runs": sum(len(trial.scores) for trial in choice.trials),
+            "rungs": ", ".join(map(str, choice.rungs)),
+            "steps": choice.steps,
+            "panel": condition.panel,
+        }
+        for condition, choice in tuned
+    )
+    chapter.table(table, "tuning", "The single best choices.", folded=True)
 
 
 def write(chapter: Chapter, results: Results) -> None:
     choices = results.plan.choices
-
-    def name(condition: Condition) -> str:
-        return choices.name_for(condition.task, condition.method, condition.panel)
-
-    main = {name(condition): condition for condition in last_rungs(results.of_group(EXPLORATION))}
-    others = {
-        name(condition): condition
-        for condition in results.conditions
-        if name(condition) in choices.cells
-    }
-    names = main | {key: condition for key, condition in others.items() if key not in main}
+    names: dict[str, Condition] = {}
+    # A row that borrows its values stands for its lender only if that has no runs here.
+    for condition in sorted(results.conditions, key=lambda x: x.method in choices.lenders):
+        if condition.group == EXPLORATION or results.choice_of(condition):
+            name = choices.name_for(condition.task, condition.method, condition.panel)
+            names.setdefault(name, condition)
     if not names:
         return
-    tuned = [
-        (condition, choices.cells[key]) for key, condition in names.items() if key in choices.cells
-    ]
-    old = results.plan.outdated_choices
-    untuned = [key for key in names if key not in choices.cells]
+    tuned = [(x, choices.cells[name]) for name, x in names.items() if name in choices.cells]
     if not tuned:
         chapter.text("No method is tuned: each has its settings from params.yaml.")
         return
     runs = sum(len(trial.scores) for _, choice in tuned for trial in choice.trials)
     hours = sum(choice.seconds for _, choice in tuned) / 3600
     chapter.text(
-        f"{len(tuned)} choices were tuned, in {runs:,} runs and {hours:.1f} core-hours. Each "
-        "method has the same number of trials, on seeds that no other group uses. Of those that "
-        "got the most runs, the one with the largest mean area under its curve is chosen."
+        f"{len(tuned)} choices were tuned, in {runs:,} runs and {hours:.1f} core-hours, on seeds "
+        "that no other group uses. A choice is the top of a smooth fit to those runs, and methods "
+        "that differ only in their memory share one. Where claims are judged, seeds are spread "
+        f"over {SPREAD} settings that other tuning runs might have given."
     )
-    chances = pd.Series([_chance(choice) for _, choice in tuned])
-    tested = chances.count()
-    if tested:
-        alpha = results.claims.alpha
-        chapter.text(
-            f"The trials differ by more than their seeds do in {(chances < alpha).sum()} of "
-            f"{tested} sweeps (one-way ANOVA, p < {alpha:g}). Elsewhere a choice is mostly luck."
-        )
-    overridden = [
-        name(condition)
-        for condition, choice in tuned
-        if not choice.chosen.items() <= condition.config.flat().items()
-    ]
-    edges = [
-        f"{name(condition)} ({' and '.join(choice.at_an_edge())})"
-        for condition, choice in tuned
-        if choice.at_an_edge()
-    ]
-    for problem, which in (
-        ("Untuned, so with the settings in params.yaml", untuned),
-        ("Run with other values than the tuned ones", overridden),
-        ("Chosen at the edge of the values tried, so a wider range may do better", edges),
-        ("Tuned on older code or settings", [key for key in names if key in old]),
-    ):
+    for problem, which in _cautions(results, names).items():
         if which:
-            listed = "every cell" if which == list(names) and which[1:] else ", ".join(which)
+            listed = "every one" if which == list(names) and which[1:] else ", ".join(which)
             chapter.text(f"{problem}: {listed}.")
-    drawn = [(condition, choice) for condition, choice in tuned if condition.group == EXPLORATION]
-    for stem, plain, about in (("bonuses", False, "a bonus"), ("agents", True, "a plain agent")):
-        shown = [pair for pair in drawn if (pair[1].bonus == "none") == plain]
-        if shown:
-            chapter.figure(
-                _sensitivity(shown),
-                f"tuning-{stem}",
-                f"How much do the settings of {about} matter? Each dot is a trial's mean over the "
-                "runs that all trials had. A star marks the choice.",
-                [results.tuning_record(choice) for _, choice in shown],
-            )
-    table = pd.DataFrame(
-        {
-            "task": condition.task,
-            "method": condition.method,
-            "chosen": ", ".join(f"{key} {value}" for key, value in choice.chosen.items()),
-            "trials": len(choice.trials),
-            "seeds": max(len(trial.scores) for trial in choice.trials),
-            "at an edge": ", ".join(choice.at_an_edge()),
-            "steps": choice.steps,
-            "panel": condition.panel,
-        }
-        for condition, choice in tuned
-    )
-    chapter.table(table.assign(p=chances), "tuning", "The choices.", folded=True)
+    if results.plan.verdicts or any(x.scale == results.plan.scale for _, x in tuned):
+        _figures(chapter, results, tuned)
+    _table(chapter, tuned)

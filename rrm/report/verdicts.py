@@ -15,11 +15,13 @@ from rrm.report.document import Chapter, Source
 from rrm.report.exploration import TITLES
 
 WORKS = {"paper": "The paper", "poster": "The poster", "ours": "Our own claims about stacks"}
+FORMER = "by 0.2's rule"
 COLOURS = {
     rules.SUPPORTED: plots.GREEN,
     rules.CONTRADICTED: plots.RED,
     rules.NO_EFFECT: plots.ORANGE,
     rules.INCONCLUSIVE: plots.BLACK,
+    rules.UNTESTABLE: plots.GREY,
     rules.NOT_JUDGED: plots.GREY,
 }
 
@@ -33,12 +35,19 @@ def _table(chapter: Chapter, source: str, verdicts: list[Verdict]) -> None:
             "task": verdict.task,
         }
         | scores.of_finding(verdict.finding)
+        | {FORMER: verdict.finding.former}
         for verdict in verdicts
     )
     table = data[["verdict", "claim", "task"]].join([scores.with_intervals(data), data["note"]])
+    if any(verdict.claim.compare and verdict.finding.seeds for verdict in verdicts):
+        table[FORMER] = data[FORMER]
     if not any(data["task"]):
         table = table.drop(columns="task")
     caption = "For a claim about learning, n counts seeds. For the others it counts cases."
+    if FORMER in table:
+        caption += (
+            " Release 0.2's rule left out tuning's luck, and split alpha over a claim's tasks."
+        )
     chapter.table(table, f"verdicts-{source}", caption, data)
 
 
@@ -91,7 +100,7 @@ def _rungs_apart(chapter: Chapter, results: Results) -> None:
         texts = data.assign(text=shown["effect"] + " (" + shown["interval"] + ")")
         texts["rung"] = "rung " + texts["rung"].astype(str)
         chapter.heading("The effect on each rung")
-        caption = "Differences in normalised score, with intervals that are corrected on each rung."
+        caption = "Differences in normalised score, each judged as if its rung were the only one."
         table = scores.widen(texts, ["task", "comparison"], "rung")
         chapter.table(table, "effects-by-rung", caption, data)
 
@@ -108,9 +117,11 @@ def _introduction(results: Results, verdicts: list[Verdict]) -> str:
         f"{len(verdicts)} claims: {counted}. "
         "The rules are in claims.yaml. A claim about learning is supported if all of its "
         "comparisons support it, and contradicted if one contradicts it. Its row shows the least "
-        "favourable one: a difference in normalised score, with an interval that is corrected to "
-        f"hold {1 - claims.alpha:.0%} of the time over the claim's comparisons. To match is to "
-        f"differ by less than {claims.margin:g}. “No effect” means that the interval rules out "
+        "favourable one: a difference in normalised score, with an interval that holds "
+        f"{1 - claims.alpha:.0%} of the time, over seeds and over tuning's luck. To refute a "
+        "claim, its comparisons on a task must hold that often together. To match is to "
+        f"differ by less than {claims.margin:g}. “Untestable” means that neither method learned. "
+        "“No effect” means that the interval rules out "
         "a gain of that size. A computed claim shows its mean and its range."
     )
     if results.plan.seed_schedules:
@@ -174,6 +185,7 @@ def write_comparisons(chapter: Chapter, results: Results) -> None:
         table = pd.DataFrame(
             {"name": verdict.name, "task": verdict.task, "comparison": label}
             | scores.of_finding(finding)
+            | {FORMER: finding.former}
             for verdict in verdicts
             for label, finding in verdict.comparisons.items()
             if finding.seeds
@@ -185,7 +197,7 @@ def write_comparisons(chapter: Chapter, results: Results) -> None:
         chapter.figure(
             _forest(table, results.claims.margin),
             name,
-            "How large is each effect? Intervals are corrected, and cut off at the axes. "
+            "How large is each effect? Intervals are cut off at the axes. "
             "Each claim is named on the right, as in claims.yaml.",
             _sources(results, verdicts),
         )

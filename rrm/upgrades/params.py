@@ -65,15 +65,29 @@ def _copy_borrowed_panels(scales: dict[Any, Any], moved: MovedKeys) -> None:
                 earlier[_plain(name), _plain(group), _plain(label)] = panels[label], at
 
 
-def _keep_sampling_in_step(scale: dict[str, Any]) -> None:
-    if isinstance(scale.get("tuning"), dict):
-        scale["tuning"].setdefault("joint", False)
-    elif scale.get("tuning") is None and not scale.get("extends"):
-        scale["tuning"] = {"joint": False}
+def _as_single_runs(budget: Any) -> Any:
+    """Give a tuning budget as many trials as it had runs, on the rung that it put first.
+
+    A block with a wrong value is left for validation to name.
+    """
+    if not isinstance(budget, dict):
+        return budget
+    try:
+        runs, seeds = 0, 0
+        for turn in [{"trials": 6, "seeds": 3} | budget, *(budget.get("halving") or [])]:
+            runs += int(float(turn["trials"])) * (int(float(turn["seeds"])) - seeds)
+            seeds = int(float(turn["seeds"]))
+    except (KeyError, TypeError, ValueError):
+        return budget
+    retired = ("seeds", "halving", "joint", "length", "lengths")
+    kept = {key: value for key, value in budget.items() if key not in retired}
+    if isinstance(kept.get("rungs"), list):
+        kept["rungs"] = kept["rungs"][:1]
+    return kept | {"trials": min(runs, 1000)}
 
 
 def upgrade_params(data: Any) -> tuple[Any, MovedKeys]:
-    """Upgrade a params.yaml, so that it gives the runs that it gave."""
+    """Upgrade a params.yaml, so that it gives the runs that it gave, but for tuning's."""
     if not _has_format_1(data):
         return data, {}
     data = copy.deepcopy(data)
@@ -88,7 +102,8 @@ def upgrade_params(data: Any) -> tuple[Any, MovedKeys]:
         if isinstance(scales[name], dict):
             _rename(scales[name], "studies", "groups", f"scales.{name}", moved)
             _gather_panels(scales[name], f"scales.{name}", moved)
-            _keep_sampling_in_step(scales[name])
+            if "tuning" in scales[name]:
+                scales[name]["tuning"] = _as_single_runs(scales[name]["tuning"])
     _copy_borrowed_panels(scales, moved)
     return {"defaults": copy.deepcopy(_FORMAT_1_DEFAULTS)} | data | {"format": 2}, moved
 

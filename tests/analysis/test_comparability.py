@@ -14,6 +14,7 @@ SELECTION = {"scale": "standard", "groups": "exploration", "methods": ",".join(L
 
 
 def results_of(study, envs="clock"):
+    (study.root / "tuning/standard.json").unlink()
     plan = study.untraced_plan(envs=envs, **SELECTION)
     write_scores(study, plan, LEVELS)
     return Results(study.root, plan)

@@ -39,6 +39,7 @@ CAUSES = {
 def planned(tmp_path_factory):
     study = Study.create(tmp_path_factory.mktemp("sound"))
     study.write("claims.yaml", CLAIMS)
+    (study.root / "tuning/standard.json").unlink()
     study.set("envs/clock/ladder", [{"horizon": 7}])
     study.set("envs/short", {"env": "clock", "ladder": [{"horizon": 8}]})
     study.set("scales/smoke/envs/short", {"env": {"horizon": 5, "modulus": 3}})

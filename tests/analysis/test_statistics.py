@@ -7,7 +7,7 @@ from scipy import stats
 
 from rrm.analysis import aggregates
 from rrm.analysis.rules import CONTRADICTED, INCONCLUSIVE, SUPPORTED
-from rrm.analysis.statistics import chance_of_spread, difference
+from rrm.analysis.statistics import difference
 from rrm.analysis.verdicts import check_fact
 from rrm.config.claims import Fact
 from rrm.config.errors import UserError
@@ -74,10 +74,3 @@ def test_facts():
     assert outcome(where={"kind": "c"}) == "not judged"
     with pytest.raises(UserError, match="Did you mean 'kind'"):
         outcome(where={"knd": "a"})
-
-
-def test_the_chance_of_a_spread_is_the_tail_of_f():
-    # Mean squares are 8 between and 2 within, and F(2, 3) has the tail (1 + 2F / 3)^(−3/2).
-    assert chance_of_spread([[0, 2], [2, 4], [4, 6]]) == pytest.approx((1 + 8 / 3) ** -1.5)
-    assert chance_of_spread([[1, 1], [2, 2]]) == 0
-    assert np.isnan([chance_of_spread([[1, 1], [1, 1]]), chance_of_spread([[1], [2]])]).all()

@@ -15,6 +15,8 @@ GAINS = {"ppo": 0.0, "rnd-fc": 0.6, "rnd-gru": 0.3, "rnd-tru": 0.3, "ppo-icm": 0
 
 def planted(study, scale, gains):
     """A gain is one for all rungs, or a list with one for each."""
+    (study.root / "tuning/standard.json").unlink(missing_ok=True)
+    study.set("scales/standard/rungs", [0, 1, 2])
     selection = {"groups": "exploration", "envs": "clock", "methods": [*gains], "seeds": 5}
     plan = study.untraced_plan(scale=scale, **selection)
     for run in plan.runs:
@@ -36,9 +38,9 @@ def test_the_papers_claims_get_the_verdicts_of_planted_scores(study):
     assert outcomes == ["supported", "inconclusive", "contradicted"]
     assert found["ppo-history-beats-none", "pointmaze"].outcome == "not judged"
     won = found["ppo-history-beats-none", "clock"]
-    # The standard error is 0.01, and t(8) is 3.677 at 0.05 / (2 sides × 2 methods × 4 tasks).
+    # The standard error is 0.01, and t(8) is 2.306 at 0.05 / 2 sides.
     # 15 runs can miss a share of 0.218, which would lift the plain agent from 0.32 to 1.
-    low = 0.3 - np.hypot(0.03677, 0.218 * 0.68)
+    low = 0.3 - np.hypot(0.02306, 0.218 * 0.68)
     assert (won.seeds, won.interval.low) == (5, pytest.approx(low, abs=1e-4))
 
 

@@ -125,10 +125,10 @@ def test_other_spellings_give_the_same_runs(plan, content):
             "    rungs: 0\n    set:\n      rung: 0",
             "19: scales.small.set.rung: the rungs are",
         ),
-        ("seeds: 2", "tuning: {halving: [{trials: 9, seeds: 9}]}", "needs fewer trials, and more"),
-        ("seeds: 2", "tuning: {lengths: {clok: 1}}", "unknown task 'clok'. Did you mean 'clock'"),
-        ("seeds: 2", "tuning: {lengths: {clock/sak: 1}}", "unknown agent 'sak'. Did you mean"),
-        ("seeds: 2", "tuning: {lengths: {clock: 2}}", "tuning.lengths.clock: "),
+        ("seeds: 2", "tuning: {trails: 9}", "unknown key. Did you mean 'trials'"),
+        ("seeds: 2", "tuning: {rungs: {clok: 1}}", "unknown env 'clok'. Did you mean 'clock'"),
+        ("seeds: 2", "seeds: {explore: 2}", "seeds.explore: unknown group"),
+        ("seeds: 2", "tuning: {trials: many}", "tuning.trials: "),
         ("seeds: 2", "seeds: [2", "is not valid YAML"),
         ("scale: small", "```yaml\nscale: small", "1: is a Markdown fence"),
         (
@@ -229,14 +229,14 @@ def test_a_bad_selection_is_refused(selection, message):
 
 
 @pytest.mark.parametrize(
-    ("scale", "seeds", "rungs", "rows"),
-    [("quick", 1, 4, 12), ("standard", 5, 10, 18), ("paper", 5, 10, 18)],
+    ("scale", "seeds", "count"),
+    [("quick", 1, 4 * 12), ("standard", 20, 10 * 10 + 8 * 8), ("paper", 20, 10 * 18)],
 )
-def test_each_scale_has_all_of_figure_4(scale, seeds, rungs, rows):
+def test_each_scale_has_all_of_figure_4(scale, seeds, count):
     conditions = Planner(params.load(CHECKOUT / "params.yaml"), {"scale": scale}).conditions()
     assert [condition.seeds for condition in conditions if condition.group == "exploration"] == [
         seeds
-    ] * rungs * rows
+    ] * count
     full = [
         condition.config for condition in conditions if condition.config.method.endswith("-full")
     ]

@@ -22,12 +22,13 @@ study, known = params.load(root / "params.yaml"), identities.Identities(root)
 goals.goal_of("all", study, {"scale": "quick"}, known)
 goal = goals.goal_of("publish", study, {"scale": "standard"}, known)
 index = published.read_index(root)
-today = {x.condition: x.identity for x in goal.plan.runs}
+today = {x.config.seeded(0).model_dump_json(): x.identity for x in goal.plan.runs}
 changed = [
     x.condition
     for x in index.runs
-    if today[x.condition].run_hash(x.config.steps, x.config.seed) != x.hash
-    or today[x.condition].task_digest != x.identity.task_digest
+    if (identity := today.get(x.config.seeded(0).model_dump_json())) is None
+    or identity.run_hash(x.config.steps, x.config.seed) != x.hash
+    or identity.task_digest != x.identity.task_digest
 ]
 tabular = next(x for x in goal.plan.runs if x.config.agent["name"] == "q")
 traced = examine.identify_here(tabular.config, "")[0]
@@ -40,7 +41,7 @@ print(json.dumps({
 """
 
 
-def test_a_fresh_clone_plans_without_tracing_and_finds_every_published_record_current(tmp_path):
+def test_a_fresh_clone_plans_without_tracing_and_finds_the_published_index_current(tmp_path):
     env = {k: x for k, x in os.environ.items() if k != "XLA_FLAGS"} | {"RRM_CACHE": str(tmp_path)}
     done = subprocess.run([sys.executable, "-c", PLAN], cwd=CHECKOUT, env=env, capture_output=True)
     assert done.returncode == 0, f"run `python -m rrm.pipeline.ship`\n{done.stderr.decode()}"

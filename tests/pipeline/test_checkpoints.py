@@ -1,6 +1,7 @@
 """One Snakemake process goes through all rounds, and the next takes up where it was killed."""
 
 import os
+import shutil
 import signal
 
 import pytest
@@ -26,7 +27,7 @@ scales:
     groups: [exploration]
     seeds: [5, 6, 7]
     set: {steps: 2048, optimise: none}
-    tuning: {trials: 2, seeds: 1, halving: [{trials: 1, seeds: 2}]}
+    tuning: {trials: 3}
     computations: {bonus-map: {envs: []}}
 """
 # The two are so alike, and the margin so small, that the verdict stays open at every stage.
@@ -60,15 +61,14 @@ def times(study):
     return {run: (run / "run.json").stat().st_mtime_ns for run in study.runs()}
 
 
-def test_tuning_goes_through_its_rounds_and_resumes(tiny):
-    command = ("snakemake", "tune", "--cores", "2", "--config", "methods=slow")
-    kill_in_round(tiny, 1, *command)
-    first_round = times(tiny)
-    assert (len(first_round), load_choices(tiny.root, ["tiny"]).cells) == (2, {})
-    assert "Choices:" in tiny.run(*command)
-    trials = load_choices(tiny.root, ["tiny"]).of("tmaze", "slow").trials
-    assert sorted(len(trial.scores) for trial in trials) == [1, 2]
-    assert first_round.items() < times(tiny).items()
+def test_tuning_trains_the_trials_that_are_missing_and_then_chooses(tiny):
+    tiny.work(target="tune", methods="slow")
+    shutil.rmtree(tiny.runs()[-1])
+    before = times(tiny)
+    assert (len(before), load_choices(tiny.root, ["tiny"]).cells) == (2, {})
+    assert "Choices:" in tiny.run("snakemake", "tune", "--cores", "2", "--config", "methods=slow")
+    assert len(load_choices(tiny.root, ["tiny"]).of("tmaze", "slow").trials) == 3
+    assert before.items() < times(tiny).items()
 
 
 def test_further_seeds_arrive_in_one_process_and_resume(tiny):

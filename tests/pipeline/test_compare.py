@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import signal
 from unittest import mock
 
@@ -13,6 +14,7 @@ import pytest
 
 import rrm.pipeline.compare
 from rrm.analysis.compared import Compared, at_last_stage, pairwise_verdicts
+from rrm.analysis.rules import Rule
 from rrm.config.claims import Claims
 from rrm.config.errors import UserError
 from rrm.identity.identities import Identities
@@ -146,7 +148,10 @@ def test_running_again_with_more_seeds_keeps_the_error_rate():
     rules, random, wrong = Claims(), np.random.default_rng(0), 0
     for _ in range(400):
         ours, theirs = random.normal(0.5, 0.3, (2, 80, 3))
-        outcomes = {at_last_stage(ours[:n], theirs, 1, rules).outcome for n in (5, 10, 20, 40, 80)}
+        outcomes = {
+            at_last_stage(ours[:n], theirs, Rule("beats", rules, rules.alpha)).outcome
+            for n in (5, 10, 20, 40, 80)
+        }
         wrong += bool(outcomes & {"supported", "contradicted"})
     assert wrong / 400 <= rules.alpha
 
@@ -156,7 +161,7 @@ def test_each_doubling_of_the_seeds_gets_half_the_alpha_and_seeds_between_wait(r
     # Ten seeds have a standard error of 1/30, and t(9) is 3.111 at 0.05 / 4 / 2.
     # They can miss a share of 0.3085, which would move their mean by half of that.
     for seeds in (10, 19):
-        found = at_last_stage(ours[:seeds], theirs, 1, Claims())
+        found = at_last_stage(ours[:seeds], theirs, Rule("beats", Claims(), 0.05))
         assert found.interval.high == pytest.approx(np.hypot(3.111 / 30, 0.1542), abs=1e-4)
     assert found.note == "seeds past 10 count once there are 20"
 
@@ -172,7 +177,14 @@ def test_a_missing_run_withholds_the_verdicts(rival):
 
 
 def test_choices_of_other_code_or_another_task_are_named_as_older(rival, capsys):
-    """The shipped choices are of traced programs, and this study's hashes are made up."""
+    file = rival.root / "tuning/standard.json"
+    cells = json.loads(file.read_text())["cells"]
+    for name in ("clock/ppo", "clock/ppo-e3b"):
+        cells[name] |= {"spread": [cells[name]["chosen"]] * 12, "digest": "of other code"}
+    file.write_text(json.dumps({"format": 2, "cells": cells}))
+    shutil.rmtree(rival.root / "results/published")
+    shutil.rmtree(rival.root / "results/elsewhere")
+    publish_scores(rival, LEVELS, scale="standard", seeds=5)
     selection = {"compare": "ppo-e3b", "baselines": "results/published", "methods": "ppo"}
     compare(rival.params(), selection, 2, tune=False, dry_run=True, arguments=[])
     said = capsys.readouterr().out
@@ -203,7 +215,7 @@ def test_the_cost_and_the_offer_to_tune_come_before_any_training(rival, capsys):
     selection = {"compare": "mine", "baselines": "results/published"}
     assert compare(rival.params(), selection, 2, tune=False, dry_run=True, arguments=[]) == 0
     said = capsys.readouterr().out
-    assert re.search(r"--tune .*: 24 runs, 36,000,000 steps, about \d+ core-minutes", said)
+    assert re.search(r"--tune .*: 24 runs, 72,000,000 steps, about \d+ core-minutes", said)
     assert re.search(r"To train: 15 runs, 45,000,000 steps, about \d+ core-minutes", said)
     assert not rival.runs()
 
@@ -214,8 +226,8 @@ def test_the_tutorial_runs_as_written(study, monkeypatch):
     def workflow(target, selection, arguments):
         """Do the jobs here, where they start sooner. Snakemake still has to write the page."""
         study.work(target, **selection)
-        for sweep in study.goal(target, **selection).sweeps:
-            study.job("choose", study.plan_file(target, **selection), sweep.digest)
+        if target == "tune":
+            study.choose(**selection)
         return real_workflow(target, selection, arguments) if target == "all" else 0
 
     real_workflow = rrm.pipeline.compare._workflow

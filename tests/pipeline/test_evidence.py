@@ -7,11 +7,8 @@ import pandas as pd
 import pytest
 
 from rrm.analysis.curves import binned
-from rrm.analysis.measures import area
 from rrm.analysis.published import Published
-from rrm.config.choices import Trial
 from rrm.config.errors import UserError
-from rrm.pipeline.choose import best
 from rrm.records.files import write_manifest
 from rrm.records.rounds import Round, load
 from rrm.records.run import read_run
@@ -40,9 +37,8 @@ def tuned(tmp_path_factory):
     made.git("init")
     made.git("add", ".")
     made.git("commit", "-m", "Settings")
-    (sweep,) = made.goal("tune", **ONE_METHOD).sweeps
     made.work(target="tune", **ONE_METHOD)
-    made.job("choose", made.plan_file("tune", **ONE_METHOD), sweep.digest)
+    made.choose(**ONE_METHOD)
     return made
 
 
@@ -59,16 +55,15 @@ def published(tuned, tmp_path_factory):
     return made
 
 
-def test_the_best_trial_is_chosen_on_separate_seeds_and_then_used(tuned):
+def test_a_choice_is_made_on_separate_seeds_and_each_seed_has_its_setting(tuned):
     trials = [read_run(directory) for directory in tuned.runs()]
-    assert [(run.config.seed, run.config.steps) for run in trials] == [(1_000_000, 2048)] * 2
+    assert [(x.config.seed, x.config.steps) for x in trials] == [(10**6, 4096), (10**6 + 1, 4096)]
     low, high = sorted(run.config.bonus["scale"] for run in trials)
     assert 0.003 < low < (0.003 * 3) ** 0.5 < high < 3  # one in each half of the range
-    chosen = json.loads((tuned.root / "tuning/smoke.json").read_text())["cells"]["clock/rnd-tru"]
-    used = tuned.plan(groups="exploration", methods="rnd-tru").runs[0].config.bonus
-    assert chosen["chosen"].keys() == {"agent.entropy", "bonus.scale", "bonus.learning_rate"}
-    assert all(chosen["chosen"][f"bonus.{key}"] == used[key] for key in ("scale", "learning_rate"))
-    assert max(map(area, trials)) == area(next(r for r in trials if r.config.bonus == used))
+    choice = json.loads((tuned.root / "tuning/smoke.json").read_text())["cells"]["clock/rnd-tru"]
+    assert choice["chosen"].keys() == {"agent.entropy", "bonus.scale", "bonus.learning_rate"}
+    for run, values in zip(tuned.plan(**ONE_METHOD).runs, choice["spread"][:2], strict=True):
+        assert values.items() <= run.config.flat().items()
 
 
 def test_an_edit_after_tuning_wins_for_that_option_alone(tuned, tmp_path):
@@ -93,12 +88,6 @@ def test_a_choice_is_outdated_by_its_own_settings_and_not_by_another_method(tune
     assert copy.plan(**ONE_METHOD).outdated_choices == ["clock/rnd-tru"]
     copy.set("tuning", spaces)
     assert copy.plan(**ONE_METHOD).outdated_choices == []  # though no other can now be tuned
-
-
-def test_a_broken_trial_loses_to_any_whole_one():
-    trials = [Trial(values={}, scores=[9, None]), Trial(values={}, scores=[9, 9], diverged=1)]
-    trials += [Trial(values={}, scores=[1, 1]), Trial(values={}, scores=[0, 3])]
-    assert best(trials) is trials[-1]
 
 
 def test_a_tuned_method_needs_no_runs_until_its_space_changes(tuned, tmp_path):

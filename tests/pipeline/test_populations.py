@@ -137,16 +137,16 @@ def cut(study, workers, target="all", **selection):
 @pytest.mark.parametrize(
     ("workers", "per_job", "sizes"),
     [
-        (Workers(1), None, [10]),
-        (Workers(2), None, [5, 5]),
-        (Workers(64), None, [1] * 10),
-        (Workers(16, gpus=1), None, [10]),
-        (Workers(2), 4, [4, 4, 2]),
+        (Workers(1), None, [24]),
+        (Workers(2), None, [12, 12]),
+        (Workers(64), None, [1] * 24),
+        (Workers(16, gpus=1), None, [24]),
+        (Workers(2), 10, [10, 10, 4]),
     ],
 )
 def test_a_round_of_tuning_takes_a_job_for_each_core_or_gpu(study, workers, per_job, sizes):
     (study.root / "tuning/standard.json").unlink()
-    selection = {"envs": "clock", "methods": "rnd-tru", "seeds_per_job": per_job}
+    selection = {"envs": "clock", "methods": "ppo-icm", "seeds_per_job": per_job}
     assert list(map(len, cut(study, workers, "tune", **selection)[1])) == sizes
 
 

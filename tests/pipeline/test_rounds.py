@@ -1,4 +1,4 @@
-"""Work that earlier results call for: further seeds, and the survivors of a sweep."""
+"""Earlier results call for further seeds."""
 
 import shutil
 from dataclasses import replace
@@ -8,14 +8,12 @@ import pytest
 
 from rrm.analysis.results import Results
 from rrm.analysis.verdicts import judge
-from rrm.config.choices import load_choices
 from rrm.config.errors import UserError
-from rrm.pipeline.choose import choose
 from rrm.pipeline.publishing import store
 from rrm.pipeline.rounds import next_round, whole_scale
 from rrm.records import published
 from rrm.records.computation import write_computation
-from tests.records_on_disk import write_flat, write_score
+from tests.records_on_disk import write_score
 from tests.studies_on_disk import untraced
 
 CLAIM = """
@@ -32,7 +30,7 @@ def ladder(study):
     (study.root / "claims.yaml").write_text("claims:" + "".join(CLAIM.format(*x) for x in pairs))
     scale = {"extends": "standard", "groups": "exploration", "only_envs": "clock"}
     scale |= {"only_methods": [*SCORES], "computations": {"bonus-map": {"envs": []}}}
-    study.set("scales/ladder", scale)
+    study.set("scales/ladder", scale | {"seeds": [5, 10, 20, 40], "rungs": [0, 1, 2]})
     study.set("scale", "ladder")
     with untraced():
         yield study
@@ -74,7 +72,7 @@ def test_seeds_go_only_to_open_verdicts_and_follow_from_the_records(ladder):
         "rnd-tru": ("supported", 5),
         "rnd-gru": ("supported", 10),
         "rnd-fc": ("no effect", 5),
-        "sac-tru": ("inconclusive", 5),
+        "sac-tru": ("untestable", 5),
     }
     shutil.rmtree(ladder.root / last.runs[7].directory)
     assert ladder.round().plan == last
@@ -128,37 +126,6 @@ def test_a_group_that_runs_only_when_named_is_published_from_then_on(ladder):
     assert groups() == groups(envs="clock") == {"exploration", "held-out"}
 
 
-def test_a_panel_is_tuned_with_its_own_settings_and_keeps_the_choice_to_itself(ladder):
-    turns = [{"env.horizon": 40}, {"env.horizon": 30}]
-    short = {"envs": "clock", "methods": "rnd-tru", "vary": {"env.horizon": [30, 35, 40]}}
-    short |= {"set": {"bonus": {"scale": 0.5}, "steps": 1000}, "tune_on": turns}
-    plain = {"envs": "pointmaze", "methods": "ppo", "tune_on": [{"rung": 2}]}
-    ladder.set("scales/ladder/panels/second", {"short": short, "plain": plain, "again": plain})
-    selection = {"groups": "second"}
-    goal = ladder.goal("tune", **selection)
-    for _ in range(3):
-        last = next_round(ladder.root, goal)
-        for run in (x for x in last.plan.runs if not (ladder.root / x.directory).exists()):
-            write_flat(ladder.root, run, run.point["agent.entropy"])
-    assert [sweep.name for sweep in goal.sweeps] == ["clock/rnd-tru/short", "pointmaze/ppo"]
-    runs = [run.config for run in goal.sweeps[0].trials[0]]
-    assert [run.env["horizon"] for run in runs] == [40, 30] * 3
-    assert {(run.steps, run.bonus["scale"]) for run in runs} == {(500, 0.5)}
-    assert (last.is_last, len(last.plan.runs)) == (True, 2 * 24)
-    (ladder.root / ".rrm").mkdir(exist_ok=True)
-    for sweep in goal.sweeps:
-        choose(ladder.root, "ladder", sweep)
-    entropies = {
-        (condition.panel, condition.config.agent["entropy"])
-        for condition in ladder.conditions(methods="ppo,rnd-tru")
-    }
-    assert entropies == {("figure-4", 0.03), ("short", 0.088), ("plain", 0.088), ("again", 0.088)}
-    assert ladder.round("tune", **selection).plan.runs == []
-    assert ladder.plan().outdated_choices == []
-    ladder.set("scales/ladder/panels/second/short/set/steps", 2000)
-    assert ladder.plan().outdated_choices == ["clock/rnd-tru/short"]
-
-
 def test_published_records_alone_give_the_same_seeds_and_none_is_dropped(ladder):
     last = plans(ladder)[-1]
     published.write_index(ladder.root, last)
@@ -176,43 +143,27 @@ def test_published_records_alone_give_the_same_seeds_and_none_is_dropped(ladder)
     }
 
 
-def test_every_method_tunes_its_entropy_in_24_runs_and_a_lucky_start_doesnt_win(ladder):
-    def score(run):
-        lucky = run.point["agent.entropy"] < 0.001 and run.config.seed == 1_000_000
-        return 0.9 if lucky and run.config.rung == 1 else 5 * run.point["agent.entropy"]
-
-    sizes, selection = [], {"methods": "ppo,rnd-tru,ppo-oracle"}
-    goal = ladder.goal("tune", **selection)
-    while not (planned := next_round(ladder.root, goal)).is_last:
-        finish(ladder, planned.plan, score)
-        sizes.append((len(planned.plan.runs), {run.config.rung for run in planned.plan.runs}))
-    finish(ladder, planned.plan, score)
-    assert sizes == [(3 * 10, {1}), (3 * 18, {0, 1, 2})]
-    (ladder.root / ".rrm").mkdir(exist_ok=True)
-    for sweep in goal.sweeps:
-        choose(ladder.root, "ladder", sweep)
-    choices = load_choices(ladder.root, ["ladder"]).cells
-    assert len(choices) == 3
-    for choice in choices.values():
-        assert sorted(len(trial.scores) for trial in choice.trials) == [1] * 6 + [3, 3, 6, 6]
-        assert choice.chosen["agent.entropy"] == 0.088
-        assert "agent.entropy" in choice.at_an_edge()
-    assert ladder.round("tune", **selection).plan.runs == []
-    assert {c.config.agent["entropy"] for c in ladder.conditions(**selection)} == {0.088}
+def test_controls_get_as_many_seeds_as_the_methods_that_they_judge(ladder):
+    ladder.set("scales/ladder/only_methods", [*SCORES, "ppo-oracle", "ppo-placebo", "sac-oracle"])
+    last = plans(ladder, lambda run: by_method(run) if run.config.method in SCORES else 0.5)[-1]
+    raised = {method for method, seeds in seeds_of(last).items() if seeds == 10}
+    assert raised == {"ppo", "rnd-gru", "ppo-oracle", "ppo-placebo"}
 
 
-@pytest.mark.parametrize(
-    ("lengths", "ppo", "sac"),
-    [
-        ({"rocksample/sac": 1}, 1_500_000, 750_000),
-        ({"clock/sac": 1}, 1_500_000, 1_500_000),
-        ({"clock": 0.1, "clock/sac": 1}, 300_000, 1_500_000),
-    ],
-)
-def test_a_task_or_one_agent_on_it_is_tuned_at_a_length_of_its_own(ladder, lengths, ppo, sac):
-    ladder.set("scales/ladder/tuning", {"lengths": lengths})
-    runs = ladder.round("tune", methods="ppo,sac-tru").plan.runs
-    assert {(x.config.method, x.config.steps) for x in runs} == {("ppo", ppo), ("sac-tru", sac)}
+def test_an_agent_may_have_rungs_of_its_own_and_a_group_seeds_of_its_own(ladder):
+    ladder.set("scales/ladder/rungs", {"all": 0, "clock": [0, 1], "clock/sac": [3, 4]})
+    ladder.set("scales/ladder/seeds", {"all": 3, "exploration": [2, 4]})
+    found = {
+        (x.config.method, x.config.rung, x.seeds) for x in ladder.conditions(methods="ppo,sac")
+    }
+    assert found == {("ppo", 0, 2), ("ppo", 1, 2), ("sac", 3, 2), ("sac", 4, 2)}
+    assert {x.config.method for x in ladder.round("publish", rungs=3).plan.runs} == {
+        "sac",
+        "sac-tru",
+    }
+    ladder.set("scales/ladder/rungs", {"clock/sax": 3})
+    with pytest.raises(UserError, match=r"rungs\.clock/sax: unknown agent.*mean 'sac'"):
+        ladder.plan()
 
 
 def test_a_round_is_the_last_once_no_result_can_call_for_seeds(ladder):

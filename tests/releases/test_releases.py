@@ -17,10 +17,11 @@ from rrm.config.run import RunConfig
 from rrm.pipeline.prune import find_stale
 from rrm.pipeline.single import configure
 from rrm.planning.grid import Planner
-from rrm.planning.tuning import trial_conditions, tuned_grids
+from rrm.planning.tuning import searches
 from rrm.records.run import read_run
 from rrm.testing import check_bonus, check_env, check_memory
 from rrm.training.storage import load_weights, to_arrays
+from rrm.upgrades.params import upgrade_params
 from tests.studies_on_disk import Study, untraced
 
 each_release = pytest.mark.parametrize("old", ["ffc769f", "e84f0af"], indirect=True)
@@ -56,6 +57,8 @@ def test_its_runs_load_as_they_did(old, monkeypatch):
     now, then = rrm.load_results().drop(columns="directory"), pd.read_csv("loaded.csv")
     assert stored(old).items() >= before.items()
     now.to_csv("now.csv", index=False)
+    # No scale plans halving's trials any more.
+    then.loc[then["seed"] >= 1_000_000, "scales"] = None
     # An option that is newer than a run is empty in what the release loaded.
     pd.testing.assert_frame_equal(pd.read_csv("now.csv")[then.columns].where(then.notna()), then)
 
@@ -78,17 +81,29 @@ def test_its_settings_and_choices_give_the_configs_of_its_runs(old):
 
 @last_release
 @pytest.mark.parametrize("folder", [".", "defaults"])
-def test_its_settings_give_every_scale_the_runs_and_trials_that_they_gave(old, folder):
+def test_its_settings_give_every_scale_the_runs_that_they_gave_and_tune_the_same_methods(
+    old, folder
+):
     study = Study(old.root / folder)
     for scale, entries in json.loads((study.root / "configs.json").read_text()).items():
         planner = Planner(study.params(), {"scale": scale})
-        conditions = planner.conditions()
-        if any(entry[0] == "tuning" for entry in entries):
-            pairs = [(grid, method) for grid in tuned_grids(planner) for method in grid.methods]
-            conditions += [x for pair in pairs for x in trial_conditions(planner, *pair)]
-        assert [[x.group, x.panel, x.seeds, x.point, x.config] for x in conditions] == [
-            [*place, RunConfig.model_validate(config)] for *place, config in entries
+        planned = [[x.group, x.panel, x.seeds, x.point, x.config] for x in planner.conditions()]
+        assert planned == [
+            [*place, RunConfig.model_validate(config)]
+            for *place, config in entries
+            if place[0] != "tuning"
         ]
+        tuned = {(x[-1]["task"], x[-1]["method"]) for x in entries if x[0] == "tuning"}
+        if tuned:
+            found = (search for family in searches(planner) for search in family)
+            assert {(x.task, x.method) for x in found if x.trials} == tuned
+
+
+def test_a_budget_for_halving_gives_as_many_runs_on_its_first_rung():
+    halving = [{"trials": 4, "seeds": 3}, {"trials": 2, "seeds": 6}]
+    old = {"trials": 10, "seeds": 1, "halving": halving, "rungs": [1, 2, 0], "length": 0.5}
+    upgraded = upgrade_params({"scales": {"standard": {"tuning": old}}})[0]
+    assert upgraded["scales"]["standard"]["tuning"] == {"trials": 10 + 4 * 2 + 2 * 3, "rungs": [1]}
 
 
 @each_release

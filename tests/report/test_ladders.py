@@ -9,7 +9,8 @@ from tests.records_on_disk import write_score
 
 
 def test_scores_seeds_that_solve_and_censored_first_rewards(study):
-    plan = study.untraced_plan(scale="standard", groups="exploration", envs="clock", methods="ppo")
+    selection = {"groups": "exploration", "envs": "clock", "methods": "ppo", "seeds": 5}
+    plan = study.untraced_plan(scale="standard", **selection)
     for run in plan.runs:
         if run.config.seed < (5, 3, 1)[run.config.rung]:
             write_score(study.root, run, 0.9, first_reward=100 * run.config.seed)

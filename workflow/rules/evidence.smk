@@ -14,7 +14,7 @@ rule choose:  # adds to tuning/{scale}.json, which all sweeps share
     conda:
         planning_environment
     message:
-        "Choosing a sweep's best trial"
+        "Fitting tuning's runs, and choosing settings"
     shell:
         "{params.job:q} choose {params.plan:q} {wildcards.digest} > {log:q} 2>&1"
 

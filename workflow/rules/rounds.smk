@@ -1,4 +1,4 @@
-# A round's records say which runs the next one needs: a sweep's survivors, or further seeds.
+# A round's records say which runs the next one needs, such as further seeds.
 checkpoint next_round:
     input:
         lambda wildcards: graph.round(wildcards.target, int(wildcards.number) - 1).outputs,
