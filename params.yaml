@@ -24,10 +24,9 @@ methods:
   ppo-placebo: {agent: ppo, bonus: placebo}
 
   sac: {agent: sac}
-  # These were tuned and published with uniform draws. CFN's default, like its authors', is prioritised.
-  cfn-fc: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16, prioritised: false}, memory: fc}
-  sac-gru: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16, prioritised: false}, memory: gru}
-  sac-tru: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16, prioritised: false}, memory: tru}
+  cfn-fc: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16}, memory: fc}
+  sac-gru: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16}, memory: gru}
+  sac-tru: {agent: sac, bonus: {name: cfn, passes: 2, batch: 16}, memory: tru}
   sac-icm: {agent: sac, bonus: icm}
   sac-trail: {agent: sac, bonus: trail, memory: {name: tru, gain: 0.012}}
   sac-oracle: {agent: sac, bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}}
@@ -67,11 +66,16 @@ methods:
   adaptive-oracle: {extends: ppo-adaptive, bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}}
 
 # The tasks, with settings that hold at every scale. A new entry joins Figure 4.
-# A `ladder` has the task's options on rungs 1, 2 and so on, each harder to explore.
+# A `ladder` has the task's options on rungs 1, 2 and so on. A scale says which it runs.
 # Here and below, `ppo:`, `sac:` and `q:` hold settings for that agent alone.
 envs:
   clock:
-    ladder: [{horizon: 40, modulus: 81}, {horizon: 48, modulus: 97}]
+    ladder:
+      - {horizon: 40, modulus: 81}
+      - {horizon: 48, modulus: 97}
+      # SAC hardly learns those, even with the oracle. It has an easy and a hard one that are shorter.
+      - {horizon: 20, modulus: 41}
+      - {horizon: 24, modulus: 101}
     # The agent must add up everything that it has seen, so its GRU starts with long memories.
     ppo: {agent: {layer_norm: true, recall: 100, gae_lambda: 1, entropy: 0.03, learning_rate: 1.5e-3}}
     sac: {agent: {layer_norm: true, recall: 100, entropy_share: 0.3, pay_entropy: false, pessimistic: false}}
@@ -96,7 +100,8 @@ envs:
   my-way-home:
     ladder: [{nearest: 7}, {nearest: 30}]
     ppo: {agent: {entropy: 0.031}}
-    sac: {agent: {entropy_share: 0.63}}
+    # With half the updates SAC learns the way only from the nearest starts.
+    sac: {agent: {entropy_share: 0.63, updates: 4, polyak: 0.1, layer_norm: true, pay_entropy: false, pessimistic: false}}
   # TRAIL was developed without these. The first three need the `minigrid` extra.
   unlock:
     group: held-out
@@ -269,16 +274,13 @@ scales:
   # Reduced tasks and networks, for a workstation.
   standard:
     groups: [exploration, counts, memories, stacking, ablations, held-out]
-    rungs: [0, 1, 2]
-    seeds: [5, 10, 20, 40] # 5 at first, and more while a verdict is open
+    # Under SAC only the oracle learns PointMaze's rung 2.
+    rungs: {all: [0, 1, 2], clock/sac: [3, 4], pointmaze/sac: [0, 1]}
+    seeds: {all: [5, 10, 20, 40], exploration: [20, 40]} # the first, and more while a verdict is open
     extra_runs: {exploration: 1500, held-out: 300}
-    tuning: # 24 runs for each method and ladder
-      length: 0.5
-      lengths: {rocksample/sac: 1} # in half the steps it only learns to walk to the exit
-      rungs: [1, 2, 0]
-      trials: 10
-      seeds: 1
-      halving: [{trials: 4, seeds: 3}, {trials: 2, seeds: 6}]
+    tuning:
+      trials: 24 # full-length runs for each method and task
+      rungs: {all: 1, clock/ppo: 0, clock/sac: 4} # where scores vary most
     set:
       ppo: {steps: 1e6, agent: {width: 32, rollout: 64}}
       sac:
@@ -292,7 +294,7 @@ scales:
       clock:
         bonus: {scale: 0.03}
         ppo: {steps: 3e6}
-        sac: {steps: 1.5e6}
+        sac: {steps: 1.5e6, bonus: {scale: 0.1}}
       rocksample:
         bonus: {scale: 0.003}
         ppo: {steps: 2e6, agent: {width: 64, rollout: 128}}
@@ -325,7 +327,7 @@ scales:
     groups: [exploration, counts, memories, stacking]
     except_methods: [ppo-e3b, ppo-noveld, ppo-trail, ppo-placebo, sac-trail, sac-placebo]
     first_env: my-way-home
-    rungs: 0
+    rungs: {all: 0, clock/sac: 3}
     seeds: 1
     verdicts: false
     set:
@@ -338,7 +340,7 @@ scales:
       clock: {ppo: {steps: 1e6}, sac: {steps: 1e5}}
       rocksample: {ppo: {steps: 2e5}, sac: {steps: 3e4}}
       pointmaze: {ppo: {steps: 3e5}, sac: {steps: 5e5}}
-      my-way-home: {sac: {steps: 6e5}}
+      my-way-home: {sac: {steps: 4e5}}
       tmaze: {ppo: {steps: 1e5}}
     # Of a group that it names, a scale has only these panels. Each key replaces the panel's own.
     panels:
@@ -366,7 +368,7 @@ scales:
     groups: [exploration, counts, memories, stacking, ablations]
     rungs: 0
     seeds: 1
-    tuning: {trials: 2, seeds: 1}
+    tuning: {trials: 2}
     first_env: clock
     only_envs: [clock]
     only_methods: [ppo, rnd-tru, sac-tru]
@@ -399,13 +401,8 @@ scales:
   paper:
     groups: [exploration, counts, memories, stacking, ablations, held-out]
     rungs: [0, 1, 2]
-    seeds: [5, 10, 20, 40]
-    tuning:
-      length: 1
-      rungs: [1, 2, 0]
-      trials: 32
-      seeds: 1
-      halving: [{trials: 12, seeds: 3}, {trials: 4, seeds: 9}]
+    seeds: {all: [5, 10, 20, 40], exploration: [20, 40]}
+    tuning: {trials: 96, rungs: 1}
     set:
       ppo: {steps: 2e7, agent: {width: 256, num_envs: 64, learning_rate: 5e-4}}
       sac:
