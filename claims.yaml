@@ -1,7 +1,7 @@
 # The claims of the paper, the poster and our own, and the rules that judge them. docs/evidence.md
 # explains the rules. Changing this file rebuilds the report and trains nothing.
 format: 2
-alpha: 0.05 # the chance of any wrong interval among one claim's comparisons
+alpha: 0.05 # the chance that a claim's verdict on a task is wrong
 margin: 0.1 # normalised scores that differ by less than this match
 least_seeds: 5
 informative: 0.3 # the lead that the oracle needs over the plain agent and the placebo, on some rung

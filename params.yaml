@@ -277,7 +277,7 @@ scales:
     # Under SAC only the oracle learns PointMaze's rung 2.
     rungs: {all: [0, 1, 2], clock/sac: [3, 4], pointmaze/sac: [0, 1]}
     seeds: {all: [5, 10, 20, 40], exploration: [20, 40]} # the first, and more while a verdict is open
-    extra_runs: {exploration: 1500, held-out: 300}
+    extra_runs: {exploration: 600, held-out: 300}
     tuning:
       trials: 24 # full-length runs for each method and task
       rungs: {all: 1, clock/ppo: 0, clock/sac: 4} # where scores vary most
