@@ -34,12 +34,19 @@ class BaselineSet:
 
 
 def published_baselines(root: Path, folder: str | None) -> dict[tuple[str, str], BaselineSet]:
-    """Return them by task and agent. A run that counts episodes where they end is none."""
+    """Return them by task and agent.
+
+    A run that counts episodes where they end is none. Nor is one that only stands in for a newer
+    one, since its learner may be weaker than the one that a new method gets.
+    """
     if folder and not (root / folder / INDEX.name).exists():
         raise UserError(f"--baselines: {folder} has no index.json. Name a published folder.")
     source = Published(root, root / folder if folder else template_dir() / PUBLISHED)
+    planned = {run.hash for run in source.plan.runs}
     conditions = [
-        x for x in source.of_group(EXPLORATION) if x.runs and x.runs[0].credits_beginnings
+        x
+        for x in source.of_group(EXPLORATION)
+        if x.runs and x.runs[0].credits_beginnings and x.runs[0].hash in planned
     ]
     by_pair = groupby(lambda condition: (condition.task, condition.agent), conditions)
     return {key: BaselineSet(source, here) for key, here in by_pair.items()}

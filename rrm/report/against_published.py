@@ -9,6 +9,7 @@ from rrm.analysis.results import Condition, Results
 from rrm.analysis.scores import normalised
 from rrm.config.params import EXPLORATION, template_dir
 from rrm.records import published
+from rrm.records.plan import PlannedRun
 from rrm.records.run import Run
 from rrm.report import plots
 from rrm.report.document import Chapter, Source
@@ -23,6 +24,12 @@ def _area_until(run: Run, steps: int) -> float:
     return float(np.average(scores.bfill(), weights=widths))
 
 
+def _published_so_far(planned: list[PlannedRun]) -> list[Run]:
+    wanted, hashes = template_dir() / published.condition_folder(planned), {x.hash for x in planned}
+    folder = next(published.versions(wanted, published.CONDITION_MANIFEST), None)
+    return [run for run in published.read_condition(folder) if run.hash in hashes] if folder else []
+
+
 def _published_seeds(results: Results) -> list[tuple[Condition, list[Run]]]:
     """Pair each condition with the published runs of its method, on the very same task."""
     package = template_dir()
@@ -31,20 +38,20 @@ def _published_seeds(results: Results) -> list[tuple[Condition, list[Run]]]:
     index = published.read_index(package)
     if index.scale == results.plan.scale:
         return []
-    folders = {
-        (runs[0].identity.task_digest, runs[0].config.method): published.condition_folder(runs)
+    by_task = {
+        (runs[0].identity.task_digest, runs[0].config.method): runs
         for runs in index.conditions
         if runs[0].group == EXPLORATION
     }
     pairs = []
     for condition in last_rungs(results.of_group(EXPLORATION)):
-        folder = folders.get((condition.task_digest, condition.method))
-        scored = len(normalised(results, [condition], "area"))
-        if scored and folder and (package / folder).exists():
-            runs = published.read_condition(package / folder)
-            # A published curve says nothing of a part of its first stretch.
-            if runs[0].config.steps / BINS <= condition.config.steps <= runs[0].config.steps:
-                pairs.append((condition, runs))
+        planned = by_task.get((condition.task_digest, condition.method))
+        runs = _published_so_far(planned) if planned else []
+        if not (runs and len(normalised(results, [condition], "area"))):
+            continue
+        # A published curve says nothing of a part of its first stretch.
+        if runs[0].config.steps / BINS <= condition.config.steps <= runs[0].config.steps:
+            pairs.append((condition, runs))
     return pairs
 
 
