@@ -38,7 +38,7 @@ PAIRS = [  # that the paper's claims compare
     *((history, other) for other in ("ppo", "rnd-fc") for history in ("rnd-gru", "rnd-tru")),
     ("rnd-tru", "rnd-gru"),
 ]
-APART = 10_000  # between the first seeds of two repetitions
+APART = 30_000  # between the first seeds of two repetitions
 
 
 def _tuned(

@@ -139,6 +139,6 @@ def main(count: int, trials: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=2000, help="simulations for each figure")
+    parser.add_argument("--count", type=int, default=1000, help="simulations for each figure")
     parser.add_argument("--trials", type=int, default=24, help="tuning runs for each method")
     main(**vars(parser.parse_args()))

@@ -18,6 +18,8 @@ INSIDE = np.array(sorted(np.linspace(0.1, 0.9, 33), key=lambda position: abs(pos
 SLOPE_RUNS, BEND_RUNS = 10.0, 20.0
 # A range is set around its good values, so the prior is a low hill. Its unit is the scores' spread.
 HILL = -0.25
+# A valley's top would jump from edge to edge with the noise, so every parabola bends down.
+LEAST_BEND = -0.1
 OWN_CHOICE = 0.01  # the p below which a method's runs ask for a choice of their own
 
 
@@ -79,7 +81,8 @@ def _tops(runs: Runs, weights: np.ndarray) -> np.ndarray:
     by_option = np.split(fits, np.cumsum(list(map(len, priors))), axis=1)
     for levels, coefficients in zip(runs.levels, by_option, strict=False):
         allowed = (np.arange(levels) + 0.5) / levels if levels else INSIDE
-        heights = np.round(coefficients @ _terms(levels, allowed).T, 9)
+        most = np.inf if levels else np.array([np.inf, LEAST_BEND])
+        heights = np.round(np.minimum(coefficients, most) @ _terms(levels, allowed).T, 9)
         tops.append(allowed[heights.argmax(1)])
     return np.stack(tops, 1)
 

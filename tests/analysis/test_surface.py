@@ -38,6 +38,11 @@ def test_a_choice_keeps_off_the_edges_and_equal_scores_give_the_middle():
     assert surface.choose(runs_of(np.zeros(64)))[0] == pytest.approx([0.5, 0.5], abs=0.01)
 
 
+def test_noise_that_looks_like_a_valley_sends_no_choice_to_an_edge():
+    best, spread = surface.choose(runs_of(-hill(0.5) + 5 * noise(0)))
+    assert np.abs(np.append(spread[:, 0], best[0]) - 0.5).max() < 0.35
+
+
 def test_one_lucky_run_doesnt_decide():
     scores = hill(0.7)
     scores[POINTS[:, 0].argmin()] = 0.2
