@@ -3,6 +3,7 @@
 import numpy as np
 
 from rrm.analysis.optima import ceiling, exact_random_score
+from rrm.records.computation import write_computation
 from rrm.records.hashing import digest
 from rrm.records.run import FIRST_REWARD, curve_bytes, read_run, write_run
 from tests.builders import make_config
@@ -39,6 +40,15 @@ def write_score(root, planned, normalised, first_reward=None):
     """A run on Clock whose curve is flat."""
     low, high = exact_clock(planned.config.env, "discounted_return")
     return write_flat(root, planned, low + normalised * (high - low), first_reward)
+
+
+def finish(study, plan, score):
+    """Make up whatever records a plan lacks. `score` gives a run's normalised score."""
+    for item in plan.computations:
+        write_computation(study.root / item.directory, {}, {})
+    for run in plan.runs:
+        if not (study.root / run.directory).exists():
+            write_score(study.root, run, score(run))
 
 
 def write_flat(root, planned, score, first_reward=None):

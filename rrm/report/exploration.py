@@ -58,23 +58,29 @@ def _layout(conditions: list[Condition]) -> Layout:
     """
     varies = any(condition.point for condition in conditions)
     groups = groupby(lambda condition: condition.place if varies else condition.task, conditions)
-    settings = [
-        list(dict.fromkeys(condition.setting for condition in here)) for here in groups.values()
-    ]
-    if varies:
+
+    def rows_of(agent: str) -> list[tuple[str | None, ...]]:
+        """Each agent has its own rungs."""
+        settings = [
+            list(dict.fromkeys(x.setting for x in here if varies or x.agent == agent))
+            for here in groups.values()
+        ]
+        if not varies:
+            return list(itertools.zip_longest(*settings))
         width = min(max(map(len, settings)), MOST_COLUMNS)
         lines = [line for group in settings for line in partition_all(width, group)]
-        rows = [line + (None,) * (width - len(line)) for line in lines]
-    else:
-        rows = list(itertools.zip_longest(*settings))
-    agents = dict.fromkeys(condition.agent for condition in conditions)
-    if len(rows[0]) == 1 and len(agents) * len(rows) <= MOST_COLUMNS:
-        rows = [tuple(setting for (setting,) in rows)]  # one task reads better as a row
-    return [
-        [(agent, setting) if setting else None for setting in row]
-        for agent in agents
-        for row in rows
+        return [line + (None,) * (width - len(line)) for line in lines]
+
+    agents = {x: rows_of(x) for x in dict.fromkeys(condition.agent for condition in conditions)}
+    by_agent = [
+        [[(agent, setting) if setting else None for setting in row] for row in rows]
+        for agent, rows in agents.items()
     ]
+    layout = [row for rows in by_agent for row in rows]
+    if len(layout[0]) == 1 and len(layout) <= MOST_COLUMNS:  # one task reads better as a row
+        width = max(map(len, by_agent))
+        return [[place for (place,) in rows] + [None] * (width - len(rows)) for rows in by_agent]
+    return layout
 
 
 def _draw_curves(

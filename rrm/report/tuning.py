@@ -28,8 +28,10 @@ def _against_option(ax: Axes, choice: Choice, key: str, colour: str) -> None:
     ax.plot([*map(shown, tried)], scores, "o", color=colour, markersize=2.5)
     ax.axvline(shown(choice.chosen[key]), color=plots.BLACK, linewidth=0.8)
     spread = [shown(values[key]) for values in choice.spread if key in values]
-    below = ax.get_xaxis_transform()
-    ax.plot(spread, [0.04] * len(spread), "|", color=plots.BLACK, transform=below)
+    along_the_top = ax.get_xaxis_transform()
+    ax.plot(
+        spread, [0.96] * len(spread), "v", color=plots.GREY, markersize=3, transform=along_the_top
+    )
     ax.set_xlabel(key)
     if not numeric:
         return
@@ -71,7 +73,7 @@ def _figures(chapter: Chapter, results: Results, tuned: Tuned) -> None:
             "-".join(filter(None, ["tuning", task, agent, panel])),
             f"How much does each option matter on {where}? A dot is a tuning run, and the curve "
             "a parabola through that method's own. The line marks the single best choice, and "
-            "the ticks the settings that its seeds have.",
+            "the triangles the settings that its seeds have.",
             [results.tuning_record(choice) for _, choice in here],
         )
 

@@ -12,8 +12,7 @@ from rrm.config.errors import UserError
 from rrm.pipeline.publishing import store
 from rrm.pipeline.rounds import next_round, whole_scale
 from rrm.records import published
-from rrm.records.computation import write_computation
-from tests.records_on_disk import write_score
+from tests.records_on_disk import finish
 from tests.studies_on_disk import untraced
 
 CLAIM = """
@@ -34,14 +33,6 @@ def ladder(study):
     study.set("scale", "ladder")
     with untraced():
         yield study
-
-
-def finish(study, plan, score):
-    for item in plan.computations:
-        write_computation(study.root / item.directory, {}, {})
-    for run in plan.runs:
-        if not (study.root / run.directory).exists():
-            write_score(study.root, run, score(run))
 
 
 def by_method(run):

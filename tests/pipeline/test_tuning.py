@@ -19,10 +19,9 @@ from rrm.pipeline.choose import choices_of
 from rrm.pipeline.publishing import store
 from rrm.pipeline.single import configure
 from rrm.records import published
-from rrm.records.computation import write_computation
 from rrm.report import tuning
 from rrm.report.document import Chapter
-from tests.records_on_disk import write_example, write_score
+from tests.records_on_disk import finish, write_example
 from tests.studies_on_disk import untraced
 
 RND = ["rnd-fc", "rnd-gru", "rnd-tru"]
@@ -49,14 +48,6 @@ def by_scale(run, best=0.3):
     """The score is highest at a bonus's scale of `best`, and has some noise."""
     noise = np.random.default_rng(int(run.hash, 16)).normal(0, 0.05)
     return 0.7 + noise - 0.02 * math.log(run.point.get("bonus.scale", best) / best) ** 2
-
-
-def finish(study, plan, score):
-    for item in plan.computations:
-        write_computation(study.root / item.directory, {}, {})
-    for run in plan.runs:
-        if not (study.root / run.directory).exists():
-            write_score(study.root, run, score(run))
 
 
 def tune(study, score=by_scale, **selection):

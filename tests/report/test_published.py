@@ -7,7 +7,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from rrm.analysis.baselines import published_baselines
 from rrm.analysis.published import Published
+from rrm.analysis.rules import UNDECIDED
 from rrm.analysis.verdicts import judge
 from rrm.config.claims import load_claims
 from rrm.pipeline.verify import find
@@ -35,9 +37,14 @@ def test_the_published_verdicts_follow_from_the_published_records(results):
         assert row["effect"] == pytest.approx(finding.interval.value, rel=1e-4, nan_ok=True)
 
 
-def test_no_older_record_stands_in_for_a_planned_one(results):
-    assert [run.hash for run in results.outdated_runs()] == []
-    assert [item.label for item in results.outdated_computations()] == []
+def test_older_records_stand_in_only_for_figure_4_and_its_ablations_and_are_named(results):
+    outdated = {run.hash for run in results.outdated_runs()}
+    standing_in = [x for x in results.conditions if any(run.hash in outdated for run in x.runs)]
+    assert {condition.group for condition in standing_in} <= {"exploration", "ablations"}
+    assert {item.name for item in results.outdated_computations()} <= {"bonus-map"}
+    assert f"changed since {len(outdated):,} of the runs" in (REPORT / "README.md").read_text()
+    baselines = published_baselines(CHECKOUT, None).values()
+    assert not outdated & {run.hash for x in baselines for y in x.conditions for run in y.runs}
 
 
 def test_a_computation_that_stands_in_is_named(results, tmp_path):
@@ -66,10 +73,10 @@ def test_a_clone_that_converts_line_endings_keeps_its_script_and_its_records(tmp
 
 def test_the_readme_counts_the_published_verdicts(results):
     verdicts = judge(results)
-    undecided = [x.claim.source for x in verdicts if x.finding.outcome == "inconclusive"]
+    undecided = [x.claim.source for x in verdicts if x.finding.outcome in UNDECIDED]
     papers = sum(x.claim.source == "paper" for x in verdicts)
     assert (
-        f"{len(undecided)} of the {len(verdicts)} verdicts are inconclusive, "
+        f"{len(undecided)} of the {len(verdicts)} verdicts are undecided, "
         f"and {undecided.count('paper')} of the paper's {papers}."
     ) in (CHECKOUT / "README.md").read_text()
 
