@@ -27,7 +27,7 @@ from tests.processes import trace_once
         ("--set env.slip=2", "--set env.slip: should be less than or equal to 1, not 2."),
         ("--set stack.size=2", "--set stack.size: this method has no stack."),
         ("--steps 0", "--steps: should be greater than or equal to 1"),
-        ("--rung 3", "--rung: clock has rungs 0 to 2."),
+        ("--rung 5", "--rung: clock has rungs 0 to 4."),
         ("--seed -1", "--seed: should be a whole number from 0"),
         ("--scale huge", "--scale: unknown scale 'huge'."),
         (

@@ -161,7 +161,13 @@ def test_many_programs_are_not_cut_and_the_first_figures_go_first(study):
 
 
 def test_populations_finish_in_order_and_each_compiles_early(study):
-    selection = {"groups": "exploration", "envs": "clock", "rungs": 0, "seeds_per_job": 2}
+    selection = {
+        "groups": "exploration",
+        "envs": "clock",
+        "rungs": 0,
+        "seeds": 5,
+        "seeds_per_job": 2,
+    }
     plan, jobs = cut(study, Workers(2), methods="ppo,rnd-tru,sac-tru", **selection)
     ranks = priorities(plan, jobs)
     order = [job[0].config.method for job in sorted(jobs, key=lambda job: -ranks[job[0].hash])]
