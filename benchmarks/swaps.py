@@ -1,8 +1,8 @@
 """Gives tuned methods another's values: `python -m benchmarks.swaps [TASK ...]`.
 
-On fresh seeds of a maze's rung 1 it asks whether a method gains from the values of a lender, and
-whether its own are worse than its tuning runs, which cover its ranges evenly. Whatever the file of
-records already has is not trained again.
+On a maze's rung 1 it asks whether a method gains from the values of a lender, and whether its own
+are worse than its tuning runs, which cover its ranges evenly. Its seeds are the first 20, which
+tuning never sees. Whatever the file of records already has is not trained again.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from rrm.records.plan import PlannedCondition
 
 METHODS = ["ppo", "rnd-tru", "ppo-noveld", "ppo-trail"]
 LENDERS = ["rnd-gru", "ppo-noveld"]
-RUNG, FIRST_SEED, SEEDS = 1, 700_000, 20
+RUNG, SEEDS = 1, 20
 OWN, RANGES = "own", "its ranges"
 
 
@@ -41,8 +41,7 @@ def swapped(task: str, processes: int | None) -> Iterator[Row]:
             spread = []
             for values in choices[lender].spread:
                 taken = {key: values[key] for key in choices[method].chosen} | {"rung": RUNG}
-                config = planner.config(task, method, from_command_line(taken))
-                spread.append(config.seeded(FIRST_SEED))
+                spread.append(planner.config(task, method, from_command_line(taken)))
             conditions[method, source] = PlannedCondition("", "", spread, SEEDS)
     trained = stored.areas([*conditions.values()], Identities(Path.cwd()), processes)
     areas = dict(zip(conditions, trained, strict=True))
