@@ -93,23 +93,28 @@ def _scores(side: pd.DataFrame) -> np.ndarray:
 
 def _means(seeds: pd.DataFrame, alpha: float) -> None:
     """Cochran's Q weighs each mean by its own variance. It is summed over the methods."""
-    rows, total, freedom = [], 0.0, 0
+    rows, totals, freedom = [], np.zeros(2), 0
     for method, own in seeds.groupby("method", sort=False):
         row: Row = {"method": method}
-        means, weights = [], []
+        means, variances = [], []
         for repetition, side in own.groupby("repetition"):
             scores = _scores(side)
             luck = list(_luck(side).variances([scores]))
             found = difference(scores[:, 0], 0.0, alpha, luck)
             row[f"repetition {repetition}"] = f"{found.value:.2f} ± {found.high - found.value:.2f}"
             means.append(found.value)
-            weights.append(1 / (scores.var(ddof=1) / len(scores) + sum(x.value for x in luck)))
-        total += float(np.dot(weights, (means - np.average(means, weights=weights)) ** 2))
+            of_seeds = scores.var(ddof=1) / len(scores)
+            variances.append([of_seeds + sum(x.value for x in luck), of_seeds])
+        totals += [
+            np.dot(weights, (means - np.average(means, weights=weights)) ** 2)
+            for weights in 1 / np.transpose(variances)
+        ]
         freedom += len(means) - 1
         rows.append(row)
     print_table("Mean normalised area", rows)
-    chance = stats.chi2.sf(total, freedom)
-    print(f"\nQ = {total:.1f} on {freedom} degrees of freedom, p = {chance:.2f}")
+    for total, basis in zip(totals, ("their intervals", "the seeds' variance alone"), strict=True):
+        chance = stats.chi2.sf(total, freedom)
+        print(f"\nBy {basis}, Q = {total:.1f} on {freedom} degrees of freedom, p = {chance:.2f}")
 
 
 def _verdicts(seeds: pd.DataFrame) -> None:
