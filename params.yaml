@@ -319,7 +319,7 @@ scales:
       gymnax:CartPole-v1:
         sac: {agent: {width: 64, num_envs: 8, n_step: 4, reward_scale: 0.1, entropy_share: 0.7}}
     computations:
-      bonus-map: {envs: *paper-tasks}
+      bonus-map: {envs: *paper-tasks, every_rung: true}
 
   # The first run on a fresh clone: standard's tasks and settings, with one seed on the easiest rung.
   quick:

@@ -11,11 +11,22 @@ import rrm.config.imports  # noqa: F401 (it notes the time)
 if TYPE_CHECKING:
     from rrm import bonuses, envs, memories, testing
     from rrm.analysis.table import load_results
+    from rrm.pipeline.check import check
+    from rrm.pipeline.compare import compare
     from rrm.pipeline.single import train
 
-__all__ = ["bonuses", "envs", "load_results", "memories", "testing", "train"]
+__all__ = ["bonuses", "check", "compare", "envs", "load_results", "memories", "testing", "train"]
 
-_MODULES = {"train": "rrm.pipeline.single", "load_results": "rrm.analysis.table"}
+_MODULES = {
+    "check": "rrm.pipeline.check",
+    "compare": "rrm.pipeline.compare",
+    "load_results": "rrm.analysis.table",
+    "train": "rrm.pipeline.single",
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
 
 
 def __getattr__(name: str) -> Any:

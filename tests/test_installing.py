@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import tomllib
+from inspect import signature
 from pkgutil import resolve_name
 from types import ModuleType
 
@@ -12,6 +13,11 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 import rrm
+from rrm.agents.base import AgentContext
+from rrm.bonuses.base import BonusContext
+from rrm.core.actions import Actions
+from rrm.core.types import Sequence, TimeStep
+from rrm.records.run import Run
 from tests.studies_on_disk import CHECKOUT
 
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
@@ -59,6 +65,14 @@ def test_the_reference_page_has_exactly_the_public_names():
     declared = {f"{module.__name__}.{name}" for module in modules for name in module.__all__}
     assert declared - {module.__name__ for module in modules} <= documented
     assert all(resolve_name(name) for name in documented)
+
+
+def test_the_reference_page_has_every_argument_and_field():
+    text = (CHECKOUT / "docs/api.md").read_text()
+    named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", text))))
+    functions = [rrm.check, rrm.train, rrm.compare, rrm.load_results, Run.plot, Run.replay]
+    described = [*functions, Sequence, TimeStep, Actions, BonusContext, AgentContext]
+    assert {name for x in described for name in signature(x).parameters} - {"self"} <= named
 
 
 def test_versions_that_are_known_to_fail_are_not_admitted():

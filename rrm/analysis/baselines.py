@@ -41,12 +41,8 @@ def published_baselines(root: Path, folder: str | None) -> dict[tuple[str, str],
     """
     if folder and not (root / folder / INDEX.name).exists():
         raise UserError(f"--baselines: {folder} has no index.json. Name a published folder.")
-    source = Published(root, root / folder if folder else template_dir() / PUBLISHED)
-    planned = {run.hash for run in source.plan.runs}
-    conditions = [
-        x
-        for x in source.of_group(EXPLORATION)
-        if x.runs and x.runs[0].credits_beginnings and x.runs[0].hash in planned
-    ]
+    where = root / folder if folder else template_dir() / PUBLISHED
+    source = Published(root, where, lambda run: run.group == EXPLORATION)
+    conditions = [x for x in source.current_conditions() if x.runs[0].credits_beginnings]
     by_pair = groupby(lambda condition: (condition.task, condition.agent), conditions)
     return {key: BaselineSet(source, here) for key, here in by_pair.items()}

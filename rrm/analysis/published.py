@@ -1,8 +1,10 @@
 """Reads results/published/ as if it were a plan's run directories."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from rrm.analysis.results import Results
+from rrm.analysis.results import Condition, Results
 from rrm.config.choices import Choice
 from rrm.records import published
 from rrm.records.computation import COMPUTATION_MANIFEST
@@ -11,10 +13,19 @@ from rrm.records.run import Run
 
 
 class Published(Results):
-    def __init__(self, root: Path, folder: Path = published.PUBLISHED) -> None:
-        """`root` is the study whose claims.yaml applies, wherever `folder` is."""
+    def __init__(
+        self,
+        root: Path,
+        folder: Path = published.PUBLISHED,
+        only: Callable[[PlannedRun], bool] = lambda run: True,
+    ) -> None:
+        """`root` is the study whose claims.yaml applies, wherever `folder` is.
+
+        Reading all runs takes seconds, which `only` saves.
+        """
         self.folder = root / folder
-        super().__init__(root, published.read_index(root, folder))
+        plan = published.read_index(root, folder)
+        super().__init__(root, replace(plan, runs=list(filter(only, plan.runs))))
 
     def tuning_record(self, choice: Choice) -> Path:
         return self.folder / published.INDEX.name
@@ -45,6 +56,11 @@ class Published(Results):
         if folder:
             published.check(folder / COMPUTATION_MANIFEST)
         return folder
+
+    def current_conditions(self) -> list[Condition]:
+        """Return those whose runs are the planned ones, and stand in for no newer ones."""
+        planned = {run.hash for run in self.plan.runs}
+        return [x for x in self.conditions if x.runs and all(run.hash in planned for run in x.runs)]
 
     def outdated_runs(self) -> list[Run]:
         """Return those that stand in for newer ones, or have no fingerprint to tell by."""

@@ -56,7 +56,7 @@ def _about(run: Run, config: RunConfig, scales: str) -> dict[str, Any]:
 
 def _of_study(folder: Path) -> Iterator[tuple[Run, dict[str, Any]]]:
     runs = list({run.hash: run for run in _whole_runs(folder)}.values())
-    places = _places(params_file.load(folder / "params.yaml"), runs)
+    places = _places(params_file.nearest(folder), runs)
     for run in runs:
         by_labels = groupby(_labels, places[run.hash])
         if not by_labels:
@@ -91,12 +91,12 @@ def load_results(root: str | os.PathLike[str] = ".", curves: bool = False) -> pd
     normalised measures.
     """
     folder = published.nearest(Path.cwd()) if Path(root) == PUBLISHED else Path(root).absolute()
-    if (folder / "params.yaml").exists():
+    if (folder / "params.yaml").exists() or (folder / RUNS).exists():
         found = _of_study(folder)
     elif (folder / published.INDEX.name).exists():
         found = _of_published(folder)
     else:
-        raise UserError(f"{folder} is no study: it has no params.yaml, nor a published index.json.")
+        raise UserError(f"{folder} is no study: it has no params.yaml, runs or published index.")
     rows = [about | x for run, about in found for x in (run.curve() if curves else [run.final])]
     columns = ["task", "method", "seed", "hash", "status", "scales", "group", "panel", "directory"]
     return pd.DataFrame(rows) if rows else pd.DataFrame(columns=columns)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from rrm.config.schemas.base import BonusOptions
 from rrm.core.actions import Actions
 from rrm.core.statistics import ReturnScale, masked_mean
-from rrm.core.types import Array, Sequence, Tree
+from rrm.core.types import Array, Metrics, Sequence, Tree
 from rrm.memories.base import Memory
 
 
@@ -72,6 +72,14 @@ class Bonus:
     def train(self, state: Tree, sequence: Sequence, key: Array) -> tuple[Tree, Array]:
         """Learn from a sequence that may have been seen before. Returns the state and a loss."""
         return state, jnp.zeros(())
+
+    def metrics(self, state: Tree, sequence: Sequence) -> Metrics:
+        """Numbers to log, by name, for the arguments that `rewards` gets for a fresh sequence.
+
+        Each is a scalar or [T, B]. The curve has its mean as `bonus/<name>`, without episodes'
+        starts and without values that are not finite.
+        """
+        return {}
 
     def weights(self, state: Tree) -> Tree:
         """The part of the state that `rewards` needs, which is saved with the run."""

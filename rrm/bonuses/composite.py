@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 
 from rrm.bonuses.base import Bonus
-from rrm.core.types import Array, Sequence, Tree
+from rrm.core.types import Array, Metrics, Sequence, Tree
 
 
 class Composite(Bonus):
@@ -63,6 +63,15 @@ class Composite(Bonus):
         each = zip(self._each(state, sequence), self._keys(key), strict=True)
         states, losses = zip(*(part.train(x, y, key) for (part, x, y), key in each), strict=True)
         return states, jnp.stack(losses).sum()
+
+    def metrics(self, state: Tree, sequence: Sequence) -> Metrics:
+        """Those of each part that has a label, under that label."""
+        labelled = zip(self.context.parts, self._each(state, sequence), strict=False)
+        return {
+            f"{label}/{name}": value
+            for label, (part, *own) in labelled
+            for name, value in part.metrics(*own).items()
+        }
 
     def weights(self, state: Tree) -> Tree:
         return tuple(part.weights(own) for part, own in zip(self.parts, state, strict=True))

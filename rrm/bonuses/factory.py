@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rrm.bonuses.base import Bonus, BonusContext
-from rrm.config.errors import UserError
+from rrm.config.errors import ObjectionError, UserError
 from rrm.config.registry import BUILT_IN, load_section
 from rrm.config.run import Section, parts_of, without_parts
 
@@ -27,5 +27,5 @@ def build_bonus(section: Section, memory: Section | None, context: BonusContext)
         context = replace(context, memory=memory_class(memory_options))
     bonus: Bonus = bonus_class(options, replace(context, parts=built))
     if problem := bonus.objection():
-        raise UserError(problem)
+        raise ObjectionError(problem)
     return bonus

@@ -10,6 +10,7 @@ from flax import struct
 from rrm.bonuses.base import Bonus, BonusContext, normalised
 from rrm.bonuses.factory import build_bonus
 from rrm.config.errors import OptionError, UserError
+from rrm.config.given import as_written
 from rrm.config.run import Section
 from rrm.core.actions import Actions
 from rrm.core.statistics import ReturnScale
@@ -98,14 +99,17 @@ def _sections(written: str | Section) -> tuple[Section, Section | None]:
     return section, {"name": memory} if isinstance(memory, str) else memory
 
 
-def make(name: str, actions: int, *, continuous: bool = False, **options: Any) -> Standalone:
+def make(name: str | type, actions: int, *, continuous: bool = False, **options: Any) -> Standalone:
     """`actions` counts the choices, or the dimensions of `continuous` actions in [-1, 1].
 
-    `options` are those of `rrm list NAME`, and `memory` and `of` as in params.yaml.
+    `name` may be a class. `options` are those of `rrm list NAME`, and `memory` and `of` as in
+    params.yaml.
     """
     if not (isinstance(actions, int) and actions > 0):
         raise UserError(f"actions should be a whole number of choices or dimensions: {actions!r}.")
-    made = Standalone(*_sections(options | {"name": name}), Actions(actions, not continuous))
+    made = Standalone(
+        *_sections(as_written(options | {"name": name})), Actions(actions, not continuous)
+    )
     try:
         made._bonus(1)
     except OptionError as error:

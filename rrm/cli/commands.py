@@ -1,6 +1,5 @@
 """These are the subcommands, with their arguments."""
 
-import os
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from typer import Argument, Option
 from rrm.cli import views
 from rrm.config import params as params_file
 from rrm.config.errors import UserError
+from rrm.records.plan import RUNS
 from rrm.training.capacity import readable
 
 app = typer.Typer(
@@ -28,10 +28,11 @@ def _without_none(given: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in given.items() if value is not None}
 
 
-def _study() -> params_file.Params:
-    if not Path("params.yaml").exists():
+def _study(or_its_runs: bool = False) -> params_file.Params:
+    """With `or_its_runs`, a folder in which Python has trained some needs no params.yaml."""
+    if not (Path("params.yaml").exists() or (or_its_runs and RUNS.is_dir())):
         raise UserError("There is no params.yaml here. Go to a study, or make one with `rrm init`.")
-    return params_file.load(Path("params.yaml"))
+    return params_file.nearest()
 
 
 @app.command()
@@ -70,29 +71,59 @@ def train(
 def compare(
     method: Annotated[str, Option(help="A row of params.yaml.")],
     env: Annotated[str | None, Option(help="Tasks. By default, those with baselines.")] = None,
-    seeds: Annotated[int | None, Option(min=1, help="By default, the scale's first stage.")] = None,
+    seeds: Annotated[int | None, Option(min=1, help="This many, and no more.")] = None,
+    most_seeds: Annotated[
+        int | None, Option(min=1, help="Add seeds up to this while a verdict is open. Default: 20.")
+    ] = None,
     cores: Annotated[int | None, Option(min=1, help="By default, all.")] = None,
     tune: Annotated[bool, Option("--tune", help="Tune first, with the baselines' budget.")] = False,
     retrain: Annotated[
         bool, Option("--retrain", help="Train the baselines where yours are other settings.")
     ] = False,
-    against: Annotated[str | None, Option(help="Only these baselines, between commas.")] = None,
+    against: Annotated[
+        str | None, Option(help="Baselines to judge it against. Default: the plain and the best.")
+    ] = None,
     rungs: Annotated[str | None, Option(help="Only these rungs, between commas.")] = None,
     scale: Annotated[str | None, Option(help="By default, that of the baselines.")] = None,
     baselines: Annotated[Path | None, Option(help="Another published folder.")] = None,
     profile: Annotated[Path | None, Option(help="For Snakemake, such as profiles/slurm.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only print the cost.")] = False,
 ) -> None:
-    """Train one method, and set it against the published baselines in report/compare."""
+    """Train one method, and say whether it is better than the published baselines."""
+    from rrm.pipeline.compare import WorkflowError
     from rrm.pipeline.compare import compare as run
 
-    given = {"envs": env, "seeds": seeds, "methods": against, "rungs": rungs, "scale": scale}
-    given |= {"compare": method, "retrain": int(retrain) or None}
-    given |= {"baselines": str(baselines) if baselines else None}
-    selection = _without_none(given)
-    arguments = ["--profile", str(profile)] if profile else []
-    cores = cores or os.cpu_count() or 1
-    raise typer.Exit(run(_study(), selection, cores, tune, dry_run, arguments))
+    try:
+        result = run(
+            method,
+            env,
+            rungs=rungs,
+            against=against,
+            seeds=seeds,
+            most_seeds=most_seeds,
+            tune=tune,
+            retrain=retrain,
+            scale=scale,
+            baselines=baselines,
+            cores=cores,
+            profile=profile,
+            dry_run=dry_run,
+        )
+    except WorkflowError as error:
+        raise typer.Exit(error.status) from None
+    if result:
+        views.show_verdicts(result)
+
+
+@app.command()
+def check(
+    name: Annotated[str, Argument(help="A row, a task, or a component such as my_bonus:Mine.")],
+    env: Annotated[str | None, Option(help="A row's tasks. By default, its group's.")] = None,
+) -> None:
+    """Test a row or a component against its contract, without training."""
+    from rrm.pipeline.check import check as run
+
+    run(name, env)
 
 
 @app.command("list")
@@ -119,7 +150,7 @@ def status(
     from rrm.pipeline.status import seconds_left, survey
     from rrm.records.rounds import latest_plan
 
-    params = _study()
+    params = _study(or_its_runs=True)
     given = {"scale": scale, "groups": groups, "envs": envs, "methods": methods}
     selection = _without_none(given | {"seeds": seeds, "rungs": rungs})
     plan = None if selection else latest_plan(params.root)
@@ -140,7 +171,7 @@ def sync(
     from rrm.pipeline.status import latest_results
     from rrm.tracking import sync as mirror
 
-    root = _study().root
+    root = _study(or_its_runs=True).root
     changed = mirror.sync(rebuild, latest_results(root))
     changed += mirror.sync_published() if published else 0
     print(f"MLflow is up to date: {changed} runs added or changed. `rrm ui` shows them.")
@@ -152,7 +183,7 @@ def ui(port: Annotated[int, Option(min=1, max=65535)] = 5000) -> None:
     from rrm.pipeline.status import latest_results
     from rrm.tracking.ui import serve
 
-    serve(port, partial(latest_results, _study().root))
+    serve(port, partial(latest_results, _study(or_its_runs=True).root))
 
 
 @app.command()
@@ -167,13 +198,14 @@ def replay(
     from rrm.training import runtime
 
     runtime.prepare()
-    from rrm.pictures.movie import write_movie
+    from rrm.pictures.movie import movie_of, refuse_another_file
     from rrm.pipeline.verify import with_weights
     from rrm.records.hashing import folder_name
 
     run = with_weights(Path.cwd(), run_dir)
     out = out or Path(folder_name(f"{run.config.task}-{run.config.method}-{run.config.seed}.gif"))
-    write_movie(run, out, seed, steps, greedy)
+    refuse_another_file(out)
+    movie_of(run, seed, steps, greedy).save(out)
     print(out.absolute())
 
 
@@ -231,7 +263,7 @@ def verify(
     from rrm.pipeline.verify import verify as retrain
 
     found = retrain(_study().root, run, today)
-    views.show_comparison(found.published, found.again, found.same)
+    views.show_verification(found.published, found.again, found.same)
     raise typer.Exit(int(not found.same))
 
 

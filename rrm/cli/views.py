@@ -3,6 +3,7 @@
 from collections import Counter
 from datetime import timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -15,6 +16,9 @@ from rrm.config.run import KINDS, RunConfig
 from rrm.config.settings import row_settings
 from rrm.pipeline.status import STATES, RunStatus
 from rrm.records.run import SCORES, Run
+
+if TYPE_CHECKING:
+    from rrm.report.comparison_result import ComparisonResult
 
 
 def _print_table(title: str, header: list[str], rows: list[list[object]]) -> None:
@@ -43,7 +47,16 @@ def show_run(run: Run) -> None:
     print(run.directory)
 
 
-def show_comparison(published: Run, again: Run, same: bool) -> None:
+def show_verdicts(result: "ComparisonResult") -> None:
+    from rrm.report.comparison import shown  # late: it imports Matplotlib
+
+    for task, table in shown(result.verdicts).groupby("task", sort=False):
+        table = table.drop(columns=["task", "note"])
+        _print_table(f"{result.method} on {task}", list(table), table.to_numpy().tolist())
+    print(*result.summary, f"Why it scored so: {result.page}", sep="\n")
+
+
+def show_verification(published: Run, again: Run, same: bool) -> None:
     rows: list[list[object]] = [
         [name, run.record["provenance"]["processor"], *(f"{run.final[s]:.6g}" for s in SCORES)]
         for name, run in (("published", published), ("retrained", again))

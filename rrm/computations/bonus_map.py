@@ -17,6 +17,8 @@ COPIES, LENGTH = 64, 1024
 class BonusMapOptions(Options):
     envs: list[str] = Field(default_factory=list)
     """Tasks on which each method's first seed shows its visits, and its bonus by place and time."""
+    every_rung: bool = False
+    """Look at each rung, and not only the last. `rrm compare` shows the rung that it ran on."""
 
 
 def tabulate(

@@ -18,6 +18,10 @@ class UserError(ValueError):
     """The input is bad. Commands print the message alone, without a traceback."""
 
 
+class ObjectionError(UserError):
+    """A bonus or an agent says that it can't work on a task."""
+
+
 class OptionError(UserError):
     """The value under a dotted key is bad. The caller knows where it was written."""
 

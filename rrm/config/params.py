@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from rrm.config import yaml_file
+from rrm.config.choices import Choice, load_choices
 from rrm.config.errors import UserError, suggestion
 from rrm.config.registry import BUILT_IN, OUTSIDE_PATTERNS, normal_name
 from rrm.config.run import Effort
@@ -142,10 +143,33 @@ class EnvEntry(Layer):
     group: Label = EXPLORATION
 
 
+class Range(Block):
+    low: float
+    high: float
+
+
+def _range_or_list(value: Any) -> Any:
+    if isinstance(value, dict):
+        try:
+            found = Range.model_validate(value)
+        except ValidationError:
+            pass
+        else:
+            ends = sorted({found.low, found.high})
+            return Range(low=ends[0], high=ends[1]) if ends[1:] else ends
+    elif isinstance(value, list) and value:
+        return value
+    raise ValueError("should be a list of values, or {low: ..., high: ...}")
+
+
+Space = dict[str, Annotated[Range | list[Any], BeforeValidator(_range_or_list)]]
+
+
 class MethodEntry(Settings):
     extends: Label | None = None  # a row whose settings, group and `tuned_as` this one starts from
     group: Label = EXPLORATION
     tuned_as: Label | None = None  # the method whose tuned values this one borrows
+    tuning: Space = Field(default_factory=dict)  # what to try, beyond its agent's and its bonus's
 
 
 class Panel(Block):
@@ -175,33 +199,11 @@ class Evaluation(Block):
     num_envs: Copies = 16
 
 
-class Range(Block):
-    low: float
-    high: float
-
-
 class Budget(Block):
     """Tuning spends this on each method and task."""
 
     trials: Annotated[int, Field(ge=2, le=1000)] = 24  # each is one run, at full length
     rungs: RungsByTask | None = None  # that share the trials
-
-
-def _range_or_list(value: Any) -> Any:
-    if isinstance(value, dict):
-        try:
-            found = Range.model_validate(value)
-        except ValidationError:
-            pass
-        else:
-            ends = sorted({found.low, found.high})
-            return Range(low=ends[0], high=ends[1]) if ends[1:] else ends
-    elif isinstance(value, list) and value:
-        return value
-    raise ValueError("should be a list of values, or {low: ..., high: ...}")
-
-
-Space = dict[str, Annotated[Range | list[Any], BeforeValidator(_range_or_list)]]
 
 
 class Scale(Block):
@@ -241,6 +243,8 @@ class Selection(Block):
     compare: Label | None = None  # a method to set against the baselines, which `methods` narrows
     retrain: bool = False  # train the baselines that the published runs can't supply
     baselines: str | None = None  # a published folder, in place of the package's
+    most_seeds: Seeds | None = None  # up to which a comparison adds seeds
+    entries: str | None = None  # the file in which `rrm.compare` has put those of `with_entries`
 
 
 class ParamsSchema(Block):
@@ -256,14 +260,20 @@ class ParamsSchema(Block):
     tuning: dict[str, Space] = Field(default_factory=dict)
 
 
+Entries = dict[str, dict[str, Any]]  # under `methods` and `envs`, by label
+
+
 @dataclass(frozen=True)
 class Params:
     file: yaml_file.YamlFile
     values: ParamsSchema
+    root: Path  # of the study, which may have no params.yaml of its own
+    entries: Entries = field(default_factory=dict)  # that were added to the file's
 
-    @property
-    def root(self) -> Path:
-        return self.file.path.parent
+    def choices(self, scales: list[str]) -> dict[str, Choice]:
+        """A study with the default params.yaml has the default choices too, under its own."""
+        folders = dict.fromkeys([self.file.path.parent, self.root])
+        return {k: x for folder in folders for k, x in load_choices(folder, scales).cells.items()}
 
     @property
     def task_names(self) -> list[str]:
@@ -329,7 +339,7 @@ class Params:
         return self._ancestry("methods", "method", method, "")
 
     def of_row(self, method: str, key: str) -> Any:
-        """Return a row's `group` or `tuned_as`, which it may take from a row that it extends."""
+        """Return a row's `group`, `tuned_as` or `tuning`, which it may inherit."""
         rows = list(self.rows(method).values())
         giving = [row for row in rows if key in row.model_fields_set]
         return getattr((giving or rows)[-1], key)
@@ -347,7 +357,18 @@ def load(path: Path) -> Params:
     check_format(file)
     data, moved = upgrade_params(file.data)
     file = replace(file, data=data, moved=moved)
-    return Params(file, file.parse(ParamsSchema))
+    return Params(file, file.parse(ParamsSchema), file.path.parent)
+
+
+def with_entries(params: Params, entries: Entries) -> Params:
+    """Return params with further rows and tasks. The file stays as it is."""
+    data, every, added = dict(params.file.data), dict(params.entries), params.file.added
+    for section, new in entries.items():
+        data[section] = (data[section] or {}) | new
+        every[section] = every.get(section, {}) | new
+        added += tuple(f"{section}.{label}" for label in new)
+    file = replace(params.file, data=data, added=added)
+    return Params(file, file.parse(ParamsSchema), params.root, every)
 
 
 def template_dir() -> Path:
@@ -360,6 +381,6 @@ def own_or_default(root: Path, name: str) -> Path:
     return root / name if (root / name).exists() else template_dir() / name
 
 
-def nearest() -> Params:
-    """Load the working directory's params.yaml, or else the default one."""
-    return load(own_or_default(Path(), "params.yaml"))
+def nearest(root: Path = Path()) -> Params:
+    """Load a folder's params.yaml, or else the default one for that folder."""
+    return replace(load(own_or_default(root, "params.yaml")), root=root.absolute())

@@ -7,6 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from rrm.config import live
 from rrm.config.errors import OptionError, parse, suggestion
 from rrm.config.imports import check_bytecode_by_content
 from rrm.upgrades.records import upgrade_outside_task
@@ -66,6 +67,7 @@ BUILT_IN = {
         "stack-cost": "rrm.computations.stack_cost:StackCost",
         "stack-theory": "rrm.computations.stack_theory:StackTheory",
         "bonus-map": "rrm.computations.bonus_map:BonusMap",
+        "episode-movie": "rrm.computations.episode_movie:EpisodeMovie",
         "task": "rrm.computations.task:TaskSummary",
         "stack-contents": "rrm.computations.stack_contents:StackContents",
     },
@@ -89,7 +91,7 @@ def normal_name(name: str) -> str:
 def find(kind: str, written: Any) -> str:
     """Return the name under which records know the component."""
     name = normal_name(str(written))
-    if name in BUILT_IN[kind] or (kind == "env" and is_outside(name)):
+    if name in BUILT_IN[kind] or live.is_live(name) or (kind == "env" and is_outside(name)):
         return name
     if ":" not in name:
         raise OptionError("name", f"unknown {kind} '{name}'. {suggestion(name, BUILT_IN[kind])}")
@@ -116,7 +118,7 @@ def load(kind: str, written: Any) -> Any:
     if name not in BUILT_IN[kind] and sys.path[0] != str(Path.cwd()):
         sys.path.insert(0, str(Path.cwd()))
     try:
-        found = resolve_name(BUILT_IN[kind].get(name, name))
+        found = (live.load if live.is_live(name) else resolve_name)(BUILT_IN[kind].get(name, name))
     except ModuleNotFoundError as error:
         module = name.partition(":")[0]
         if not f"{module}.".startswith(f"{error.name}."):

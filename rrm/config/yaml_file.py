@@ -35,6 +35,7 @@ class YamlFile:
     lines: dict[str, int]  # by dotted key, as `plain` spells it
     shared: tuple[int, ...] = ()  # the lines of the mappings that an alias repeats
     moved: dict[str, str] = field(default_factory=dict)  # where the file has what an upgrade moved
+    added: tuple[str, ...] = ()  # the keys of entries that Python gave, which the file lacks
 
     def _as_written(self, key: str) -> str:
         for new, old in reversed(self.moved.items()):
@@ -44,6 +45,8 @@ class YamlFile:
 
     def where(self, key: str) -> str:
         """Return `params.yaml:12: envs.clock.env.horizon`, at the deepest key that the file has."""
+        if f"{plain(key)}.".startswith(tuple(f"{plain(entry)}." for entry in self.added)):
+            return key
         key = self._as_written(key)
         known = plain(key)
         while known and known not in self.lines:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from rrm.config import registry
+from rrm.config import live, registry
 from rrm.config.errors import OptionError
 from rrm.config.imports import LOADED_SINCE
 from rrm.config.run import Section
@@ -37,8 +37,8 @@ def _files(name: str, inputs: list[Path]) -> Iterator[Path]:
 def declared_digest(components: Iterable[tuple[str, Section]]) -> str | None:
     """Return a digest of the components' options, and of the source and inputs of a user's.
 
-    It is None where nothing says that they are unchanged: a class declares no inputs, or this
-    process may have loaded a file before it was last saved.
+    It is None where nothing says that they are unchanged: a class declares no inputs or has no
+    file, or this process may have loaded a file before it was last saved.
     """
     if not all_released():
         return None
@@ -50,7 +50,7 @@ def declared_digest(components: Iterable[tuple[str, Section]]) -> str | None:
             continue
         found = registry.load(kind, name)
         inputs = _inputs(name, getattr(found, "original", found))
-        if inputs is None:
+        if inputs is None or live.is_live(name) or found.__module__ == "__main__":
             return None
         data, source = list(_files(name, inputs)), sources.component(kind, name)
         own_code = [file for file in source.files if not file.is_relative_to(PACKAGE)]

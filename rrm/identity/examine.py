@@ -13,7 +13,7 @@ from typing import Any
 import jax
 
 from rrm import testing
-from rrm.config import components, registry
+from rrm.config import components, live, registry
 from rrm.config.errors import OptionError
 from rrm.config.run import RunConfig, Section
 from rrm.identity import answers
@@ -26,7 +26,7 @@ from rrm.training.jax_flags import check_jax_flags
 from rrm.training.program import Program
 
 Components = list[tuple[str, Section]]  # each with its kind
-_CHECKS: dict[str, Callable[[Any, Any], Any]] = {
+_CHECKS: dict[str, Callable[[Any, Any], list[str] | None]] = {
     "env": lambda found, options: testing.check_env(found(options)),
     "memory": lambda found, options: testing.check_memory(found(options)),
     "bonus": testing.check_bonus,
@@ -41,13 +41,18 @@ def _fixed(kind: str, section: Section) -> Section:
     return {key: value for key, value in section.items() if key not in traced}
 
 
-@cache
-def _check(kind: str, found: Any, section_json: str) -> None:
-    section = json.loads(section_json)
+def check_component(kind: str, section: Section) -> list[str] | None:
+    """Return, for a bonus or an agent, the kinds of actions and observations that were checked."""
+    found, name = registry.load(kind, section["name"]), live.without_token(section["name"])
     try:
-        _CHECKS[kind](found, components.options_of(kind, section))
+        return _CHECKS[kind](found, components.options_of(kind, section))
     except testing.CheckError as error:
-        raise OptionError("name", f"{section['name']} fails a check: {error}.") from None
+        raise OptionError("name", f"{name} fails a check: {error}.") from None
+
+
+@cache
+def _check_once(kind: str, found: Any, section_json: str) -> None:
+    check_component(kind, json.loads(section_json))
 
 
 def _check_own(parts: Components, traced_as: str | None = None) -> None:
@@ -57,7 +62,7 @@ def _check_own(parts: Components, traced_as: str | None = None) -> None:
     if not own or (traced_as and answers.recall(key)):
         return
     for kind, section in own:
-        _check(kind, registry.load(kind, section["name"]), json.dumps(section))
+        _check_once(kind, registry.load(kind, section["name"]), json.dumps(section))
     answers.remember(key, {"passed": True})
 
 
@@ -136,6 +141,8 @@ def identity_of(config: RunConfig, program: Answer, task: Answer, invocation: st
 
 def identify_here(config: RunConfig, invocation: str) -> tuple[Identity, Program | None]:
     """Return the identity of what this process would train, and the program that was traced."""
+    if any(live.is_live(section["name"]) for _, _, section in config.components()):
+        jax.clear_caches()  # a function that JAX has traced before may read a changed variable
     task = examine_task(config.env)
     answer, program = _examine_program(config)
     if program is not None:

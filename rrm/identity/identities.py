@@ -100,7 +100,7 @@ class Identities:
             print(
                 f"A program with {', '.join(sorted(modules)) or 'an edited library'} calls code "
                 "that JAX can't see into, so its runs train anew in each invocation. To keep them, "
-                "declare the `inputs` of each of your classes in it.",
+                "have each of your classes in it in a file, and declare their `inputs`.",
                 file=sys.stderr,
             )
 

@@ -18,7 +18,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from rrm.config import registry
+from rrm.config import live, registry
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LIBRARIES = {"jax", "jaxlib", "flax", "optax", "gymnax", "numpy", "pydantic", "pandas", "scipy"}
@@ -156,6 +156,8 @@ def definitions(*classes: type) -> Source:
 
 
 def component(kind: str, name: str) -> Source:
+    if live.is_live(name):  # it has no file
+        return Source(name, [])
     return _of_class(registry.load(kind, name), name if registry.is_outside(name) else "")
 
 

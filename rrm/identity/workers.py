@@ -63,7 +63,7 @@ def answer_all(
     if not questions:
         return
     print(f"Tracing {what}, to see which runs they make: {len(questions):,}.", file=sys.stderr)
-    with Progress(console=Console(stderr=True), transient=True) as progress:
+    with Progress(console=Console(stderr=True, force_jupyter=False), transient=True) as progress:
         bar = progress.add_task("tracing", total=len(questions))
         # A user's file may change JAX's flags, or rrm itself, for the rest of its process.
         for together in groupby(lambda question: question.own_modules, questions).values():

@@ -1,6 +1,10 @@
 """A GIF of a trained agent."""
 
+import io
+import os
+from base64 import b64encode
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +34,19 @@ def _chart(values: np.ndarray, now: int) -> Image.Image:
     return canvas.image
 
 
-def _refuse_another_file(path: Path) -> None:
+@dataclass(frozen=True, repr=False)
+class Movie:
+    gif: bytes
+
+    def _repr_html_(self) -> str:
+        return f'<img alt="A replay" src="data:image/gif;base64,{b64encode(self.gif).decode()}">'
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        refuse_another_file(Path(path))
+        files.write_bytes(Path(path), self.gif)
+
+
+def refuse_another_file(path: Path) -> None:
     with suppress(OSError), Image.open(path) as earlier:
         if earlier.info.get("comment") == MARK:
             return
@@ -38,8 +54,9 @@ def _refuse_another_file(path: Path) -> None:
         raise UserError(f"{path} exists, and is not marked as a replay. Choose another with --out.")
 
 
-def write_movie(run: Run, path: Path, seed: int, most_steps: int, greedy: bool) -> None:
-    _refuse_another_file(path)
+def movie_of(run: Run, seed: int, most_steps: int, greedy: bool) -> Movie:
+    if run.diverged:
+        raise UserError(f"{run.directory} diverged, so its weights can't play an episode.")
     episode = play(run, seed, most_steps, greedy)
     charts = {"Return so far": episode.rewards.cumsum()}
     if episode.bonus is not None:
@@ -53,13 +70,8 @@ def write_movie(run: Run, path: Path, seed: int, most_steps: int, greedy: bool) 
     )
     pace = int(np.clip(10_000 / len(episode.rewards), 50, 500))
     durations = [pace] * (len(episode.rewards) - 1) + [1500]
-    with files.replacing(path) as file:
-        next(frames).save(
-            file,
-            "gif",
-            save_all=True,
-            append_images=frames,
-            duration=durations,
-            loop=0,
-            comment=MARK,
-        )
+    gif = io.BytesIO()
+    next(frames).save(
+        gif, "gif", save_all=True, append_images=frames, duration=durations, loop=0, comment=MARK
+    )
+    return Movie(gif.getvalue())

@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from rrm.analysis import surface
 from rrm.analysis.measures import area
+from rrm.config import live
 from rrm.config.choices import Choice, Choices, Trial, choices_file, load_choices
 from rrm.config.settings import leaves
 from rrm.planning import sampling
@@ -74,8 +75,8 @@ def choices_of(root: Path, scale: str, sweeps: list[Sweep], made: Choices) -> di
         config, own = sweep.runs[0].config, runs[sweep.name]
         choices[sweep.name] = Choice(
             scale=scale,
-            agent=config.agent["name"],
-            bonus=config.bonus["name"],
+            agent=live.without_token(config.agent["name"]),
+            bonus=live.without_token(config.bonus["name"]),
             chosen=_values(space, best),
             spread=[_values(space, positions) for positions in spread],
             fitted_to=[name for name in sorted(found) if found[name][0] in fitted],

@@ -1,84 +1,43 @@
 """`rrm compare` says what a comparison will cost, and hands it to the workflow."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import psutil
-from toolz import groupby
 
-from rrm.config.errors import UserError
-from rrm.config.params import Params
-from rrm.identity.identities import Identities
-from rrm.pipeline import cost
-from rrm.pipeline.goals import goal_of
-from rrm.planning.grid import Planner
-from rrm.planning.lint import lint
-from rrm.planning.tuning import sweeps_to_run
-from rrm.records.plan import Plan, PlannedRun
-from rrm.records.run import MANIFEST
+from rrm.config import given
+from rrm.config import params as params_file
+from rrm.config.errors import UserError, say
+from rrm.config.params import own_or_default
+from rrm.pipeline.handover import hand_over
+from rrm.records.rounds import latest_plan
+from rrm.training import runtime
 
+if TYPE_CHECKING:
+    from rrm.report.comparison_result import ComparisonResult
 
-def _price(runs: list[PlannedRun], cores: int) -> str:
-    """A slow bonus takes longer than this."""
-    training = sum(run.config.steps * cost.pace(run.config) for run in runs)
-    cores = min(cores, len(runs))
-    jobs = max(len({run.program for run in runs}), cores)
-    minutes = (training + cost.START_UP_SECONDS * jobs) / 60
-    steps = sum(run.config.steps for run in runs)
-    return (
-        f"{len(runs):,} runs, {steps:,} steps, about {max(minutes, 1):,.0f} core-minutes "
-        f"({max(minutes / cores, 1):,.0f} min on {cores} {'cores' if cores > 1 else 'core'})"
-    )
+QUIET = [
+    "--quiet",
+    "rules",
+    "progress",
+    "reason",
+    "host",
+]  # rrm says how far it is, and what failed
 
 
-def _pairs(plan: Plan) -> list[PlannedRun]:
-    """Return a run of each task and method, on the task's last rung."""
-    return list({(run.config.task, run.config.method): run for run in plan.runs}.values())
+class WorkflowError(UserError):
+    """The workflow has stopped early, and has said why."""
 
-
-def _tuning_selections(plan: Plan) -> Iterator[dict[str, Any]]:
-    for task, runs in groupby(lambda run: run.config.task, _pairs(plan)).items():
-        methods = ",".join(run.config.method for run in runs)
-        yield {"scale": plan.scale, "envs": task, "methods": methods}
-
-
-def _announcement(
-    params: Params, plan: Plan, identities: Identities, cores: int, tune: bool
-) -> Iterator[str]:
-    assert plan.comparison is not None
-    method, published = plan.comparison.method, plan.comparison.published
-    for task, runs in groupby(lambda run: run.config.task, plan.runs).items():
-        rungs = ", ".join(dict.fromkeys(str(run.config.rung) for run in runs))
-        others = dict.fromkeys(run.config.method for run in runs if run.config.method != method)
-        against = f"published {', '.join(published[task].methods)}" if task in published else ""
-        against = against or f"{', '.join(others)}, trained here"
-        yield f"{method} on {task} (rungs {rungs}), against {against}."
-    yield from plan.comparison.notes
-    if plan.outdated_choices:
-        yield f"Tuned on older code or other settings: {', '.join(plan.outdated_choices)}."
-    untuned = []
-    for selection in _tuning_selections(plan):
-        try:
-            untuned += sweeps_to_run(Planner(params, selection), identities)
-        except UserError:
-            if tune:
-                raise
-    if untuned:
-        price = _price([run for sweep in untuned for run in sweep.runs], cores)
-        names = ", ".join(dict.fromkeys(sweep.runs[0].config.method for sweep in untuned))
-        offer = f"Not tuned: {names}. --tune first spends the baselines' tuning budget"
-        yield f"{'Tuning first' if tune else offer}: {price}."
-    done = [x for x in plan.distinct_runs if (params.root / x.directory / MANIFEST).exists()]
-    left = [run for run in plan.distinct_runs if run not in done or (tune and untuned)]
-    if left:
-        yield f"To train: {_price(left, cores)}."
-    else:
-        yield "Every run is already trained."
+    def __init__(self, status: int) -> None:
+        super().__init__("The comparison stopped, for the cause above. The same call resumes it.")
+        self.status = status
 
 
 def _terminate(workflow: psutil.Process) -> None:
@@ -94,8 +53,10 @@ def _terminate(workflow: psutil.Process) -> None:
 def _workflow(target: str, config: dict[str, Any], arguments: list[str]) -> int:
     # Snakemake reads each value as YAML, so a name such as `no` or `1e3` needs its quotes.
     pairs = [f"{key}={json.dumps(value)}" for key, value in config.items()]
+    arguments = ["--snakefile", str(own_or_default(Path(), "Snakefile")), *arguments, *QUIET]
     command = [sys.executable, "-P", "-m", "snakemake", target, *arguments, "--config", *pairs]
-    with subprocess.Popen(command) as workflow:
+    output: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, **output, text=True, errors="replace") as workflow:
 
         def stop(number: int, _: object) -> None:
             _terminate(psutil.Process(workflow.pid))
@@ -105,29 +66,95 @@ def _workflow(target: str, config: dict[str, Any], arguments: list[str]) -> int:
         try:
             while True:
                 with suppress(KeyboardInterrupt):  # it got the same Ctrl-C, and saves checkpoints
+                    for line in workflow.stdout or ():  # a notebook shows only what Python prints
+                        say(line.rstrip("\n"))
                     return workflow.wait()
         finally:
             signal.signal(signal.SIGTERM, before)
 
 
+def _listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
 def compare(
-    params: Params,
-    selection: dict[str, Any],
-    cores: int,
-    tune: bool,
-    dry_run: bool,
-    arguments: list[str],
-) -> int:
-    """Return the workflow's exit status. `arguments` go to Snakemake."""
+    method: given.Method,
+    env: given.Env | Iterable[given.Env] | None = None,
+    *,
+    rungs: int | str | Iterable[int] | None = None,
+    against: str | Iterable[str] | None = None,
+    seeds: int | None = None,
+    most_seeds: int | None = None,
+    tune: bool = False,
+    retrain: bool = False,
+    scale: str | None = None,
+    baselines: str | os.PathLike[str] | None = None,
+    cores: int | None = None,
+    profile: str | os.PathLike[str] | None = None,
+    dry_run: bool = False,
+    name: str | None = None,
+) -> "ComparisonResult | None":
+    """Train one method, and judge it against the baselines. Finished runs are not trained again.
+
+    Args:
+        method: A row's label in params.yaml, or a row such as {"agent": "ppo", "bonus": Mine}.
+        env: One task or several. By default they are those with baselines that the method takes.
+        rungs: Only these rungs of each task.
+        against: The baselines to judge it against. By default, the plain agent and the best.
+        seeds: Train this many seeds, and no more unless `most_seeds` is given too.
+        most_seeds: Add seeds up to this number while a verdict is open. By default it is 20.
+        tune: Tune the method first, as the baselines were.
+        retrain: Train the baselines too, wherever the published ones differ or are missing.
+        scale: A scale of params.yaml. By default it is that of the baselines.
+        baselines: A published folder, in place of the package's.
+        cores: How many to train on. By default, all.
+        profile: A profile for Snakemake, such as "profiles/slurm".
+        dry_run: Only print the plan and its cost, and return None.
+        name: The label of a row that is given. By default its components' names make one.
+    """
+    runtime.prepare()
+    from rrm.analysis.compared import Compared  # late: `prepare` comes before JAX
+    from rrm.identity.identities import Identities
+    from rrm.pipeline.announcement import announcement, tuning_selections
+    from rrm.pipeline.derived import report_page
+    from rrm.pipeline.goals import goal_of
+    from rrm.planning.lint import lint
+    from rrm.report.comparison_result import ComparisonResult
+
+    if cores is not None and not (isinstance(cores, int) and cores > 0):
+        raise UserError(f"--cores: should be a whole number from 1, not {cores!r}.")
+    params, label = given.with_method(params_file.nearest(), method, name)
+    tasks = []
+    for each in _listed(env):
+        params, task = given.with_task(params, each)
+        tasks.append(task)
     lint(params)
-    identities = Identities(params.root)
-    plan = goal_of("all", params, selection, identities).plan
-    print(*_announcement(params, plan, identities, cores, tune), sep="\n", flush=True)
+    entries = {"entries": str(hand_over(params.entries))}
+    asked = {
+        "compare": label,
+        "envs": ",".join(tasks) or None,
+        "rungs": ",".join(map(str, _listed(rungs))) or None,
+        "methods": ",".join(map(str, _listed(against))) or None,
+        "seeds": seeds,
+        "most_seeds": most_seeds,
+        "retrain": int(retrain) or None,
+        "scale": scale,
+        "baselines": baselines and os.fspath(baselines),
+    }
+    selection = given.as_written({key: x for key, x in asked.items() if x is not None})
+    plan = goal_of("all", params, selection, Identities(params.root)).plan
+    cores = cores or os.cpu_count() or 1
+    print(*announcement(params, plan, cores, tune), sep="\n", flush=True)
     if dry_run:
-        return 0
-    arguments = ["--cores", str(cores), *arguments]
-    for config in _tuning_selections(plan) if tune else ():
-        status = _workflow("tune", config, arguments)
+        return None
+    arguments = ["--cores", str(cores), *(["--profile", os.fspath(profile)] if profile else [])]
+    steps = [("tune", x) for x in tuning_selections(plan) if tune] + [("all", selection)]
+    for target, config in steps:
+        status = _workflow(target, config | entries, arguments)
         if status:
-            return status
-    return _workflow("all", selection, arguments)
+            raise WorkflowError(status)
+    finished = latest_plan(params.root)
+    assert finished is not None
+    return ComparisonResult(Compared(params.root, finished), params.root / report_page(finished))

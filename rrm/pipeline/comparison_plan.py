@@ -1,26 +1,40 @@
 """Plans one method against the baselines, on their tasks, rungs and budgets."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from toolz import groupby
+
 from rrm.analysis.baselines import BaselineSet, published_baselines
 from rrm.analysis.comparability import unlike_settings
+from rrm.analysis.pairwise import stages
 from rrm.analysis.results import Condition
-from rrm.config.errors import UserError, suggestion
-from rrm.config.params import ALL, EXPLORATION, FIGURE_4, MOST_RUNS, Params
+from rrm.config import components, registry
+from rrm.config.claims import Claims, load_claims
+from rrm.config.errors import ObjectionError, UserError, suggestion
+from rrm.config.params import ALL, EXPLORATION, FIGURE_4, MOST_RUNS, Params, Selection
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting
 from rrm.identity.examine import task_digest_of
 from rrm.identity.identities import Identities
 from rrm.planning import computations
-from rrm.planning.grid import Planner, selection_of
-from rrm.planning.runs import planned_runs
+from rrm.planning.grid import Grid, Planner, selection_of
+from rrm.planning.runs import planned_runs, reserve_of
 from rrm.planning.tuning import outdated_choices
-from rrm.records.plan import TASK, Baselines, ComparisonPlan, Plan, PlannedCondition
+from rrm.records.plan import (
+    BONUS_MAP,
+    MOVIE,
+    TASK,
+    Baselines,
+    ComparisonPlan,
+    Plan,
+    PlannedCondition,
+)
+from rrm.training.parts import build
 
 OFFER = "--retrain trains the baselines too, at your settings."
-MOST_DEFAULT_SEEDS = 5
+MOST_SEEDS = 20  # by default. Most baselines have as many, so further ones add little.
 STAND_IN = "ppo"  # whose baselines an agent meets if it has none of its own
 
 
@@ -48,12 +62,25 @@ class _Draft:
         rungs = planner.rungs(task, self.method, *wanted)
         return {x[0].rung: x for x in (planner.spread(task, self.method, x) for x in rungs)}
 
-    def narrowed(self, methods: list[str]) -> list[str]:
-        unknown = [name for name in self.against or [] if name not in methods]
-        if unknown:
-            known = suggestion(unknown[0], methods)
-            raise UserError(f"--against: '{unknown[0]}' is no baseline. {known}")
-        return [method for method in methods if method in (self.against or methods)]
+    def declines(self, task: str) -> bool:
+        """Return whether a component of the user's objects to the task, and note why."""
+        config = self.planner.config(task, self.method)
+        if not any(registry.is_own(kind, x["name"]) for _, kind, x in config.components()):
+            return False
+        try:
+            with components.naming_the_line():
+                build(config)
+        except ObjectionError as error:
+            self.notes.append(f"{self.method} declines {task}: {error}")
+            return True
+        except UserError:  # planning its runs raises it again, with its place in params.yaml
+            pass
+        return False
+
+    def _require_baselines(self, methods: list[str]) -> None:
+        for name in self.against or []:
+            if name not in methods:
+                raise UserError(f"--against: '{name}' is no baseline. {suggestion(name, methods)}")
 
     def _other_task(self, config: RunConfig, published: Condition) -> str:
         """Say why a config's task is not that of some published runs, or return ""."""
@@ -104,7 +131,8 @@ class _Draft:
                 f"({'; '.join(dict.fromkeys(changes))}). Theirs are used. {OFFER}"
             )
         folder, rungs = str(found.source.folder), [condition.rung for condition in ladder]
-        self.published[task] = Baselines(folder, self.narrowed(found.methods), rungs)
+        self._require_baselines(found.methods)
+        self.published[task] = Baselines(folder, found.methods, rungs)
         return True
 
     def retrain(self, task: str, agent: str, rows: list[str]) -> None:
@@ -120,6 +148,29 @@ class _Draft:
                 *_pinned(own[0], f"{self.method} on {task}"),
             ]
             self.spreads += [*(self.planner.spread(task, x, pinned) for x in methods), own]
+
+
+def _seed_schedule(asked: Selection, claims: Claims, grid: Grid, judged: bool) -> list[int]:
+    """Return the seeds that a comparison starts with, and those of each stage that it may add."""
+    first = claims.least_seeds if judged else grid.seed_schedule[0]
+    first = asked.seeds[0] if asked.seeds else first
+    if asked.most_seeds and asked.most_seeds < first:
+        raise UserError(f"--most-seeds: is less than the {first} seeds that it starts with.")
+    most = asked.most_seeds or (first if asked.seeds else MOST_SEEDS)
+    return [first, *(seeds for seeds, _ in stages(claims, most) if seeds > first and judged)]
+
+
+def _requests(draft: _Draft, conditions: list[PlannedCondition]) -> Iterator[computations.Request]:
+    """Ask for what the page shows of the tasks, and of the agents that are trained here."""
+    options = computations.sections(draft.planner)
+    unpublished = [x for x in conditions if x.config.task not in draft.published]
+    yield from computations.requests_for(TASK, options[TASK], unpublished)
+    for task, here in groupby(lambda x: x.config.task, conditions).items():
+        on_task = {"envs": [task]}
+        maps = options[BONUS_MAP] | on_task | {"every_rung": False}
+        yield from computations.requests_for(BONUS_MAP, maps, here)
+        own = [x for x in here if x.config.method == draft.method]
+        yield from computations.requests_for(MOVIE, options[MOVIE] | on_task, own)
 
 
 def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Identities) -> Plan:
@@ -156,20 +207,22 @@ def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Id
     if skipped and not chosen:
         draft.notes.append(f"{lacking} {', '.join(skipped)}. Name them with --env, and {OFFER}")
     for task in tasks:
+        if not chosen and draft.declines(task):
+            continue
         if task not in offered or not draft.meet(task, offered[task], asked.retrain):
             draft.retrain(task, agent, grid.methods)
 
-    seeds = asked.seeds[0] if asked.seeds else min(grid.seed_schedule[0], MOST_DEFAULT_SEEDS)
-    size = seeds * len(draft.spreads)
+    if not draft.spreads:
+        raise UserError(" ".join(draft.notes))
+
+    claims = load_claims(params.root)
+    schedule = _seed_schedule(asked, claims, grid, planner.has_verdicts)
+    size = schedule[-1] * len(draft.spreads)
     if size > MOST_RUNS:
         raise UserError(f"--seeds: that makes {size:,} runs, past the limit of {MOST_RUNS:,}.")
-    conditions = [
-        PlannedCondition(EXPLORATION, FIGURE_4, spread, seeds) for spread in draft.spreads
-    ]
-    retrained = [
-        condition for condition in conditions if condition.config.task not in draft.published
-    ]
-    summaries = (x for x in computations.requests(planner, retrained) if x.name == TASK)
+    if planner.has_verdicts and schedule[-1] < claims.least_seeds:
+        draft.notes.append(f"No verdict can follow from fewer than {claims.least_seeds} seeds.")
+    conditions = [PlannedCondition(EXPLORATION, FIGURE_4, x, schedule[0]) for x in draft.spreads]
     runs = planned_runs(params, identities, conditions)
     choices = planner.layers.choices
     used = {choices.name_for(x.config.task, x.config.method) for x in conditions}
@@ -179,10 +232,12 @@ def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Id
     return Plan(
         planner.scale,
         runs,
-        [request.identify(identities) for request in summaries],
+        [request.identify(identities) for request in _requests(draft, conditions)],
         asked.seeds_per_job or params.values.seeds_per_job,
         planner.has_verdicts,
         choices,
-        comparison=ComparisonPlan(method, draft.published, draft.notes),
+        seed_schedules={f"{EXPLORATION}/{FIGURE_4}": schedule} if schedule[1:] else {},
+        reserve=reserve_of(identities, conditions) if schedule[1:] else [],
+        comparison=ComparisonPlan(method, draft.published, draft.notes, asked.methods),
         outdated_choices=sorted(outdated),
     )

@@ -74,6 +74,7 @@ def _publish(params: Params, selection: Selection, identities: Identities) -> Go
 def goal_of(target: str, params: Params, selection: Selection, identities: Identities) -> Goal:
     asked = selection_of(selection)
     compares = asked.compare and target == "all"
-    if not compares and (asked.compare or asked.retrain or asked.baselines):
-        raise UserError("--config compare, retrain and baselines are for `rrm compare`. Use that.")
+    if not compares and (asked.compare or asked.retrain or asked.baselines or asked.most_seeds):
+        keys = "compare, retrain, baselines and most_seeds"
+        raise UserError(f"--config {keys} are for `rrm compare`. Use that.")
     return {"all": _all, "tune": _tune, "publish": _publish}[target](params, selection, identities)

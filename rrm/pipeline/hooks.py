@@ -91,7 +91,7 @@ def succeed(invocation: Invocation) -> None:
         "tune": ("Choices", choices_file(invocation.goal.plan.scale)),
         "publish": ("Report", PUBLISHED_REPORT / "index.html"),
     }[invocation.goal.target]
-    if path.exists():
+    if path.exists() and not invocation.goal.plan.comparison:  # that has its own last word
         say(f"\n{label}: {invocation.root / path}")
 
 

@@ -1,5 +1,6 @@
 """Plans one invocation of the workflow, in Snakemake's main process."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterable, Mapping
@@ -19,6 +20,7 @@ from rrm.pipeline.goals import goal_of
 from rrm.pipeline.graph import Graph, RoundGraph
 from rrm.pipeline.rounds import next_round, possible_records, records_of
 from rrm.planning.claim_names import check_claims
+from rrm.planning.grid import selection_of
 from rrm.planning.lint import lint
 from rrm.records import published, rounds
 from rrm.records.files import DamagedError
@@ -54,7 +56,7 @@ class Invocation(Graph):
         runtime.collect_less_garbage()
         jax.config.update("jax_platforms", "cpu")  # the GPUs are for the jobs
         self.selection, self.dry_run, self.workers = dict(config), dry_run, workers
-        self.params = params_file.load(self.root / "params.yaml")
+        self.params = self._load_params()
         self._refuse_aliases_in_experiments()
         lint(self.params)
         check_claims(self.params)
@@ -66,6 +68,15 @@ class Invocation(Graph):
         self.goal = goal_of("all", self.params, self.selection, self._identities)
         self.page = str(derived.report_page(self.goal.plan))
         self.summary_stamp, self.report_stamp = map(str, derived.stamps(self.root, self.goal.plan))
+
+    def _load_params(self) -> params_file.Params:
+        """A comparison brings its own entries, and needs no params.yaml."""
+        entries = selection_of(self.selection).entries
+        if entries is None:
+            return params_file.load(self.root / "params.yaml")
+        return params_file.with_entries(
+            params_file.nearest(), json.loads(Path(entries).read_bytes())
+        )
 
     def _refuse_aliases_in_experiments(self) -> None:
         lines = ", ".join(map(str, self.params.file.shared))

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from toolz import groupby
 
+from rrm.analysis import pairwise
+from rrm.analysis.compared import Compared
 from rrm.analysis.results import Results
 from rrm.analysis.seeds import next_seeds
 from rrm.config.params import ALL, MOST_RUNS
@@ -59,6 +61,14 @@ class _Seeder:
             runs = longer
         return runs
 
+    def _next_seeds(self, plan: Plan, spare: float) -> list[int] | None:
+        """Return each condition's, or None while a record is missing."""
+        if plan.comparison:
+            compared = Compared(self.root, plan)
+            return None if compared.missing else pairwise.next_seeds(compared)
+        results = _PublishedOrStored(self.root, plan, self.holders)
+        return None if results.missing else next_seeds(results, spare)
+
     def through_stages(self, conditions: Conditions, spare: float) -> Conditions:
         """A stage waits for every run of the one before it, since all share the `spare` runs."""
         tasks = {runs[0].config.task for runs in conditions}
@@ -67,11 +77,8 @@ class _Seeder:
         while True:
             runs = [run for seeds in conditions for run in seeds]
             judged = replace(self.plan, runs=runs, computations=summaries)
-            results = _PublishedOrStored(self.root, judged, self.holders)
-            if results.missing:
-                return conditions
-            counts = next_seeds(results, spare)
-            if sum(counts) == len(runs):
+            counts = self._next_seeds(judged, spare)
+            if counts is None or sum(counts) == len(runs):
                 return conditions
             spare -= sum(counts) - len(runs)
             conditions = list(map(self._with_seeds, conditions, counts))

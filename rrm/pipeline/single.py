@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rrm.config import given
 from rrm.config import params as params_file
 from rrm.config.errors import OptionError, UserError, say
 from rrm.config.run import RunConfig
@@ -26,13 +27,14 @@ Changes = Mapping[str, Any] | list[str] | tuple[str, ...]
 
 
 def configure_with_origins(
-    env: str,
-    method: str,
+    env: given.Env,
+    method: given.Method,
     seed: int = 0,
     steps: int | float | str | None = None,
     scale: str | None = None,
     set: Changes = (),
     rung: int | None = None,
+    name: str | None = None,
 ) -> tuple[RunConfig, dict[str, str]]:
     """Return a run's config, and by `--set` key where each value that is no default was written.
 
@@ -40,8 +42,12 @@ def configure_with_origins(
     """
     if isinstance(seed, bool) or not hasattr(seed, "__index__") or not 0 <= seed < 2**32:
         raise UserError(f"--seed: should be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
-    planner = Planner(params_file.nearest(), {"scale": scale}, "--")
-    lint(planner.params)
+    params, method = given.with_method(params_file.nearest(), method, name)
+    params, env = given.with_task(params, env)
+    planner = Planner(params, {"scale": scale}, "--")
+    lint(params)
+    if isinstance(set, Mapping):
+        set = given.as_written(set)
     changes = from_command_line([set] if isinstance(set, str) else set)
     flags = {"steps": steps, "rung": rung}
     changes += [Setting(key, x, f"--{key}") for key, x in flags.items() if x is not None]
@@ -102,7 +108,9 @@ def train_config(config: RunConfig, out: Path | None = None, device: str = "cpu"
         identity, program = identify_here(config, new_invocation())
     except UserError as error:
         problem = error.problem if isinstance(error, OptionError) else str(error)
-        raise UserError(f"--method {config.method}: on {config.task}, {problem}") from None
+        raise UserError(
+            f"--method {config.method}: on {config.task}, {problem}"
+        ) from error.__cause__
     root, run_hash = Path.cwd(), identity.run_hash(config.steps, config.seed)
     if out is None:
         directory = root / RunDirectories(root).of(config, run_hash)
@@ -122,8 +130,8 @@ def train_config(config: RunConfig, out: Path | None = None, device: str = "cpu"
 
 
 def train(
-    env: str,
-    method: str,
+    env: given.Env,
+    method: given.Method,
     seed: int = 0,
     steps: int | float | str | None = None,
     scale: str | None = None,
@@ -131,12 +139,14 @@ def train(
     out: str | os.PathLike[str] | None = None,
     device: str = "cpu",
     rung: int | None = None,
+    name: str | None = None,
 ) -> Run:
     """Train one run, or resume it, or return it if it is finished.
 
     Args:
-        env: A task's label in params.yaml, or its name.
-        method: A row of params.yaml.
+        env: A task's label in params.yaml, its name, or its class.
+        method: A row's label in params.yaml, or a row such as {"agent": "ppo", "bonus": Mine}.
+            A component is a name or a class. After an edit of that class, the new code trains.
         seed: The run's seed.
         steps: The steps over all environments. By default the scale sets them.
         scale: A scale of params.yaml. By default it is the one that the file names.
@@ -144,7 +154,8 @@ def train(
         out: The run's directory. By default it is the one that the workflow would use.
         device: "cpu" or "gpu".
         rung: A rung of the task's ladder.
+        name: The label of a row that is given. By default its components' names make one.
     """
     runtime.prepare(device)  # first, since reading a component's options imports JAX
-    config = configure(env, method, seed, steps, scale, set, rung)
+    config = configure(env, method, seed, steps, scale, set, rung, name)
     return train_config(config, None if out is None else Path(out).absolute(), device)

@@ -17,7 +17,14 @@ from rrm.identity.identities import Identities
 from rrm.planning.grid import Planner
 from rrm.planning.layers import DEFAULT
 from rrm.planning.resolve import Resolver
-from rrm.records.plan import BONUS_MAP, STACK_CONTENTS, TASK, PlannedComputation, PlannedCondition
+from rrm.records.plan import (
+    BONUS_MAP,
+    MOVIE,
+    STACK_CONTENTS,
+    TASK,
+    PlannedComputation,
+    PlannedCondition,
+)
 
 Conditions = list[PlannedCondition]
 SHOWN_LENGTH = 6  # of the maze whose stacks are pictured
@@ -34,8 +41,10 @@ def _distinct_tasks(conditions: Conditions, options: Section) -> Conditions:
     return [same[0] for same in groupby(task, conditions).values()]
 
 
-def _on_last_rungs(conditions: Conditions, options: Section) -> Conditions:
-    shown = (x for x in conditions if x.group == EXPLORATION and x.config.task in options["envs"])
+def _on_its_tasks(conditions: Conditions, options: Section) -> Conditions:
+    shown = [x for x in conditions if x.group == EXPLORATION and x.config.task in options["envs"]]
+    if options.get("every_rung"):
+        return shown
     return list({(x.config.task, x.config.method): x for x in shown}.values())
 
 
@@ -47,10 +56,11 @@ def _on_one_maze(conditions: Conditions, options: Section) -> Conditions:
     return [x for x in mazes if (x.panel, x.point) == (nearest.panel, nearest.point)]
 
 
-# These, and their subclasses, are made for some conditions. The last two read a run's weights.
+# These, and their subclasses, are made for some conditions. All but the first read a run's weights.
 SUBJECTS: dict[str, Callable[[Conditions, Section], Conditions]] = {
     TASK: _distinct_tasks,
-    BONUS_MAP: _on_last_rungs,
+    BONUS_MAP: _on_its_tasks,
+    MOVIE: _on_its_tasks,
     STACK_CONTENTS: _on_one_maze,
 }
 
@@ -111,20 +121,24 @@ def _of_tasks(label: str, options: Section, conditions: Conditions) -> Iterator[
         yield Request(label, options, subject | {"env": env})
 
 
+def requests_for(label: str, options: Section, conditions: Conditions) -> Iterator[Request]:
+    """Yield those of one computation."""
+    family = components.family("computation", options["name"])
+    if family not in SUBJECTS:
+        yield Request(label, options, {})
+    elif family == TASK:
+        yield from _of_tasks(label, options, SUBJECTS[family](conditions, options))
+    else:
+        for condition in SUBJECTS[family](conditions, options):
+            subject = _place(condition) | {"method": condition.config.method}
+            yield Request(label, options, subject, condition)
+
+
 def requests(planner: Planner, conditions: Conditions) -> Iterator[Request]:
     groups = set(planner.groups)
     # Narrowing to some tasks or methods leaves out the poster's facts, unless it keeps its runs.
     if (planner.tasks or planner.methods) and all(x.group != "stacking" for x in conditions):
         groups.discard("stacking")
     for label, options in sections(planner).items():
-        if label not in SUBJECTS and GROUP_OF.get(label, label) not in groups:
-            continue
-        family = components.family("computation", options["name"])
-        if family not in SUBJECTS:
-            yield Request(label, options, {})
-        elif family == TASK:
-            yield from _of_tasks(label, options, SUBJECTS[family](conditions, options))
-        else:
-            for condition in SUBJECTS[family](conditions, options):
-                subject = _place(condition) | {"method": condition.config.method}
-                yield Request(label, options, subject, condition)
+        if label in SUBJECTS or GROUP_OF.get(label, label) in groups:
+            yield from requests_for(label, options, conditions)

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from rrm.config import components, registry
-from rrm.config.choices import Choices, choices_file, load_choices
+from rrm.config import components, live, registry
+from rrm.config.choices import Choices, choices_file
 from rrm.config.errors import OptionError
 from rrm.config.params import Layer, Params
 from rrm.config.settings import Setting, flatten, row_settings
@@ -18,9 +18,7 @@ class Layers:
         self.params = params
         self.scales = params.lineage(scale, origin)
         lenders = {row: x for row in params.values.methods if (x := params.of_row(row, "tuned_as"))}
-        self.choices = Choices(
-            cells=load_choices(params.root, list(self.scales)).cells, lenders=lenders
-        )
+        self.choices = Choices(cells=params.choices(list(self.scales)), lenders=lenders)
         # A large plan merges the same blocks thousands of times.
         self.row = cache(lambda method: row_settings(params, method))
         self._general = cache(self._task_and_scale_settings)
@@ -84,7 +82,7 @@ class Layers:
     ) -> list[Setting]:
         """Values that were tuned for another agent or bonus don't carry over."""
         choice = self.choices.of(task, method, panel)
-        if choice is None or [choice.agent, choice.bonus] != names:
+        if choice is None or [choice.agent, choice.bonus] != [*map(live.without_token, names)]:
             return []
         origin = f"{choices_file(choice.scale)}: {self.choices.name_for(task, method, panel)}"
         standing = choice.still_standing({key: x.value for key, x in general.items()}, seed)

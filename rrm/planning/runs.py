@@ -1,5 +1,7 @@
 """Gives conditions their runs."""
 
+from dataclasses import replace
+
 from rrm.config.errors import OptionError, UserError
 from rrm.config.params import Params
 from rrm.identity.identities import Identities
@@ -38,3 +40,13 @@ def planned_runs(
             raise params.file.error(at, f"on {config.task}, {problem}") from None
     _refuse_rungs_that_are_alike(params, runs)
     return runs
+
+
+def reserve_of(identities: Identities, conditions: list[PlannedCondition]) -> list[PlannedRun]:
+    """Return the seeds past each condition's first stage whose settings no earlier seed has."""
+    return [
+        run
+        for x in conditions
+        if x.seeds < len(x.spread)
+        for run in identities.runs(replace(x, seeds=len(x.spread)))[x.seeds :]
+    ]

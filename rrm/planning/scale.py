@@ -1,7 +1,6 @@
 """Plans a scale: the runs of its first stage, and its computations."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from rrm.config import registry
@@ -11,7 +10,7 @@ from rrm.identity.identities import Identities
 from rrm.identity.libraries import code_digest
 from rrm.planning import computations
 from rrm.planning.grid import Planner
-from rrm.planning.runs import planned_runs
+from rrm.planning.runs import planned_runs, reserve_of
 from rrm.planning.tuning import outdated_choices
 from rrm.records.plan import Plan
 
@@ -29,6 +28,7 @@ def make_plan(
     used = {choices.name_for(x.config.task, x.config.method, x.panel) for x in conditions}
     grids = {f"{grid.group}/{grid.panel}": grid for grid in planner.grids}
     seed_schedules = {k: grid.seed_schedule for k, grid in grids.items() if grid.seed_schedule[1:]}
+    staged = [x for x in conditions if f"{x.group}/{x.panel}" in seed_schedules]
     return Plan(
         scale=planner.scale,
         runs=planned_runs(params, identities, conditions),
@@ -38,12 +38,7 @@ def make_plan(
         choices=choices,
         questions={name: grid.question for name, grid in grids.items() if grid.question},
         seed_schedules=seed_schedules,
-        reserve=[
-            run
-            for x in conditions
-            if f"{x.group}/{x.panel}" in seed_schedules and x.seeds < len(x.spread)
-            for run in identities.runs(replace(x, seeds=len(x.spread)))[x.seeds :]
-        ],
+        reserve=reserve_of(identities, staged),
         extra_runs=planner.inherited("extra_runs")[0] or {},
         outdated_choices=outdated_choices(params, planner.scale, used, identities),
         code_digest=code_digest(),

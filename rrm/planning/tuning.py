@@ -8,10 +8,9 @@ from functools import cached_property
 
 from toolz import groupby
 
-from rrm.config import components
-from rrm.config.choices import load_choices
+from rrm.config import components, live
 from rrm.config.errors import UserError
-from rrm.config.params import MOST_RUNS, Budget, Params
+from rrm.config.params import MOST_RUNS, Budget, Params, Space
 from rrm.config.registry import normal_name
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, dotted
@@ -26,22 +25,28 @@ def budget_of(planner: Planner) -> Budget:
     return planner.inherited("tuning")[0] or Budget()
 
 
-def _entry(params: Params, config: RunConfig, parts: list[str]) -> str:
-    """Return the first of these entries that `tuning` has. A task's own goes first."""
-    for part in parts:
-        for name in (f"{config.task}/{part}", part):
-            if name in params.values.tuning:
-                return name
-    raise params.file.error("tuning", f"has nothing to try for {config.method}. Add {parts[0]}.")
+def _entry(params: Params, config: RunConfig, parts: list[str]) -> dict[str, Space]:
+    """Return the first of these entries that `tuning` has, if any. A task's own goes first."""
+    names = (name for part in parts for name in (f"{config.task}/{part}", part))
+    name = next(filter(params.values.tuning.__contains__, names), None)
+    return {f"tuning.{name}": params.values.tuning[name]} if name else {}
 
 
-def _entries(params: Params, config: RunConfig) -> list[str]:
-    """Return the entries of `tuning` that a method samples: its agent's, and its bonus's."""
+def _spaces(params: Params, config: RunConfig) -> dict[str, Space]:
+    """Return what a method samples, by its key: its agent's entry, its bonus's and its row's."""
     agent, bonus = config.agent["name"], config.bonus["name"]
-    entries = [_entry(params, config, [agent, components.family("agent", agent)])]
+    wanted = [[agent, components.family("agent", agent)]]
     if components.family("bonus", bonus) != "none":
-        entries.append(_entry(params, config, [bonus, "bonus"]))
-    return entries
+        wanted.append([bonus, components.family("bonus", bonus), "bonus"])
+    spaces: dict[str, Space] = {}
+    own = params.of_row(config.method, "tuning")
+    for parts in wanted:
+        entry = _entry(params, config, parts)
+        if not entry and not own:
+            cure = f"Add {live.without_token(parts[0])}, or give its row a `tuning`."
+            raise params.file.error("tuning", f"has nothing to try for {config.method}. {cure}")
+        spaces |= entry
+    return spaces | {f"methods.{config.method}.tuning": own}
 
 
 @dataclass(frozen=True)
@@ -86,9 +91,9 @@ class Search:
         params = self.planner.params
         fixed = self._set_by_panel | {x.key for x in self.planner.layers.row(self.method)}
         return {
-            key: (values, params.file.where(f"tuning.{name}.{key}"))
-            for name in _entries(params, self.untuned)
-            for key, values in params.values.tuning[name].items()
+            key: (values, params.file.where(f"{at}.{key}"))
+            for at, space in _spaces(params, self.untuned).items()
+            for key, values in space.items()
             if key not in fixed
         }
 
@@ -216,7 +221,7 @@ def outdated_choices(
     params: Params, scale: str, names: Collection[str], identities: Identities
 ) -> list[str]:
     """Return those of a scale's own choices that were fitted to other code or settings."""
-    stored = load_choices(params.root, [scale]).cells
+    stored = params.choices([scale])
     outdated = {name: x.digest for name, x in stored.items() if name in names and x.spread}
 
     def drop_current(planner: Planner) -> None:

@@ -16,7 +16,8 @@ from rrm.records.hashing import digest, folder_name
 COMPARE = "compare"  # the folder of a comparison's page
 TUNING = "tuning"  # the group of a sweep's runs, and their panel unless the choice is for one alone
 TASK = "task"  # the computation that pictures a task, and finds its random and best scores
-BONUS_MAP, STACK_CONTENTS = "bonus-map", "stack-contents"  # computations that read a run's weights
+# These computations read a run's weights.
+BONUS_MAP, MOVIE, STACK_CONTENTS = "bonus-map", "episode-movie", "stack-contents"
 FIRST_SEED = 1_000_000  # of tuning, past any seed that a group can have
 RUNS = Path("results/runs")
 COMPUTED = Path("results/studies")
@@ -164,6 +165,9 @@ class ComparisonPlan:
     method: str
     published: dict[str, Baselines]  # by task. Elsewhere the plan trains the baselines too.
     notes: list[str]
+    against: list[str] | None = (
+        None  # the baselines to judge it against, unless the rule picks them
+    )
 
 
 @dataclass(frozen=True)

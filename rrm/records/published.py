@@ -38,7 +38,7 @@ INDEX = PUBLISHED / "index.json"
 CONDITION_MANIFEST, CURVES = "cell.json", "curves.csv"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class PublishedRun(Run):
     """This is a run's whole record and a coarser curve, without its weights."""
 

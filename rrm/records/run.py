@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from rrm.config.errors import UserError
 from rrm.config.run import RunConfig
 from rrm.records import files
 from rrm.upgrades.records import upgrade_run
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
 
 MANIFEST, CURVE, WEIGHTS = "run.json", "curve.csv", "weights.npz"
 SCORES = ("return", "discounted_return", "reward_per_step")  # every run's `final` has these
@@ -29,6 +34,7 @@ _REQUIRED = {
     "episodes_counted_at",
 }
 Curve = list[dict[str, float]]
+_VIEWS = "rrm.report.run_views"  # found by name, since it needs JAX, and records don't
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,13 @@ class Run:
     config: RunConfig
     # By metric, what it scores once it has diverged. Only its plan's results know them.
     random_scores: Mapping[str, float] = field(default_factory=dict, kw_only=True)
+
+    def __repr__(self) -> str:
+        config = self.config
+        return f"<Run {self.hash}: {config.method} on {config.place}, seed {config.seed}>"
+
+    def _repr_html_(self) -> str:
+        return resolve_name(_VIEWS).as_html(self)
 
     def __fspath__(self) -> str:
         return str(self.directory)
@@ -78,6 +91,24 @@ class Run:
 
     def curve(self) -> Curve:
         return read_curve(self.directory / CURVE)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the curve, with a row for each point and a column for each metric."""
+        import pandas as pd
+
+        frame = pd.DataFrame(self.curve() or {"step": []})
+        return frame.astype({name: int for name in ("step", "episodes") if name in frame})
+
+    def plot(self, *others: "Run", metrics: str | list[str] | None = None) -> "Figure":
+        """Draw the curve, and those of `others`, with a plot for each metric.
+
+        By default those are the return, coverage, the bonus, and whatever the bonus logs.
+        """
+        return resolve_name(_VIEWS).plot([self, *others], metrics)
+
+    def replay(self, seed: int = 0, steps: int = 300, greedy: bool = False) -> Any:
+        """Play one episode of at most `steps`. The GIF shows in a notebook, and has `save`."""
+        return resolve_name(_VIEWS).replay(self, seed, steps, greedy)
 
     def weights(self) -> dict[str, np.ndarray]:
         return files.read_arrays(self.directory / WEIGHTS)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from toolz import valfilter
 
-from rrm.analysis.results import Results
+from rrm.analysis.results import Condition, Results
 from rrm.records.plan import BONUS_MAP
 from rrm.report import plots
 from rrm.report.about import task_pictures
@@ -19,6 +20,7 @@ LEAST_VISITS = 8
 GROUPS_PER_DOUBLING = 2
 RELATIVE = "bonus / its mean"
 WIDEST_RATIO = 4
+UNVISITED = "It never went to the grey places."
 
 
 def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
@@ -62,41 +64,47 @@ def _maps(places: dict[str, pd.DataFrame], name: str, colours: str, scale: LogNo
     for ax, (method, table) in zip(axes.flat, places.items(), strict=False):
         walls = table.assign(free=1.0).pivot_table("free", "y", "x")
         values = table.pivot_table(name, "y", "x").reindex_like(walls)
-        ax.imshow(walls, cmap="Greys", vmin=0, vmax=5)
+        ax.imshow(walls, cmap="Greys", vmin=0, vmax=3)
         image = ax.imshow(values, cmap=colours, norm=scale)
         ax.set_title(method)
     plots.log_axis(figure.colorbar(image, ax=axes, shrink=0.6, label=name).ax, "y")
     return figure
 
 
-def _maze(chapter: Chapter, task: str, folders: dict[str, Path], picture: Path | None) -> None:
-    files = {method: folder / "places.csv" for method, folder in folders.items()}
-    places = {method: pd.read_csv(file) for method, file in files.items() if file.exists()}
-    if not places:
-        return
-    if picture:
-        chapter.text(f"{titled(task)}, with one episode's start and goal:")
-        chapter.pictures({task: picture})
-    unvisited = "It never went to the grey places."
-    most_visits = max(table["visits"].max() for table in places.values())
-    chapter.figure(
-        _maps(places, "visits", "viridis", LogNorm(1, most_visits)),
-        f"visits-{task}",
-        f"{titled(task)}: where does each trained agent go? {unvisited}",
-        [folders[method] for method in places],
-    )
-    paid = {
-        method: table.assign(**{RELATIVE: relative_bonus(table)})
-        for method, table in places.items()
-        if table["bonus"].notna().any()
+def _folders(results: Results, conditions: list[Condition]) -> Folders:
+    stored = {
+        (about["task"], about.get("rung", 0), about["method"]): folder
+        for about, folder in results.all_computed(BONUS_MAP)
     }
-    if paid:
+    found: Folders = {}
+    for condition in conditions:
+        folder = stored.get((condition.task, condition.rung, condition.method))
+        if folder:
+            found.setdefault(condition.place, {})[condition.method] = folder
+    return found
+
+
+def _places(folders: dict[str, Path]) -> dict[str, pd.DataFrame]:
+    """Only a maze has them."""
+    files = {method: folder / "places.csv" for method, folder in folders.items()}
+    return {method: pd.read_csv(file) for method, file in files.items() if file.exists()}
+
+
+def visits(chapter: Chapter, results: Results, conditions: list[Condition]) -> None:
+    pictures = task_pictures(results)
+    for task, folders in _folders(results, conditions).items():
+        places = _places(folders)
+        if not places:
+            continue
+        if task in pictures:
+            chapter.text(f"{titled(task)}, with one episode's start and goal:")
+            chapter.pictures({task: pictures[task]})
+        most_visits = max(table["visits"].max() for table in places.values())
         chapter.figure(
-            _maps(paid, RELATIVE, "magma", LogNorm(1 / WIDEST_RATIO, WIDEST_RATIO)),
-            f"bonus-map-{task}",
-            f"{titled(task)}: where is its raw bonus high? Ratios are capped at a factor of "
-            f"{WIDEST_RATIO}. {unvisited}",
-            [folders[method] for method in paid],
+            _maps(places, "visits", "viridis", LogNorm(1, most_visits)),
+            f"visits-{task}",
+            f"{titled(task)}: where does each method's first seed go, once trained? {UNVISITED}",
+            [folders[method] for method in places],
         )
 
 
@@ -104,24 +112,27 @@ def _has_a_bonus(folder: Path) -> bool:
     return bool(pd.read_csv(folder / "steps.csv")["bonus"].notna().any())
 
 
-def _trained(chapter: Chapter, results: Results) -> None:
-    every: Folders = {}
-    folders: Folders = {}  # of the methods that have a bonus
-    for about, folder in results.all_computed(BONUS_MAP):
-        place = about["task"]
-        if "rung" in about:
-            place += f", rung {about['rung']}"
-        every.setdefault(place, {})[about["method"]] = folder
-        if _has_a_bonus(folder):
-            folders.setdefault(place, {})[about["method"]] = folder
-    if every:
-        chapter.heading("After training, on each method's first seed")
-        pictures = task_pictures(results)
-        for task, here in every.items():
-            _maze(chapter, task, here, pictures.get(task))
+def _bonus_map(chapter: Chapter, task: str, folders: dict[str, Path]) -> None:
+    places = _places(folders)
+    paid = {method: x.assign(**{RELATIVE: relative_bonus(x)}) for method, x in places.items()}
+    if paid:
+        chapter.figure(
+            _maps(paid, RELATIVE, "RdBu_r", LogNorm(1 / WIDEST_RATIO, WIDEST_RATIO)),
+            f"bonus-map-{task}",
+            f"{titled(task)}: where is the raw bonus high, for each method's first seed once "
+            f"trained? Ratios are capped at a factor of {WIDEST_RATIO}. {UNVISITED}",
+            [folders[method] for method in paid],
+        )
+
+
+def payments(chapter: Chapter, results: Results, conditions: list[Condition]) -> None:
+    every = _folders(results, conditions)
+    folders = valfilter(bool, {task: valfilter(_has_a_bonus, x) for task, x in every.items()})
     if not folders:
         return
-    agents = {condition.method: condition.agent for condition in results.of_group("exploration")}
+    for task, here in folders.items():
+        _bonus_map(chapter, task, here)
+    agents = {condition.method: condition.agent for condition in conditions}
     chapter.figure(
         _within_episodes(folders, agents),
         "bonus-by-step",
@@ -156,4 +167,5 @@ def write(chapter: Chapter, results: Results) -> None:
             "centred and normalised.",
             shown,
         )
-    _trained(chapter, results)
+    visits(chapter, results, conditions)
+    payments(chapter, results, conditions)

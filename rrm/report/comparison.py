@@ -1,21 +1,32 @@
 """The page of `rrm compare` sets one method against the baselines."""
 
+import math
 from dataclasses import replace
 
 import pandas as pd
+from matplotlib.figure import Figure
 from toolz import groupby
 
 from rrm.analysis import rules
 from rrm.analysis.aggregates import Band, mean_over_tasks
 from rrm.analysis.common_tasks import CommonScores, on_common_tasks
 from rrm.analysis.comparability import mixed_origins
-from rrm.analysis.compared import Compared, PairwiseVerdict, pairwise_verdicts
+from rrm.analysis.compared import Compared
+from rrm.analysis.pairwise import NAMED, VERDICTS, PairwiseVerdict, pairwise_verdicts
+from rrm.analysis.results import Condition
 from rrm.analysis.statistics import estimate
 from rrm.config.choices import Choice
 from rrm.report import across_tasks, exploration, plots, scores
 from rrm.report.document import Chapter, mean_and_interval
 
-VERDICTS = {rules.SUPPORTED: "better", rules.CONTRADICTED: "worse", rules.NO_EFFECT: "no better"}
+PHRASES = {
+    "better": "is better than",
+    "worse": "is worse than",
+    "no better": "is no better than",
+    rules.INCONCLUSIVE: "can't yet be told from",
+    rules.UNTESTABLE: "can't be tested against",
+    rules.NOT_JUDGED: "is not judged against",
+}
 
 
 def _spent(choice: Choice | None) -> str:
@@ -38,7 +49,7 @@ def notes(results: Compared) -> list[str]:
         others = " or ".join(dict.fromkeys(spent.values()))
         if results.tuned[task, method] is None:
             lines.append(
-                f"{method} was not tuned on {task}; --tune does that. "
+                f"{method} was not tuned on {task}, so it may do better with --tune. "
                 f"The baselines' tuning: {others}."
             )
         elif own != others:
@@ -52,28 +63,85 @@ def notes(results: Compared) -> list[str]:
     return lines + mixed_origins(runs)
 
 
-def _verdict(pairwise: PairwiseVerdict, judged: bool) -> dict[str, object]:
+def _verdict(pairwise: PairwiseVerdict) -> dict[str, object]:
     found = pairwise.finding
-    outcome = VERDICTS.get(found.outcome, found.outcome) if judged else rules.NOT_JUDGED
-    row = scores.of_finding(replace(found, outcome=outcome))
-    return {"task": pairwise.task, "baseline": pairwise.baseline} | row
+    row = scores.of_finding(replace(found, outcome=VERDICTS.get(found.outcome, found.outcome)))
+    about = {"task": pairwise.task, "baseline": pairwise.baseline}
+    return about | row | {"primary": pairwise.role, "seeds_needed": pairwise.seeds_needed}
+
+
+def verdict_table(results: Compared) -> pd.DataFrame:
+    return pd.DataFrame(map(_verdict, pairwise_verdicts(results)))
+
+
+def primary_conditions(results: Compared) -> list[Condition]:
+    """Return those of the method, and of the baselines that it is judged against."""
+    primary = {(x.task, x.baseline) for x in pairwise_verdicts(results) if x.role}
+    return [
+        x
+        for x in results.conditions
+        if x.runs and (x.method == results.method or (x.task, x.method) in primary)
+    ]
+
+
+def shown(verdicts: pd.DataFrame) -> pd.DataFrame:
+    labels = verdicts[["task", "baseline", "primary", "verdict"]]
+    return labels.join([scores.with_intervals(verdicts), verdicts["note"]])
+
+
+def _outlook(seeds: float) -> str:
+    if math.isnan(seeds):
+        return ""
+    if math.isinf(seeds):
+        return " At this effect, more seeds are unlikely to decide it."
+    return f" At this effect it needs about {seeds:.0f} seeds: --most-seeds {seeds:.0f}."
+
+
+def sentences(results: Compared, verdicts: pd.DataFrame) -> list[str]:
+    lines = []
+    for row in shown(verdicts).join(verdicts["seeds_needed"]).itertuples():
+        if row.primary:
+            role = "" if row.primary == NAMED else f", the {row.primary}"
+            effect = "" if row.interval == "–" else f": {row.effect} ({row.interval})"
+            lines.append(
+                f"On {row.task}, {results.method} {PHRASES[row.verdict]} {row.baseline}{role}"
+                f"{effect}{f'; {row.note}' if row.note else ''}.{_outlook(row.seeds_needed)}"
+            )
+    return lines
+
+
+def effects_figure(results: Compared, verdicts: pd.DataFrame) -> Figure:
+    by_task = verdicts.groupby("task", sort=False)
+    figure, (axes,) = plots.grid(1, len(by_task), legend_inches=2.5, sharex=True)
+    figure.set_figheight(1.1 + 0.24 * by_task.size().max())
+    for ax, (task, here) in zip(axes, by_task, strict=True):
+        bands = {x.baseline: Band(x.effect, x.low, x.high) for x in here.itertuples()}
+        colours = {x.baseline: plots.BLUE if x.primary else plots.GREY for x in here.itertuples()}
+        across_tasks.dots(ax, bands, colours, exploration.titled(task))
+        ax.axvline(0, color=plots.BLACK, lw=0.9)
+        ax.axvline(results.claims.margin, **plots.reference_style("margin"))
+        ax.set_xlabel(f"lead of {results.method}")
+    return figure
 
 
 def verdicts(chapter: Chapter, results: Compared) -> None:
-    rows = [_verdict(pairwise, results.plan.verdicts) for pairwise in pairwise_verdicts(results)]
-    if not rows:
-        return
-    claims = results.claims
-    chapter.text(
-        f"Is {results.method} better than each baseline? The effect is its mean normalised area "
-        "less the baseline's: 0 is a random policy's, and 1 the best possible. All intervals hold "
-        f"together {1 - claims.alpha:.0%} of the time. “No better” rules out a gain of "
-        f"{claims.margin:g}. Doubling the seeds narrows an inconclusive one, but for the part "
-        "that is tuning's luck."
+    data, claims = verdict_table(results), results.claims
+    chapter.bullets(sentences(results, data))
+    chapter.figure(
+        effects_figure(results, data),
+        "effects",
+        f"How far does {results.method} lead each baseline? Blue comparisons are the primary ones, "
+        "and the dashed line is the margin.",
+        results.conditions,
     )
-    data = pd.DataFrame(rows)
-    shown = data[["task", "baseline", "verdict"]].join([scores.with_intervals(data), data["note"]])
-    chapter.table(shown, "verdicts", "n counts the seeds of the side with fewer.", data)
+    chapter.text(
+        f"An effect is {results.method}'s mean normalised area less the baseline's: 0 is a random "
+        "policy's, and 1 the best possible. Only primary comparisons get a verdict. Their "
+        f"intervals hold together on a task {1 - claims.alpha:.0%} of the time, however often "
+        "seeds are added. Each of the others holds that often alone. “No better” rules out a gain "
+        f"of {claims.margin:g}."
+    )
+    chapter.table(shown(data), "verdicts", "n counts the seeds of the side with fewer.", data)
 
 
 def _ranking_table(chapter: Chapter, common: CommonScores, means: dict[str, Band]) -> None:
@@ -88,20 +156,20 @@ def _ranking_table(chapter: Chapter, common: CommonScores, means: dict[str, Band
         }
         for rank, (method, band) in enumerate(means.items(), 1)
     )
-    shown = data[["rank", "method"]].copy()
-    shown["mean"] = [
+    table = data[["rank", "method"]].copy()
+    table["mean"] = [
         mean_and_interval(float(band.value), float(band.high - band.value), normalised=True)
         for band in means.values()
     ]
     if len(common.tasks) > 1:
         for index, task in enumerate(common.tasks):
             estimates = [estimate(common.scores[method][index]) for method in means]
-            shown[task] = [
+            table[task] = [
                 mean_and_interval(float(found.mean), float(found.half_width), normalised=True)
                 for found in estimates
             ]
-    caption = "Mean normalised area over each task's rungs, ± half the 95% interval."
-    chapter.table(shown.join(data["seeds"]), "ranking", caption, data)
+    caption = "Mean normalised area over each task's rungs, ± half the 95% interval over seeds."
+    chapter.table(table.join(data["seeds"]), "ranking", caption, data)
 
 
 def ranking(chapter: Chapter, results: Compared) -> None:
@@ -123,12 +191,13 @@ def ranking(chapter: Chapter, results: Compared) -> None:
 def curves(chapter: Chapter, results: Compared) -> None:
     metric = "discounted_return"
     conditions = results.conditions
-    chapter.figure(
-        exploration.curves_figure(results, conditions, metric, "discounted return"),
-        "curves",
-        f"Which learns fastest? {plots.BANDS}",
-        conditions,
-    )
+    primary = primary_conditions(results)
+    if 0 < len(primary) < len(conditions):
+        figure = exploration.curves_figure(results, primary, metric, "discounted return")
+        caption = "Does it learn faster than the baselines that it is judged against?"
+        chapter.figure(figure, "primary-curves", f"{caption} {plots.BANDS}", primary)
+    figure = exploration.curves_figure(results, conditions, metric, "discounted return")
+    chapter.figure(figure, "curves", f"Which of all learns fastest? {plots.BANDS}", conditions)
     about = "Discounted return in the last tenth of training."
     exploration.final_table(chapter, results, conditions, metric, "final-discounted-return", about)
 

@@ -10,13 +10,13 @@ from typing import Any
 import pandas as pd
 from matplotlib import pyplot
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 from PIL import Image
 
 from rrm.analysis.results import Condition
 from rrm.config.params import template_dir
 from rrm.records.hashing import digest, folder_name
 from rrm.report.latex import latex_table
+from rrm.report.plots import keep_text_literal
 
 Source = Condition | Path  # runs, or a computation's folder or another record
 SOURCE_COLUMNS = ["task", "rung", "method", "varied", "seed", "hash", "record"]
@@ -33,15 +33,6 @@ def _spreadsheet_safe(value: Any) -> Any:
 def _write_csv(table: pd.DataFrame, path: str) -> None:
     safe = table.map(_spreadsheet_safe).rename(columns=_spreadsheet_safe)
     safe.to_csv(path, index=False, float_format="%.6g")
-
-
-def _keep_text_literal(figure: Figure) -> None:
-    """Matplotlib reads what is between two $ as maths. Only its own powers of ten are."""
-    for ax in figure.axes:
-        ax.get_xticklabels(), ax.get_yticklabels()  # these calls fill the labels in
-    for text in figure.findobj(Text):
-        if "$" in text.get_text() and not text.get_text().startswith(r"$\mathdefault{"):
-            text.set_parse_math(False)
 
 
 def number(value: float) -> str:
@@ -113,7 +104,7 @@ class Chapter:
         rows = {tuple(row.values()): row for x in sources for row in _traced(x, self.root)}
         listed = pd.DataFrame(rows.values(), columns=SOURCE_COLUMNS, dtype=object)
         _write_csv(listed, f"{stem}.sources.csv")
-        _keep_text_literal(figure)
+        keep_text_literal(figure)
         _save_png(figure, f"{stem}.png")
         figure.set_layout_engine("none")  # the layout is done, and costs half the time
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
@@ -128,10 +119,11 @@ class Chapter:
         self.blocks.append(block)
 
     def pictures(self, pictures: dict[str, Path]) -> None:
-        stems = {caption: self._stem("figures", f"picture-{caption}") for caption in pictures}
+        names = {}
         for caption, path in pictures.items():
-            shutil.copyfile(path, f"{stems[caption]}.png")
-        names = {caption: stem.name for caption, stem in stems.items()}
+            stem = self._stem("figures", f"picture-{caption}")
+            shutil.copyfile(path, f"{stem}{path.suffix}")
+            names[caption] = stem.name + path.suffix
         self.blocks.append({"kind": "pictures", "pictures": names})
 
     def table(

@@ -7,9 +7,11 @@ from rrm.analysis.results import Results
 from rrm.report.document import Chapter
 from rrm.report.exploration import curves_figure
 from rrm.report.folder import install
+from rrm.report.plots import use_report_style
 
 
 def write_first_figure(results: Results, folder: Path) -> Path:
+    use_report_style()
     conditions = results.conditions
     figure = curves_figure(results, conditions, "discounted_return", "discounted return")
     figure.set_size_inches(6, 3.6)

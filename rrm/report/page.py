@@ -14,6 +14,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
 from rrm.analysis.compared import Compared
+from rrm.analysis.pairwise import VERDICTS
 from rrm.analysis.published import Published
 from rrm.analysis.results import Results
 from rrm.analysis.rules import OUTCOMES
@@ -35,6 +36,7 @@ from rrm.report import (
     idea,
     ladders,
     memories,
+    reasons,
     stacking,
     tuning,
     verdicts,
@@ -42,6 +44,7 @@ from rrm.report import (
 from rrm.report.document import Chapter
 from rrm.report.folder import install
 from rrm.report.markdown import escape_markdown
+from rrm.report.plots import use_report_style
 
 Entry = tuple[str, str, Callable[[Chapter, Any], None]]  # an anchor, a title and a writer
 FINDINGS: list[Entry] = [
@@ -70,6 +73,8 @@ COMPARISON: list[Entry] = [
     ("verdicts", "Verdicts", comparison.verdicts),
     ("ranking", "Ranking", comparison.ranking),
     ("curves", "Learning curves", comparison.curves),
+    ("paid", "What the bonus paid", reasons.paid),
+    ("went", "Where the agent went", reasons.went),
     ("scores", "Scores on each task", ladders.write),
     ("settings", "What was compared", comparison.settings),
     ("provenance", "Cost and provenance of the runs trained here", about.provenance),
@@ -91,6 +96,7 @@ def _own(results: Results) -> list[Entry]:
 
 
 def _chapter(results: Results, folder: Path, entry: Entry) -> Chapter:
+    use_report_style()
     anchor, title, write = entry
     chapter = Chapter(folder, anchor, title, results.root)
     write(chapter, results)
@@ -128,10 +134,11 @@ def _write_draft(results: Results, folder: Path, processes: int) -> None:
     published = isinstance(results, Published)
 
     def image(name: str) -> str:
-        path = f"figures/{name}.png"
+        path = f"figures/{name}"
         if published:
             return quote(path)
-        return f"data:image/png;base64,{base64.b64encode((folder / path).read_bytes()).decode()}"
+        content = base64.b64encode((folder / path).read_bytes()).decode()
+        return f"data:image/{name.rpartition('.')[2]};base64,{content}"
 
     templates = Environment(
         loader=PackageLoader("rrm.report"),
@@ -148,7 +155,7 @@ def _write_draft(results: Results, folder: Path, processes: int) -> None:
         "notes": notes,
         "chapters": chapters,
         "image": image,
-        "outcomes": [*OUTCOMES, *comparison.VERDICTS.values()],
+        "outcomes": [*OUTCOMES, *VERDICTS.values()],
         "missing": results.missing,
         "diverged": [
             (run_directory(run.config, run.hash), run.record["steps"])

@@ -10,6 +10,7 @@ import seaborn
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from rrm.analysis.statistics import estimate
@@ -48,10 +49,14 @@ def colours(methods: Iterable[str]) -> dict[str, str]:
     return {method: fixed.get(method) or next(spare) for method in dict.fromkeys(methods)}
 
 
-def grid(rows: int, columns: int, legend_inches: float = 1.4, **options: Any) -> tuple[Figure, Any]:
+def use_report_style() -> None:
+    """This holds for the whole process, so a user's own keeps its style and its backend."""
     pyplot.switch_backend("agg")
     style = {"axes.spines.top": False, "axes.spines.right": False, "pdf.fonttype": 42}
     seaborn.set_theme("paper", "ticks", rc=style | {"legend.frameon": False})
+
+
+def grid(rows: int, columns: int, legend_inches: float = 1.4, **options: Any) -> tuple[Figure, Any]:
     size = (2.7 * columns + legend_inches, 2.3 * rows + 0.2)
     return pyplot.subplots(
         rows, columns, figsize=size, squeeze=False, layout="constrained", **options
@@ -99,6 +104,15 @@ def plot_seeds(
     limits = ax.dataLim.frozen()  # an interval can be huge, so it doesn't get to set them
     ax.fill_between(x, low, high, color=colour, alpha=0.11, linewidth=0)
     ax.dataLim.set(limits)
+
+
+def keep_text_literal(figure: Figure) -> None:
+    """Matplotlib reads what is between two $ as maths. Only its own powers of ten are."""
+    for ax in figure.axes:
+        ax.get_xticklabels(), ax.get_yticklabels()  # these calls fill the labels in
+    for text in figure.findobj(Text):
+        if "$" in text.get_text() and not text.get_text().startswith(r"$\mathdefault{"):
+            text.set_parse_math(False)
 
 
 def mark_empty(ax: Axes) -> None:

@@ -121,8 +121,8 @@ def _check_agent(unit: Agent, seen: Shape) -> None:
     require(close(first, alone), "one environment's carry must not depend on another's")
 
 
-def check_agent(agent: type[Agent], options: Any = None) -> None:
+def check_agent(agent: type[Agent], options: Any = None) -> list[str]:
     """On the first small task that it takes: an update must keep its state's layout, and its carry
-    must restart with each episode."""
+    must restart with each episode. Returns the kinds of actions and observations of that task."""
     candidates = partial(_agents, agent, options or agent.Options())
-    check_where_it_works(agent.__name__, candidates, _check_agent, once=True)
+    return check_where_it_works(agent.__name__, candidates, _check_agent, once=True)

@@ -135,6 +135,17 @@ def _random_sequence(actions: Actions, seen: Shape) -> Sequence:
     return Sequence(steps, hidden=jnp.asarray(random.randint(HIDDEN_STATES, size=shape)))
 
 
+def _check_metrics(metrics: Any, shape: Shape) -> None:
+    require(isinstance(metrics, dict), "metrics must return a dict of numbers, by name")
+    for name, value in metrics.items():
+        require(isinstance(name, str) and name.strip(), f"a metric needs a name, not {name!r}")
+        is_number = isinstance(value, int | float | np.generic | np.ndarray | jax.Array)
+        require(
+            is_number and jnp.shape(value) in ((), shape),
+            f"the metric '{name}' must be a scalar or [T, B]",
+        )
+
+
 def _exercise(bonus: Bonus, given: Sequence) -> Tree:
     key = seed_key(0)
     state = bonus.init(key, Sequence(given.steps))
@@ -147,6 +158,8 @@ def _exercise(bonus: Bonus, given: Sequence) -> Tree:
     scores, after = bonus.rewards(observed, sequence)
     require(scores.shape == given.shape, f"rewards must be [T, B], and are {scores.shape}")
     require(layout(after) == layout(carry), "rewards must return a carry like initial_carry")
+
+    _check_metrics(bonus.metrics(observed, sequence), given.shape)
 
     halves = []
     for part in (slice(LENGTH // 2), slice(LENGTH // 2, None)):
@@ -210,8 +223,8 @@ def _check_bonus(unit: Bonus, seen: Shape) -> None:
         require(close(*twice), "it is episodic, so it must forget the last episode at a start")
 
 
-def check_bonus(bonus: type[Bonus], options: Any = None) -> None:
+def check_bonus(bonus: type[Bonus], options: Any = None) -> list[str]:
     """With each kind of actions and of observations that it takes: a replayed part of a sequence
-    must earn what it earned within the whole."""
+    must earn what it earned within the whole. Returns the kinds that were checked."""
     candidates = partial(_bonuses, bonus, options or bonus.Options())
-    check_where_it_works(bonus.__name__, candidates, _check_bonus)
+    return check_where_it_works(bonus.__name__, candidates, _check_bonus)

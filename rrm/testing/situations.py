@@ -34,11 +34,11 @@ def check_where_it_works(
     candidates: Callable[[Actions], Iterable[Unit]],
     check: Callable[[Unit, Shape], None],
     once: bool = False,
-) -> None:
+) -> list[str]:
     """Check a component with each kind of actions and of observations that it takes, or `once`.
 
     It declines a situation by objecting, or by raising an error. A run's own program is traced
-    too, so what it declines still stops a run that needs it.
+    too, so what it declines still stops a run that needs it. The kinds that passed are returned.
     """
     passed: set[str] = set()
     errors: list[Exception] = []
@@ -60,3 +60,4 @@ def check_where_it_works(
         raise errors[0]
     if not passed:
         say(f"{name} is not checked, since it objects to every task that the check has.")
+    return sorted(passed, key=lambda kind: (not kind.endswith("actions"), kind))

@@ -8,9 +8,10 @@ import jax.numpy as jnp
 from rrm.agents.base import Rollout
 from rrm.bonuses.base import normalised
 from rrm.core.statistics import ReturnScale, masked_mean
-from rrm.core.types import Array, Sequence, TimeStep, Tree
+from rrm.core.types import Array, Metrics, Sequence, TimeStep, Tree
 from rrm.envs.batch import BatchState, EnvBatch, Facts
 from rrm.envs.stacking import FrameStack
+from rrm.training.logged import logged_sums
 from rrm.training.parts import Parts
 from rrm.training.state import RunState
 from rrm.training.sums import BEGUN
@@ -64,8 +65,9 @@ class Experiment:
         def shapes() -> Tree:
             brief = jax.tree.map(lambda x: x[: self.agent.options.rollout], (steps, facts))
             sequence = Sequence(brief[0], bonus_carry=bonus_carry)
-            extras = self.observe(bonus, sequence, brief[1], bonus_key)[1]
-            return extras, tally.add(brief[0], brief[1], jnp.zeros(size))[1]
+            observed, extras = self.observe(bonus, sequence, brief[1], bonus_key)
+            logged = self._logged(observed, self.as_bonus_sees(sequence.replace(extras=extras)))
+            return extras, tally.add(brief[0], brief[1], jnp.zeros(size))[1] | logged
 
         extras, sums = jax.tree.map(lambda x: jnp.zeros(x.shape, x.dtype), jax.eval_shape(shapes))
         learned = (*self.agent.metric_names, *(("bonus", "bonus_loss") if self.has_bonus else ()))
@@ -102,6 +104,9 @@ class Experiment:
         hidden = facts.hidden if self.bonus.reads_hidden_state else None
         return self.bonus.observe(bonus, self.as_bonus_sees(sequence).replace(hidden=hidden), key)
 
+    def _logged(self, bonus: Tree, sequence: Sequence) -> Metrics:
+        return logged_sums(self.bonus.metrics(bonus, sequence), sequence.steps.start)
+
     def _scaled(self, scale: ReturnScale, scores: Array, starts: Array) -> Array:
         if not self.has_bonus:
             return scores
@@ -123,7 +128,8 @@ class Experiment:
         sequence = Sequence(steps, state.agent_carry, state.bonus_carry)
         bonus, extras = self.observe(state.bonus, sequence, facts, observe_key)
         sequence = sequence.replace(extras=extras)
-        scores, bonus_carry = self.bonus.rewards(bonus, self.as_bonus_sees(sequence))
+        seen = self.as_bonus_sees(sequence)
+        scores, bonus_carry = self.bonus.rewards(bonus, seen)
         scores, scale = jnp.where(steps.start, 0.0, scores), state.bonus_scale
         if self.has_bonus:
             scale = scale.add(scores, jnp.full_like(scores, self.bonus.options.gamma))
@@ -143,6 +149,7 @@ class Experiment:
 
         tally, sums = state.tally.add(steps, facts, state.sums[BEGUN])
         sums |= {"updates": jnp.ones(())} | {f"learner/{n}": x for n, x in metrics.items()}
+        sums |= self._logged(bonus, seen)
         return state.replace(
             iteration=state.iteration + 1,
             envs=envs,

@@ -7,7 +7,7 @@ from typing import Any
 from rrm.agents.base import Agent, AgentContext
 from rrm.bonuses.base import Bonus, BonusContext, NoBonus
 from rrm.bonuses.factory import build_bonus
-from rrm.config.errors import UserError
+from rrm.config.errors import ObjectionError
 from rrm.config.registry import load_section
 from rrm.config.run import RunConfig, Section
 from rrm.core.returns import IntrinsicStream
@@ -89,5 +89,5 @@ def build(config: RunConfig) -> Parts:
     reader = config.stack["reader"] if config.stack else None
     agent = agent_class(options, AgentContext(actions, _stream(bonus), reader))
     if problem := agent.objection():
-        raise UserError(problem)
+        raise ObjectionError(problem)
     return Parts(task, bonus, agent)

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from rrm.records.run import FIRST_REWARD, SCORES, Curve
-from rrm.training.sums import BEGUN, CARRIED, PER_EPISODE, means
+from rrm.training.logged import means_with_logged
+from rrm.training.sums import BEGUN, CARRIED, PER_EPISODE
 
 Sums = dict[str, float]
 
@@ -80,7 +81,7 @@ class Progress:
         settled = self._settled()
         return [
             {"step": point["step"]}
-            | means(point["sums"] | ({} if index < settled else {"episodes": 0}))
+            | means_with_logged(point["sums"] | ({} if index < settled else {"episodes": 0}))
             | point["counts"]
             for index, point in enumerate(self.points)
         ]
@@ -100,4 +101,6 @@ class Progress:
         episodes = {name: ended[name] for name in ("episodes", *PER_EPISODE) if name in ended}
         waited = self._pooled(slice(None))["unrewarded"]
         first = {FIRST_REWARD: waited if waited < last["step"] else math.nan}
-        return means(self._pooled(slice(-tenth, None)) | episodes) | last["counts"] | first
+        return (
+            means_with_logged(self._pooled(slice(-tenth, None)) | episodes) | last["counts"] | first
+        )

@@ -121,7 +121,8 @@ def drive(runners: list[Runner], engine: Engine) -> None:
     interval, most = float(os.environ.get("RRM_CHECKPOINT_SECONDS", 60)), 1
     next_checkpoint, next_report = time.monotonic() + interval, 0.0
     reporters = itertools.cycle(runners)  # they take turns, so that more runs cost no more
-    with _deferred_signals() as signals, ProgressBar(console=Console(stderr=True)) as bar:
+    console = Console(stderr=True, force_jupyter=False)  # there it would need ipywidgets
+    with _deferred_signals() as signals, ProgressBar(console=console) as bar:
         line = bar.add_task("training", total=runners[0].trainer.iterations)
         while not signals and not all(trainer.finished for trainer in engine.trainers):
             started, done = time.monotonic(), iteration()

@@ -32,13 +32,15 @@ def prepare(device: str = "cpu") -> Any:
         os.environ["JAX_PLATFORMS"] = "cuda,cpu" if device == "gpu" else "cpu"
         if device == "gpu":
             take_gpu()
-        else:  # small matmuls gain nothing from threads, which make results depend on their number
-            os.environ["PJRT_NPROC"] = "1"
     import jax
+    from jax._src.xla_bridge import backends_are_initialized
 
     from rrm.training.compilation_cache import use_compilation_cache
     from rrm.training.jax_flags import check_jax_flags
 
+    # Small matmuls gain nothing from threads, which make results depend on their number.
+    if device == "cpu" and not backends_are_initialized():
+        os.environ["PJRT_NPROC"] = "1"
     check_jax_flags()
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     use_compilation_cache()

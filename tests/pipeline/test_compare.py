@@ -13,15 +13,22 @@ import psutil
 import pytest
 
 import rrm.pipeline.compare
-from rrm.analysis.compared import Compared, at_last_stage, pairwise_verdicts
+from benchmarks import comparisons
+from benchmarks.verdicts import normal
+from rrm.analysis.compared import Compared
+from rrm.analysis.pairwise import in_stages, pairwise_verdicts, seeds_to_decide
 from rrm.analysis.rules import Rule
 from rrm.config.claims import Claims
 from rrm.config.errors import UserError
 from rrm.identity.identities import Identities
 from rrm.pipeline import derived
 from rrm.pipeline.compare import compare
+from rrm.pipeline.rounds import next_round
 from rrm.records.work import Work
+from rrm.report.comparison_result import ComparisonResult
+from rrm.tracking import store
 from tests.baselines_on_disk import publish_scores, write_scores
+from tests.records_on_disk import finish
 from tests.studies_on_disk import CHECKOUT, untraced, wait_for
 
 LEVELS = {"ppo": 0.1, "rnd-tru": 0.5, "ppo-oracle": 0.9}
@@ -57,9 +64,10 @@ def test_only_the_newcomer_trains_and_meets_each_baseline(rival):
     verdicts = tables["verdicts"].set_index("baseline")
     assert dict(verdicts["verdict"]) == {
         "ppo": "better",
-        "rnd-tru": "inconclusive",
-        "ppo-oracle": "worse",
+        "rnd-tru": "no better",
+        "ppo-oracle": "estimate",
     }
+    assert list(verdicts["primary"].dropna()) == ["plain agent", "best baseline"]
     assert list(verdicts["effect"]) == pytest.approx([0.4, 0, -0.4], abs=1e-3)
     ranking = tables["ranking"].set_index("method")
     assert dict(ranking["mean"].round(3)) == LEVELS | {"mine": 0.5}
@@ -108,6 +116,7 @@ def test_other_settings_give_way_to_the_published_unless_retraining(rival, path,
         ({"methods": "rnd-gru"}, "--against: 'rnd-gru' is no baseline"),
         ({"baselines": "tuning"}, "--baselines: tuning has no index.json"),
         ({"seeds": "5,10"}, "one number of seeds"),
+        ({"most_seeds": 3}, "--most-seeds: is less than the 5 seeds"),
     ],
 )
 def test_what_cannot_be_matched_is_refused_with_its_cause(rival, selection, message):
@@ -135,35 +144,76 @@ def test_published_runs_of_another_task_or_of_an_unknown_one_are_no_baselines(ri
 def test_a_baseline_meets_its_own_published_runs_once_it_differs_from_them(rival):
     plan = planned(rival, compare="rnd-tru", methods="rnd-tru", rungs=2)
     write_scores(rival, plan, {"rnd-tru": 0.5})
-    (verdict,) = pairwise_verdicts(Compared(rival.root, plan))
+    verdict = next(pairwise_verdicts(Compared(rival.root, plan)))
     assert verdict.finding.note == "both sides are the same runs"
     rival.set("methods/rnd-tru/agent", {"name": "ppo", "epochs": 1})
     plan = planned(rival, compare="rnd-tru", methods="rnd-tru", rungs=2)
     tables = page_and_tables(rival, plan, {"rnd-tru": 0.7})[1]
-    (row,) = tables["verdicts"].itertuples()
+    row = next(tables["verdicts"].itertuples())
     assert (row.baseline, row.effect) == ("rnd-tru (published)", pytest.approx(0.2, abs=1e-3))
 
 
 def test_running_again_with_more_seeds_keeps_the_error_rate():
-    rules, random, wrong = Claims(), np.random.default_rng(0), 0
-    for _ in range(400):
-        ours, theirs = random.normal(0.5, 0.3, (2, 80, 3))
-        outcomes = {
-            at_last_stage(ours[:n], theirs, Rule("beats", rules, rules.alpha)).outcome
-            for n in (5, 10, 20, 40, 80)
-        }
-        wrong += bool(outcomes & {"supported", "contradicted"})
-    assert wrong / 400 <= rules.alpha
+    pool = comparisons.tunings("plateau", normal, 100)
+    for gap in (0, 0.1):
+        assert comparisons.simulated(pool, normal, gap, 3, False, 100)["wrong"] <= 0.05
+    assert comparisons.simulated(pool, normal, 0.5, 3, False, 20)["found"] > 0.9
 
 
-def test_each_doubling_of_the_seeds_gets_half_the_alpha_and_seeds_between_wait(rival):
+def test_each_stage_has_its_share_of_alpha_and_seeds_between_wait():
     ours, theirs = np.tile([[0.4], [0.6]], (10, 1)), np.full((1000, 1), 0.5)
     # Ten seeds have a standard error of 1/30, and t(9) is 3.111 at 0.05 / 4 / 2.
     # They can miss a share of 0.3085, which would move their mean by half of that.
+    rule = Rule("beats", Claims(), 0.05)
     for seeds in (10, 19):
-        found = at_last_stage(ours[:seeds], theirs, Rule("beats", Claims(), 0.05))
+        found = in_stages(ours[:seeds], theirs, rule)
         assert found.interval.high == pytest.approx(np.hypot(3.111 / 30, 0.1542), abs=1e-4)
     assert found.note == "seeds past 10 count once there are 20"
+    # With 20 the two parts are 0.063 and 0.084, past the margin together. With 40, 0.046 and 0.044.
+    assert seeds_to_decide(ours[:10], theirs, rule, False) == 40
+
+
+def test_a_verdict_stands_when_later_seeds_would_leave_it_open():
+    ours = np.vstack([np.full((10, 3), 0.9), np.full((10, 3), 0.1)])
+    found = in_stages(ours, np.full((20, 3), 0.5), Rule("beats", Claims(), 0.05))
+    assert (found.outcome, found.seeds) == ("supported", 10)
+
+
+def rounds_of(study, levels, **selection):
+    """Make up each round's runs, and return each round's seeds by method, and the last plan."""
+    goal = study.goal("all", compare="mine", baselines="results/published", **selection)
+    seeds = []
+    while True:
+        planned = next_round(study.root, goal)
+        if planned.is_last:
+            return seeds, planned.plan
+        seeds.append({runs[0].config.method: len(runs) for runs in planned.plan.conditions})
+        finish(study, planned.plan, lambda run: levels[run.config.method])
+
+
+@pytest.mark.parametrize(
+    ("level", "selection", "seeds"),
+    [
+        (0.95, {}, [5]),
+        (0.5, {}, [5, 10, 20]),
+        (0.5, {"most_seeds": 50}, [5, 10, 20, 40]),
+        (0.5, {"methods": "ppo,ppo-oracle"}, [5]),
+    ],
+)
+def test_seeds_are_added_only_while_a_primary_verdict_is_open(rival, level, selection, seeds):
+    found, plan = rounds_of(rival, {"mine": level}, **selection)
+    assert [x["mine"] for x in found] == seeds
+    said = repr(ComparisonResult(Compared(rival.root, plan), rival.root))
+    assert "On clock, mine is better than ppo" in said
+    assert ("mine is worse than ppo-oracle: −0.4" in said) == ("methods" in selection)
+    assert ("more seeds are unlikely to decide it" in said) == (len(seeds) > 1)
+
+
+def test_baselines_that_are_trained_here_grow_only_while_their_own_verdict_is_open(rival):
+    rival.set("methods/mine/steps", 150_000)
+    levels = {"mine": 0.9, "ppo": 0.0, "rnd-tru": 0.75}
+    found = rounds_of(rival, levels, retrain=True, methods="ppo,rnd-tru")[0]
+    assert found == [dict.fromkeys(levels, 5), {"mine": 10, "ppo": 5, "rnd-tru": 10}]
 
 
 def test_a_missing_run_withholds_the_verdicts(rival):
@@ -186,7 +236,7 @@ def test_choices_of_other_code_or_another_task_are_named_as_older(rival, capsys)
     shutil.rmtree(rival.root / "results/elsewhere")
     publish_scores(rival, LEVELS, scale="standard", seeds=5)
     selection = {"compare": "ppo-e3b", "baselines": "results/published", "methods": "ppo"}
-    compare(rival.params(), selection, 2, tune=False, dry_run=True, arguments=[])
+    compare("ppo-e3b", baselines="results/published", against="ppo", dry_run=True)
     said = capsys.readouterr().out
     assert "Tuned on older code or other settings: clock/ppo-e3b." in said
     assert "--tune first" in said
@@ -212,11 +262,13 @@ def test_sigterm_stops_the_workflow_and_its_trainers_after_a_checkpoint(study):
 
 
 def test_the_cost_and_the_offer_to_tune_come_before_any_training(rival, capsys):
-    selection = {"compare": "mine", "baselines": "results/published"}
-    assert compare(rival.params(), selection, 2, tune=False, dry_run=True, arguments=[]) == 0
+    assert compare("mine", baselines="results/published", dry_run=True) is None
     said = capsys.readouterr().out
     assert re.search(r"--tune .*: 24 runs, 72,000,000 steps, about \d+ core-minutes", said)
     assert re.search(r"To train: 15 runs, 45,000,000 steps, about \d+ core-minutes", said)
+    assert "up to 20. At most: 60 runs, 180,000,000 steps" in said
+    compare("mine", baselines="results/published", seeds=1, dry_run=True)
+    assert "No verdict can follow from fewer than 5 seeds." in capsys.readouterr().out
     assert not rival.runs()
 
 
@@ -224,13 +276,15 @@ def test_the_tutorial_runs_as_written(study, monkeypatch):
     """This is at `smoke` scale, which has no published runs."""
 
     def workflow(target, selection, arguments):
-        """Do the jobs here, where they start sooner. Snakemake still has to write the page."""
-        study.work(target, **selection)
+        """Do the jobs here, where they start sooner. The notebook's test has the real workflow."""
+        shutil.rmtree(study.root / ".rrm/plans", ignore_errors=True)
+        plan = study.work(target, **selection)
         if target == "tune":
             study.choose(**selection)
-        return real_workflow(target, selection, arguments) if target == "all" else 0
+        else:
+            derived.write_report(study.root, plan)
+        return 0
 
-    real_workflow = rrm.pipeline.compare._workflow
     monkeypatch.setattr(rrm.pipeline.compare, "_workflow", workflow)
     text = (CHECKOUT / "docs/tutorial.md").read_text()
     blocks = re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL)
@@ -245,13 +299,33 @@ def test_the_tutorial_runs_as_written(study, monkeypatch):
             )
         elif command[1] == "compare":
             small = ["--scale", "smoke", "--env", "clock", "--retrain", "--against", "ppo"]
-            said = study.rrm(*command[1:], *small, "--seeds", 1, "--cores", 2)
+            said = study.rrm(*command[1:], *small, "--rungs", 0, "--seeds", 1, "--cores", 2)
             assert "against ppo, trained here" in said
+            assert "On clock, ppo-mine is not judged against ppo" in said
             page = (study.root / "report/compare/index.html").read_text()
             assert "ppo-mine against the baselines" in page
             assert ("ppo-mine was not tuned" in page) == ("--tune" not in command)
+            assert "bonus/above_average, which ppo-mine logs itself" in page
+        elif command[1] == "check":
+            said = study.rrm(*command[1:], "--env", "clock,pointmaze")
+            assert "my_bonus:Surprise passes, with: discrete actions, images, vectors." in said
+            assert "declines pointmaze: it keeps an average" in said
         elif command[0] == "rrm":
             study.rrm(*command[1:])
         else:
             study.run(*command)
     assert sum(command[1] == "compare" for command in commands) == 2
+
+    monkeypatch.chdir(study.root)
+    study.rrm("sync")
+    client = store.open_client()
+    for experiment in (store.EXPERIMENT, store.METHODS_EXPERIMENT):
+        runs = client.search_runs(
+            [store.open_experiment(client, experiment)], "tags.method = 'ppo-mine'"
+        )
+        assert 0 < runs[0].data.metrics["bonus/above_average"] < 1
+
+    study.set("scales/smoke/only_envs", ["clock", "pointmaze"])
+    plan = study.untraced_plan(compare="ppo-mine", scale="smoke", retrain=True, methods="ppo")
+    assert {run.config.task for run in plan.runs} == {"clock"}
+    assert "ppo-mine declines pointmaze" in plan.comparison.notes[0]
