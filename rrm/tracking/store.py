@@ -13,7 +13,7 @@ DATABASE = Path("mlflow.db")
 ARTIFACTS = Path("mlartifacts")
 # Relative, because a URI can't hold every character that an absolute path may have.
 LOCAL_URI = f"sqlite:///{DATABASE}"
-EXPERIMENT, PUBLISHED_EXPERIMENT = "rrm", "rrm-published"
+EXPERIMENT, PUBLISHED_EXPERIMENT, METHODS_EXPERIMENT = "rrm", "rrm-published", "rrm-methods"
 ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",

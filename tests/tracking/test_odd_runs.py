@@ -7,7 +7,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from rrm.analysis.placements import Placement
+from rrm.analysis.results import Results
 from rrm.config.errors import UserError
+from rrm.records.plan import Plan
 from rrm.records.run import read_run
 from rrm.records.work import Work
 from rrm.tracking import store
@@ -70,8 +72,8 @@ def test_a_run_has_the_panels_of_the_latest_plan(study, monkeypatch):
 
     def placed(labels):
         placement = Placement(read_run(run.directory), labels, {})
-        monkeypatch.setattr("rrm.tracking.sync.placements", lambda _: [placement])
-        sync(latest=object())
+        monkeypatch.setattr("rrm.tracking.mirror.placements", lambda _: [placement])
+        sync(latest=Results(study.root, Plan("smoke", [], [])))
         return {key for key in shown()[0].data.tags if key.startswith(("panel.", "varied"))}
 
     first = placed({"varied": "size 2", "panel.figure-4": "true", "panel.a(b)": "true"})
