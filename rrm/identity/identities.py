@@ -100,7 +100,7 @@ class Identities:
             print(
                 f"A program with {', '.join(sorted(modules)) or 'an edited library'} calls code "
                 "that JAX can't see into, so its runs train anew in each invocation. To keep them, "
-                "have each of your classes in it in a file, and declare their `inputs`.",
+                "declare the `inputs` of each of your classes in it. A notebook's class can't.",
                 file=sys.stderr,
             )
 

@@ -62,7 +62,7 @@ def test_a_run_made_of_subclasses_passes_its_checks_and_has_its_parents_hash(cod
 
 @pytest.mark.parametrize("name", registry.BUILT_IN["computation"])
 def test_a_computations_subclass_has_its_parents_options_and_subjects(code, subclass, name):
-    options = {"envs": ["clock"]} if name == "bonus-map" else {}
+    options = {"envs": ["clock"]} if name in ("bonus-map", "episode-movie") else {}
     own = {"name": subclass("computation", name)}
     code.set("scales/tiny/computations", {name: options, "own": own | options})
     code.set("scales/tiny/groups", ["mine", "exploration", "counts", "memories", "stacking"])

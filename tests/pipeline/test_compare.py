@@ -68,7 +68,8 @@ def test_only_the_newcomer_trains_and_meets_each_baseline(rival):
         "ppo-oracle": "estimate",
     }
     assert list(verdicts["primary"].dropna()) == ["plain agent", "best baseline"]
-    assert list(verdicts["effect"]) == pytest.approx([0.4, 0, -0.4], abs=1e-3)
+    # Only its first five seeds rule out a lead of 0.1 over rnd-tru.
+    assert list(verdicts["effect"]) == pytest.approx([0.4, -0.025, -0.4], abs=1e-3)
     ranking = tables["ranking"].set_index("method")
     assert dict(ranking["mean"].round(3)) == LEVELS | {"mine": 0.5}
     # Five seeds 0.01 apart have a standard error of 0.00707, and t(4) is 2.776.

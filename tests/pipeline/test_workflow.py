@@ -14,6 +14,7 @@ import rrm
 from tests.studies_on_disk import Study
 
 SMOKE_RUNS = 6
+SINGLE_RUNS = "runs JOIN experiments USING (experiment_id) WHERE experiments.name = 'rrm'"
 
 
 def query(study, sql):
@@ -95,7 +96,7 @@ def test_mlflow_has_each_run_once_with_its_curve_config_and_files(done):
     points = query(done, "SELECT count(*) FROM metrics")
     assert "0 runs added" in done.rrm("sync")
     assert query(done, "SELECT count(*) FROM metrics") == points
-    assert query(done, "SELECT status FROM runs") == [("FINISHED",)] * SMOKE_RUNS
+    assert query(done, f"SELECT status FROM {SINGLE_RUNS}") == [("FINISHED",)] * SMOKE_RUNS
     ((run_id,),) = query(done, "SELECT run_uuid FROM runs WHERE name LIKE 'clock/ppo/0-%'")
     of_run = f"WHERE run_uuid = '{run_id}' AND key ="
     # Of 16 points, the last has no return: some of its episodes never ended.
@@ -108,8 +109,8 @@ def test_the_store_follows_a_moved_study_and_can_be_rebuilt(done, tmp_path):
     moved = Study(tmp_path / "moved? 100%")
     shutil.copytree(done.root, moved.root)
     moved.rrm("sync")
-    uris = query(moved, "SELECT artifact_uri FROM runs")
-    assert [uri.startswith(moved.root.as_uri()) for (uri,) in uris] == [True] * SMOKE_RUNS
+    uris = query(moved, "SELECT artifact_uri FROM runs")  # each seed, and its method's entry
+    assert [uri.startswith(moved.root.as_uri()) for (uri,) in uris] == [True] * 2 * SMOKE_RUNS
     (moved.root / "mlflow.db").write_bytes(b"damaged" * 1000)
     assert "rrm sync --rebuild" in moved.run("rrm", "sync", status=2)
     assert f"{SMOKE_RUNS} runs added" in moved.rrm("sync", "--rebuild")
