@@ -43,9 +43,9 @@ _SPARE = ("#882255", "#44AA99", "#661100", "#117733", "#DDCC77", "#88CCEE", "#CC
 MARKERS = {"s": 7.0, "D": 4.6, "o": 3.4}
 
 
-def colours(methods: Iterable[str]) -> dict[str, str]:
+def colours(methods: Iterable[str], others: Iterable[str] = _SPARE) -> dict[str, str]:
     fixed = {method: colour for colour, names in _COLOURS.items() for method in names}
-    spare = itertools.cycle(_SPARE)
+    spare = itertools.cycle(others)
     return {method: fixed.get(method) or next(spare) for method in dict.fromkeys(methods)}
 
 

@@ -13,12 +13,14 @@ from rrm.analysis.standings import Standing, standings
 from rrm.config.params import EXPLORATION
 from rrm.records.hashing import digest
 from rrm.records.published import nearest
+from rrm.report import plots
 from rrm.tracking import store
 from rrm.tracking.entries import Entry
 from rrm.tracking.mirror import Mirror
 
 YOURS, PUBLISHED = "yours", "published"
 VIEW_TAG = "mlflow.sharedViewState."
+BRIGHT = ("#FF00A0", "#00C8C8", "#7FCC00", "#FF3B00")  # for a user's methods
 COLUMNS = [
     *(f"metrics.`{name}`" for name in ("score", "score_low", "score_high", "final_score")),
     "params.`seeds`",
@@ -53,9 +55,12 @@ def _view(standing: Standing) -> str:
         "orderByAsc": False,
         "selectedColumns": COLUMNS,
         "runsHiddenMode": "SHOW_ALL",
-        "compareRunCharts": [chart | {"metricKey": "discounted_return", "deleted": False}],
+        "compareRunCharts": [
+            chart | {"metricKey": "discounted_return", "deleted": False, "lineSmoothness": 0}
+        ],
         "compareRunSections": [section | {"columns": 1, "cardHeight": 500}],
         "isAccordionReordered": True,
+        "globalLineChartConfig": {"xAxisKey": "step", "lineSmoothness": 0},
     }
     named = {"name": standing.ranking, "createdAt": int(1000 * time.time())}
     return json.dumps(state | named | {"state": json.dumps(state)})
@@ -72,6 +77,8 @@ def _entry(standing: Standing, source: str) -> Entry:
     name = condition.method
     if source == YOURS:  # each version of its code is an entry
         name += f" (yours, {runs[0].hash[:6]})"
+    bright = BRIGHT[int(runs[0].hash, 16) % len(BRIGHT)]
+    colour = plots.colours([condition.method], [bright])[condition.method]
     settings = [run.config.flat() for run in runs]
     shared = {k: x for k, x in settings[0].items() if all(y.get(k) == x for y in settings)}
     return Entry(
@@ -80,8 +87,9 @@ def _entry(standing: Standing, source: str) -> Entry:
         name=name,
         params=shared | {"seeds": len(runs)},
         tags={"task": condition.task, "rung": condition.rung, "method": condition.method}
-        | {"source": source, "ranking": standing.ranking, "view": view_of(standing)},
-        values=[*standing.curves(), *((k, x, 0) for k, x in standing.scores().items())],
+        | {"source": source, "ranking": standing.ranking, "view": view_of(standing)}
+        | {"mlflow.runColor": colour},
+        values=[*standing.curves(), *((k, round(x, 4), 0) for k, x in standing.scores().items())],
         status="FINISHED",
         version=str(len(runs)),
         started=min(run.record["started"] for run in runs),

@@ -78,7 +78,7 @@ def _links(port: int, latest: Results | None) -> Iterator[str]:
         rank_published([x for x in published if x.ranking == opening.ranking], are_all=False)
         view = f"{page(store.METHODS_EXPERIMENT)}&viewStateShareKey={rankings.view_of(opening)}"
         yield f"The methods on {opening.condition.setting}, ranked: {view}"
-        yield "  The chart button overlays their mean curves. “Views” has the other tasks."
+        yield "  The chart button overlays their mean curves. The menu above it has other tasks."
     yield f"Your runs: {page(store.EXPERIMENT)}"
     yield f"Published runs, which take minutes to load at first: {page(store.PUBLISHED_EXPERIMENT)}"
 
@@ -98,8 +98,10 @@ def serve(port: int, latest: Callable[[], Results | None]) -> None:
     follower = Follower(latest)  # it makes the store, which the server then finds
     command = [sys.executable, "-m", "mlflow", "ui", "--backend-store-uri", uri, "--workers", "1"]
     command += ["--host", HOST, "--port", str(port)]
-    # A group of its own, so that its workers can be stopped with it.
-    server = subprocess.Popen(command, env=store.ENVIRONMENT | os.environ, process_group=0)
+    # It has a group of its own, so that its workers can be stopped with it. Its log of requests
+    # would bury the links.
+    env = store.ENVIRONMENT | os.environ
+    server = subprocess.Popen(command, env=env, process_group=0, stdout=subprocess.DEVNULL)
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:
