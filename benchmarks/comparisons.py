@@ -6,13 +6,14 @@ says something false at any stage up to 160 seeds.
 """
 
 import argparse
+from dataclasses import replace
 
 import numpy as np
 
 from benchmarks.timing import Row, print_table
 from benchmarks.verdicts import CLAIMS, SURFACES, Noise, normal, tuned, two_peaked, wrong_outcomes
 from rrm.analysis.luck import Luck
-from rrm.analysis.pairwise import in_stages, stages
+from rrm.analysis.pairwise import by_stage
 from rrm.analysis.rules import SUPPORTED, Rule
 from rrm.config.choices import SPREAD
 
@@ -41,13 +42,11 @@ def simulated(
         own, *others = random.choice(pool, 1 + BASELINES, replace=False)
         ours = seeds_of(own if is_tuned else np.full(SPREAD, pool.mean()), MOST_SEEDS) + gap
         plain, *real = (seeds_of(means, PUBLISHED_SEEDS) for means in others)
-        said = {
-            (name, seeds): in_stages(ours[:seeds], theirs, rule).outcome
-            for name, theirs in (("plain", plain), ("best", max(real, key=np.mean)))
-            for seeds, _ in stages(CLAIMS, MOST_SEEDS)
-        }
-        wrong += not wrong_outcomes("beats", gap).isdisjoint(said.values())
-        found += said["plain", 20] == SUPPORTED
+        against_plain = by_stage(ours, plain, rule)
+        against_best = by_stage(ours, max(real, key=np.mean), replace(rule, family=len(real)))
+        said = {x.outcome for x in (*against_plain.values(), *against_best.values())}
+        wrong += not wrong_outcomes("beats", gap).isdisjoint(said)
+        found += any(x.outcome == SUPPORTED for seeds, x in against_plain.items() if seeds <= 20)
     return {"wrong": wrong / count, "found": found / count}
 
 
@@ -72,5 +71,5 @@ def main(count: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=400, help="simulations for each figure")
+    parser.add_argument("--count", type=int, default=600, help="simulations for each figure")
     main(**vars(parser.parse_args()))

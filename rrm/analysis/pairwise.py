@@ -53,20 +53,30 @@ def stages(claims: Claims, most_seeds: int) -> Iterator[tuple[int, float]]:
         yield seeds, 2.0 ** -max(number, 2)
 
 
+def by_stage(
+    ours: Sample, theirs: Sample, rule: Rule, theirs_grow: bool = False
+) -> dict[int, Finding]:
+    """Return the finding of each stage that the seeds reach, by its seeds."""
+    available = min(len(ours), len(theirs)) if theirs_grow else len(ours)
+    findings = {}
+    for seeds, share in stages(rule.claims, available):
+        other = theirs[:seeds] if theirs_grow else theirs
+        findings[seeds] = compare(ours[:seeds], other, replace(rule, alpha=rule.alpha * share))
+    return findings
+
+
 def in_stages(ours: Sample, theirs: Sample, rule: Rule, theirs_grow: bool = False) -> Finding:
     """Return the finding of the latest stage that decides, or else of the latest."""
-    available = min(len(ours), len(theirs)) if theirs_grow else len(ours)
-    reached = list(stages(rule.claims, available)) or [(available, 1.0)]
-    findings = []
-    for seeds, share in reached:
-        other = theirs[:seeds] if theirs_grow else theirs
-        findings.append(compare(ours[:seeds], other, replace(rule, alpha=rule.alpha * share)))
-    decided = [finding for finding in findings if finding.outcome not in rules.UNDECIDED]
+    findings = by_stage(ours, theirs, rule, theirs_grow)
+    if not findings:
+        return compare(ours, theirs, rule)  # which says that there are too few seeds
+    decided = [x for x in findings.values() if x.outcome not in rules.UNDECIDED]
     if decided:
         return decided[-1]
-    if available > seeds:
-        return with_note(findings[-1], f"seeds past {seeds} count once there are {2 * seeds}")
-    return findings[-1]
+    seeds = max(findings)
+    if len(ours) > seeds:
+        return with_note(findings[seeds], f"seeds past {seeds} count once there are {2 * seeds}")
+    return findings[seeds]
 
 
 def seeds_to_decide(ours: Sample, theirs: Sample, rule: Rule, theirs_grow: bool) -> float:
@@ -74,15 +84,11 @@ def seeds_to_decide(ours: Sample, theirs: Sample, rule: Rule, theirs_grow: bool)
     if min(len(ours), len(theirs)) < 2:
         return math.nan
 
-    def repeated(sample: Sample, seeds: int) -> Sample:
-        return sample[np.arange(seeds) % len(sample)]
-
-    for seeds, share in stages(rule.claims, MOST_FORESEEN):
-        other = repeated(theirs, seeds) if theirs_grow else theirs
-        found = compare(repeated(ours, seeds), other, replace(rule, alpha=rule.alpha * share))
-        if seeds > len(ours) and found.outcome not in rules.UNDECIDED:
-            return seeds
-    return math.inf
+    further = np.arange(MOST_FORESEEN)
+    other = theirs[further % len(theirs)] if theirs_grow else theirs
+    findings = by_stage(ours[further % len(ours)], other, rule, theirs_grow)
+    deciding = (seeds for seeds, x in findings.items() if x.outcome not in rules.UNDECIDED)
+    return next((seeds for seeds in deciding if seeds > len(ours)), math.inf)
 
 
 def _roles(results: Compared, baselines: dict[str, Ladder], are_published: bool) -> dict[str, str]:
@@ -113,7 +119,10 @@ def _on_task(results: Compared, task: str, ladders: dict[str, Ladder]) -> Iterat
         samples = by_rung(results, ours, "area"), by_rung(results, theirs, "area")
         rule = Rule("beats", claims, claims.alpha, luck=luck_of(results, ours, theirs))
         if name in roles:
-            rule = replace(rule, alpha=claims.alpha / len(roles))
+            # The best of many is likely to have been lucky, so a verdict in its favour takes more.
+            candidates = sum(not controls_among(x) for x in ladders.values())
+            family = candidates if roles[name] == BEST else 1
+            rule = replace(rule, alpha=claims.alpha / len(roles), family=family)
             finding = in_stages(*samples, rule, not are_published)
         else:
             finding = replace(compare(*samples, rule), outcome=ESTIMATE, note="")
