@@ -30,6 +30,12 @@ QUIET = [
     "reason",
     "host",
 ]  # rrm says how far it is, and what failed
+# Snakemake prints these unless it is silenced, errors and all.
+ROUTINE = (
+    *("Using ", "Assuming ", "Building DAG", "Conda environments", "Select jobs", "Execute "),
+    *("DAG of jobs", "Updating checkpoint", "Complete log", "Elapsed time", "Nothing to be done"),
+    *("Migrating .snakemake", "Migration complete"),
+)
 
 
 class WorkflowError(UserError):
@@ -67,7 +73,8 @@ def _workflow(target: str, config: dict[str, Any], arguments: list[str]) -> int:
             while True:
                 with suppress(KeyboardInterrupt):  # it got the same Ctrl-C, and saves checkpoints
                     for line in workflow.stdout or ():  # a notebook shows only what Python prints
-                        say(line.rstrip("\n"))
+                        if line.strip() and not line.startswith(ROUTINE):
+                            say(line.rstrip("\n"))
                     return workflow.wait()
         finally:
             signal.signal(signal.SIGTERM, before)
