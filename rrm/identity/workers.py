@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import loky
-from rich.console import Console
-from rich.progress import Progress
 from toolz import groupby
 
 from rrm.config.errors import OptionError, UserError
 from rrm.identity.answers import Answer
 from rrm.training import runtime
+from rrm.training.bar import progress_bar
 
 MOST_WORKERS = 8  # each holds several hundred MB
 _ONE_CPU_THREAD = {"JAX_PLATFORMS": "cpu", "PJRT_NPROC": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -63,7 +62,7 @@ def answer_all(
     if not questions:
         return
     print(f"Tracing {what}, to see which runs they make: {len(questions):,}.", file=sys.stderr)
-    with Progress(console=Console(stderr=True, force_jupyter=False), transient=True) as progress:
+    with progress_bar() as progress:
         bar = progress.add_task("tracing", total=len(questions))
         # A user's file may change JAX's flags, or rrm itself, for the rest of its process.
         for together in groupby(lambda question: question.own_modules, questions).values():

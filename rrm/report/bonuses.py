@@ -117,7 +117,7 @@ def _bonus_map(chapter: Chapter, task: str, folders: dict[str, Path]) -> None:
     paid = {method: x.assign(**{RELATIVE: relative_bonus(x)}) for method, x in places.items()}
     if paid:
         chapter.figure(
-            _maps(paid, RELATIVE, "RdBu_r", LogNorm(1 / WIDEST_RATIO, WIDEST_RATIO)),
+            _maps(paid, RELATIVE, "RdYlBu_r", LogNorm(1 / WIDEST_RATIO, WIDEST_RATIO)),
             f"bonus-map-{task}",
             f"{titled(task)}: where is the raw bonus high, for each method's first seed once "
             f"trained? Ratios are capped at a factor of {WIDEST_RATIO}. {UNVISITED}",

@@ -102,6 +102,7 @@ def _draw_curves(
     plots.count_axis(ax)
     if metric.endswith("coverage"):
         ax.update_datalim([(0, 0)])  # or a few states would seem a large gap
+        ax.autoscale_view(scalex=False)
     if log and ax.lines:
         plots.log_axis(ax, "y")
 

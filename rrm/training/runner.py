@@ -10,14 +10,12 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from rich.console import Console
-from rich.progress import Progress as ProgressBar
-
 from rrm.config.errors import say
 from rrm.records import files
 from rrm.records.run import write_run
 from rrm.records.work import Job
 from rrm.training import storage
+from rrm.training.bar import progress_bar
 from rrm.training.program import Program
 from rrm.training.trainer import Engine, Trainer
 
@@ -121,8 +119,7 @@ def drive(runners: list[Runner], engine: Engine) -> None:
     interval, most = float(os.environ.get("RRM_CHECKPOINT_SECONDS", 60)), 1
     next_checkpoint, next_report = time.monotonic() + interval, 0.0
     reporters = itertools.cycle(runners)  # they take turns, so that more runs cost no more
-    console = Console(stderr=True, force_jupyter=False)  # there it would need ipywidgets
-    with _deferred_signals() as signals, ProgressBar(console=console) as bar:
+    with _deferred_signals() as signals, progress_bar() as bar:
         line = bar.add_task("training", total=runners[0].trainer.iterations)
         while not signals and not all(trainer.finished for trainer in engine.trainers):
             started, done = time.monotonic(), iteration()
