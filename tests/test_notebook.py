@@ -46,5 +46,7 @@ def test_a_class_of_a_notebook_goes_from_its_cell_to_a_comparison(tmp_path):
 
     shown = [x.data for cell in notebook.cells for x in cell.get("outputs", []) if "data" in x]
     assert sum("image/png" in data for data in shown) == 1  # the plot, and only once
+    printed = [x.text for cell in notebook.cells for x in cell.get("outputs", []) if "text" in x]
+    assert "\x1b" not in "".join(printed)  # a terminal's progress bar would fill the cell
     pages = [data["text/html"] for data in shown if "text/html" in data]
     assert ["image/gif" in page for page in pages] == [False, True, False]
