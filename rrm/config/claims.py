@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from rrm.config import yaml_file
-from rrm.config.params import Block, Label, Labelled, Names, check_format, own_or_default
+from rrm.config.params import Block, check_format, own_or_default
+from rrm.config.spellings import Label, Labelled, Names
 from rrm.upgrades import FORMAT
 from rrm.upgrades.params import upgrade_claims
 

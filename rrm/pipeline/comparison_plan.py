@@ -13,9 +13,10 @@ from rrm.analysis.results import Condition
 from rrm.config import components, registry
 from rrm.config.claims import Claims, load_claims
 from rrm.config.errors import ObjectionError, UserError, suggestion
-from rrm.config.params import ALL, EXPLORATION, FIGURE_4, MOST_RUNS, Params, Selection
+from rrm.config.params import EXPLORATION, FIGURE_4, Params, Selection
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting
+from rrm.config.spellings import ALL, MOST_RUNS
 from rrm.identity.examine import task_digest_of
 from rrm.identity.identities import Identities
 from rrm.planning import computations

@@ -12,7 +12,7 @@ from rrm.analysis import pairwise
 from rrm.analysis.compared import Compared
 from rrm.analysis.results import Results
 from rrm.analysis.seeds import next_seeds
-from rrm.config.params import ALL, MOST_RUNS
+from rrm.config.spellings import ALL, MOST_RUNS
 from rrm.records import published
 from rrm.records.plan import TASK, Plan, PlannedComputation, PlannedRun, RunDirectories
 from rrm.records.run import Run

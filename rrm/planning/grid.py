@@ -12,9 +12,10 @@ from toolz import unique
 from rrm.config import registry
 from rrm.config.choices import SPREAD
 from rrm.config.errors import OptionError, UserError, parse, suggestion
-from rrm.config.params import ALL, GROUPS, MOST_RUNS, Params, Selection
+from rrm.config.params import GROUPS, Params, Selection
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, dotted
+from rrm.config.spellings import ALL, MOST_RUNS
 from rrm.planning.layers import Layers, Placed
 from rrm.planning.panels import ScalePanel, panels_of
 from rrm.planning.resolve import Resolver

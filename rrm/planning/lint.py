@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator
 
 from rrm.config import components, registry
 from rrm.config.errors import OptionError, suggestion
-from rrm.config.params import ALL, Layer, Params, load, template_dir
+from rrm.config.params import Layer, Params, load, template_dir
 from rrm.config.run import KINDS, Section, without_parts
 from rrm.config.settings import Setting, leaves, row_settings
+from rrm.config.spellings import ALL
 from rrm.planning.layers import named
 
 

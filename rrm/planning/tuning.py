@@ -10,10 +10,11 @@ from toolz import groupby
 
 from rrm.config import components, live
 from rrm.config.errors import UserError
-from rrm.config.params import MOST_RUNS, Budget, Params, Space
+from rrm.config.params import Budget, Params, Space
 from rrm.config.registry import normal_name
 from rrm.config.run import RunConfig
 from rrm.config.settings import Setting, dotted
+from rrm.config.spellings import MOST_RUNS
 from rrm.identity.identities import Identities
 from rrm.planning import sampling
 from rrm.planning.grid import Grid, Planner
