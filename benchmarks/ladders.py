@@ -45,7 +45,7 @@ def random_success(task: str, rung: int) -> float:
         won = ~over & batch.step.last & (batch.step.discount == 0)
         return (batch, over | batch.step.last), won.sum()
 
-    keys = jax.random.split(seed_key(0), (env["max_steps"] // env["repeat"] + 2, 2))
+    keys = jax.random.split(seed_key(0), (envs.params.max_steps_in_episode // env["repeat"] + 2, 2))
     start = (envs.initial_state(), jax.numpy.zeros(EPISODES, bool))
     return int(jax.jit(lambda: jax.lax.scan(step, start, keys)[1].sum())()) / EPISODES
 

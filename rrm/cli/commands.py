@@ -37,7 +37,7 @@ def _study(or_its_runs: bool = False) -> params_file.Params:
 
 @app.command()
 def train(
-    env: Annotated[str, Option(help="A task from `rrm list`, gymnax:<id> or xminigrid:<id>.")],
+    env: Annotated[str, Option(help="A task from `rrm list`, minigrid:<id> or gymnax:<id>.")],
     method: Annotated[str, Option(help="A method from `rrm list`.")],
     seed: int = 0,
     steps: Annotated[str | None, Option(help="Steps in all, such as 2e6.")] = None,

@@ -98,7 +98,7 @@ def show_options(name: str) -> None:
     for kind in kinds or ["env"]:
         with components.naming_the_line():
             fields = registry.load(kind, name).Options.model_fields
-        kind_is_known = bool(kinds) or registry.is_outside(name)
+        kind_is_known = kinds or registry.suite_of(name)
         prefix = f"{kind}." if kind_is_known and kind in KINDS else ""
         rows: list[list[object]] = [
             [prefix + option, field.default, field.description or ""]

@@ -15,7 +15,7 @@ from pydantic import (
 from rrm.config import yaml_file
 from rrm.config.choices import Choice, load_choices
 from rrm.config.errors import UserError, suggestion
-from rrm.config.registry import BUILT_IN, OUTSIDE_PATTERNS
+from rrm.config.registry import BUILT_IN, SUITE_PATTERNS
 from rrm.config.run import Effort
 from rrm.config.schemas.base import Copies, Count, Natural, Options
 from rrm.config.spellings import (
@@ -207,7 +207,7 @@ class Params:
 
     @property
     def task_names(self) -> list[str]:
-        return list(dict.fromkeys([*self.values.envs, *BUILT_IN["env"], *OUTSIDE_PATTERNS]))
+        return list(dict.fromkeys([*self.values.envs, *BUILT_IN["env"], *SUITE_PATTERNS]))
 
     @property
     def top_rung(self) -> int:

@@ -1,5 +1,6 @@
 """Finds components by name. Finding one imports nothing, and loading one imports JAX."""
 
+import re
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -12,12 +13,14 @@ from rrm.config.errors import OptionError, parse, suggestion
 from rrm.config.imports import check_bytecode_by_content
 from rrm.upgrades.records import upgrade_outside_task
 
-# `<package>:<id>` names a task of another package. Each function makes its class from the id.
-OUTSIDE = {
+# `<suite>:<id>` names a task of a suite. Each function makes its class from the id.
+SUITES = {
+    "minigrid": "rrm.envs.minigrid.ids:from_id",
     "gymnax": "rrm.envs.foreign:from_registry",
-    "xminigrid": "rrm.envs.minigrid:from_registry",
+    "xminigrid": "rrm.envs.xminigrid:from_registry",
 }
-OUTSIDE_PATTERNS = [f"{package}:<id>" for package in OUTSIDE]
+SUITE_PATTERNS = [f"{suite}:<id>" for suite in SUITES]
+OUTSIDE = ("gymnax", "xminigrid")  # the suites whose code is in the package of that name
 
 # Each name is short for an import path, which is how a user's own component is named.
 BUILT_IN = {
@@ -43,6 +46,8 @@ BUILT_IN = {
         "icm": "rrm.bonuses.icm:ICM",
         "e3b": "rrm.bonuses.e3b:E3B",
         "noveld": "rrm.bonuses.noveld:NovelD",
+        "deir": "rrm.bonuses.deir:DEIR",
+        "ngu": "rrm.bonuses.ngu:NGU",
         "ellipse": "rrm.bonuses.ellipse:Ellipse",
         "trail": "rrm.bonuses.trail:Trail",
         "counts": "rrm.bonuses.counts:Counts",
@@ -74,24 +79,31 @@ BUILT_IN = {
 }
 
 
+def suite_of(name: str) -> str | None:
+    suite, colon, _ = name.partition(":")
+    return suite if colon and suite in SUITES else None
+
+
 def is_outside(name: str) -> bool:
-    return name.startswith(tuple(f"{package}:" for package in OUTSIDE))
+    """Return whether the task is another package's."""
+    return suite_of(name) in OUTSIDE
 
 
 def is_own(kind: str, name: str) -> bool:
     """Return whether the component is a user's."""
-    return name not in BUILT_IN[kind] and not is_outside(name)
+    return name not in BUILT_IN[kind] and not suite_of(name)
 
 
 def normal_name(name: str) -> str:
-    """Names ignore case, and `_` for `-`. Import paths and other packages' ids stay as they are."""
-    return name.strip() if ":" in name else name.strip().lower().replace("_", "-")
+    """Names ignore case, and `_` for `-`. Import paths and ids stay, but for MiniGrid's affixes."""
+    name = re.sub(r"^minigrid:(?:MiniGrid-)?(.*?)(?:-v0)?$", r"minigrid:\1", name.strip())
+    return name if ":" in name else name.lower().replace("_", "-")
 
 
 def find(kind: str, written: Any) -> str:
     """Return the name under which records know the component."""
     name = normal_name(str(written))
-    if name in BUILT_IN[kind] or live.is_live(name) or (kind == "env" and is_outside(name)):
+    if name in BUILT_IN[kind] or live.is_live(name) or (kind == "env" and suite_of(name)):
         return name
     if ":" not in name:
         raise OptionError("name", f"unknown {kind} '{name}'. {suggestion(name, BUILT_IN[kind])}")
@@ -104,7 +116,7 @@ def find(kind: str, written: Any) -> str:
 
 @cache
 def _adapted(adapter: str, original: Any) -> Any:
-    """Make the class of another package's task once, since that builds the task."""
+    """Make the class of a suite's task once, since that builds the task."""
     return resolve_name(adapter)(original)
 
 
@@ -112,9 +124,9 @@ def load(kind: str, written: Any) -> Any:
     """Return the component's class."""
     check_bytecode_by_content()
     name = find(kind, written)
-    if kind == "env" and is_outside(name):
-        package, _, env_id = name.partition(":")
-        return _adapted(OUTSIDE[package], env_id)
+    if kind == "env" and suite_of(name):
+        suite, _, env_id = name.partition(":")
+        return _adapted(SUITES[suite], env_id)
     if name not in BUILT_IN[kind] and sys.path[0] != str(Path.cwd()):
         sys.path.insert(0, str(Path.cwd()))
     try:

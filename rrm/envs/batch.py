@@ -8,6 +8,7 @@ from flax import struct
 from gymnax.environments import spaces
 
 from rrm.core.actions import Actions
+from rrm.core.devices import on_cpu
 from rrm.core.types import Array, Metrics, TimeStep, Tree, where
 from rrm.envs.stacking import FrameStack
 from rrm.envs.task import Task
@@ -57,12 +58,7 @@ class EnvBatch:
         )
         truncated = jax.vmap(self.task.is_truncated, (0, None))(states, self.params)
         start = batch.step.last
-        # Most steps reset nothing, and then no first frame is drawn.
-        obs, states = jax.lax.cond(
-            start.any(),
-            lambda: where(start, self._reset(reset_key), (obs, states)),
-            lambda: (obs, states),
-        )
+        obs, states = self._restarted(reset_key, start, (obs, states))
         discount = self.task.options.gamma ** jnp.float32(info.get("ticks", 1))
         step = TimeStep(
             obs=obs,
@@ -83,6 +79,22 @@ class EnvBatch:
     def _reset(self, key: Array) -> tuple[Array, Tree]:
         keys = jax.random.split(key, self.size)
         return jax.vmap(self.task.reset_env, (0, None))(keys, self.params)
+
+    def _restarted(self, key: Array, start: Array, stepped: Tree) -> Tree:
+        """Return the observations and states, with new episodes where `start` holds."""
+        if not (self.task.slow_to_begin and on_cpu()):
+            # Most steps reset nothing, and then no first frame is drawn.
+            return jax.lax.cond(
+                start.any(), lambda: where(start, self._reset(key), stepped), lambda: stepped
+            )
+
+        def restart_one(now: tuple[Array, Tree]) -> tuple[Array, Tree]:
+            copy = now[0].argmax()
+            first = self.task.reset_env(jax.random.split(key, self.size)[copy], self.params)
+            replaced = jax.tree.map(lambda x, new: x.at[copy].set(new), now[1], first)
+            return now[0].at[copy].set(False), replaced
+
+        return jax.lax.while_loop(lambda now: now[0].any(), restart_one, (start, stepped))[1]
 
     def _to_task(self, action: Tree) -> Tree:
         """Stretch continuous actions from [-1, 1] to the task's own bounds."""

@@ -23,6 +23,7 @@ class Task(Environment):
     Options: ClassVar[type[EnvOptions]] = EnvOptions
     num_hidden_states: int = 0  # 0 if the task has no `hidden_state`
     best_score_is_exact: ClassVar[bool] = True  # false where `best_score` is only a bound
+    slow_to_begin: bool = False  # if so, a CPU draws first states only for the copies that need one
 
     def __init__(self, options: Any) -> None:
         self.options = options
@@ -94,6 +95,7 @@ class Wrapper(Task):
         super().__init__(inner.options)
         self.inner = inner
         self.num_hidden_states = inner.num_hidden_states
+        self.slow_to_begin = inner.slow_to_begin
 
     def unwrap(self, state: Any) -> Any:
         """The inner task's state."""

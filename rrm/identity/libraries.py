@@ -70,7 +70,7 @@ def _imported(tree: ast.Module) -> list[str]:
 def program_modules() -> dict[str, ast.Module]:
     """Return every module of rrm that tracing a built-in program can import."""
     paths = [path for kind in KINDS for path in registry.BUILT_IN[kind].values()]
-    paths += [*registry.OUTSIDE.values(), "rrm.identity.fingerprint"]
+    paths += [*registry.SUITES.values(), "rrm.identity.fingerprint"]
     pending = {path.partition(":")[0] for path in paths}
     seen, trees = {"", *_STORAGE}, {}
     while pending:

@@ -158,7 +158,7 @@ def definitions(*classes: type) -> Source:
 def component(kind: str, name: str) -> Source:
     if live.is_live(name):  # it has no file
         return Source(name, [])
-    return _of_class(registry.load(kind, name), name if registry.is_outside(name) else "")
+    return _of_class(registry.load(kind, name), name if registry.suite_of(name) else "")
 
 
 @cache

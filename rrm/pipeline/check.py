@@ -28,7 +28,7 @@ def _passes(kind: str, section: Section) -> str:
 
 def _kind_of(name: str) -> str:
     built_in = [kind for kind in KINDS if name in registry.BUILT_IN[kind]]
-    if built_in or registry.is_outside(name):
+    if built_in or registry.suite_of(name):
         return built_in[0] if built_in else "env"
     with components.naming_the_line():
         found = registry.load("bonus", name)

@@ -38,8 +38,9 @@ class Layers:
         layers: list[Placed] = [(entries[task], f"envs.{task}")] if task in entries else []
         for name, scale in self.scales.items():
             layers.append((scale.set, f"scales.{name}.set"))
-            if task in scale.envs:
-                layers.append((scale.envs[task], f"scales.{name}.envs.{task}"))
+            for key in (registry.suite_of(task), task):
+                if key in scale.envs:
+                    layers.append((scale.envs[key], f"scales.{name}.envs.{key}"))
         return self.for_agent(agent, layers)
 
     def agent_of(self, method: str) -> str:

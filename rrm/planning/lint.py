@@ -69,7 +69,8 @@ def _check_labels(params: Params) -> None:
                     params, f"scales.{name}.{key}.{group}", "group", group, [*params.groups, ALL]
                 )
         for task in scale.envs:
-            _require(params, f"scales.{name}.envs.{task}", "env", task, params.task_names)
+            known = [*params.task_names, *registry.SUITES]
+            _require(params, f"scales.{name}.envs.{task}", "env", task, known)
         if scale.first_env:
             _require(params, f"scales.{name}.first_env", "env", scale.first_env, params.task_names)
         for method in set(scale.except_methods or []) - values.methods.keys():

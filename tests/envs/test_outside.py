@@ -47,7 +47,7 @@ def test_a_bad_option_names_its_cause(name, options, message):
 
 def test_without_xminigrid_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "xminigrid", None)
-    monkeypatch.delitem(sys.modules, "rrm.envs.minigrid", raising=False)
+    monkeypatch.delitem(sys.modules, "rrm.envs.xminigrid", raising=False)
     with pytest.raises(UserError, match="Install rrm's minigrid extra"):
         rrm.envs.make("xminigrid:MiniGrid-NeverLoaded")
 

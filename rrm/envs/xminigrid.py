@@ -11,8 +11,8 @@ from gymnax.environments import spaces
 from rrm.config.errors import OptionError, suggestion
 from rrm.core.types import Array, Tree
 from rrm.envs.foreign_options import options_class
-from rrm.envs.minigrid_sizes import LEAST_SIDE, steps_that_suffice, unmet_need
 from rrm.envs.task import Task
+from rrm.envs.xminigrid_sizes import LEAST_SIDE, steps_that_suffice, unmet_need
 
 try:
     import xminigrid
