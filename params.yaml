@@ -32,6 +32,10 @@ methods:
   sac-oracle: {agent: sac, bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}}
   sac-placebo: {agent: sac, bonus: placebo}
 
+  # Two more rivals, which stay out of Figure 4.
+  ppo-deir: {group: minigrid, agent: ppo, bonus: deir}
+  ppo-ngu: {group: minigrid, agent: ppo, bonus: ngu, memory: fc}
+
   # These run only in the ablations, with the tuned values of the method that they vary.
   rnd-tru-0.25: {extends: rnd-tru, group: ablations, tuned_as: rnd-tru, memory: {gain: 0.25}}
   rnd-tru-0.1: {extends: rnd-tru-0.25, memory: {gain: 0.1}}
@@ -119,6 +123,11 @@ envs:
     group: held-out
     env: {name: "gymnax:DeepSea-bsuite", size: 12}
     ladder: [{size: 20}]
+  minigrid:DoorKey-8x8: {group: minigrid}
+  minigrid:UnlockPickup: {group: minigrid}
+  minigrid:KeyCorridorS3R3: {group: minigrid}
+  minigrid:KeyCorridorS4R3: {group: minigrid}
+  minigrid:MultiRoom-N6: {group: minigrid}
   tmaze: {group: stacking}
   cartpole-position: {group: stacking, ppo: {agent: {normalise_reward: true, standardise_obs: true}}}
   cartpole-velocity: {group: stacking, ppo: {agent: {normalise_reward: true, standardise_obs: true}}}
@@ -266,6 +275,11 @@ panels:
       rungs: [0, 1]
       methods: [ppo, ppo-placebo, ppo-oracle, rnd-tru, ppo-e3b, ppo-noveld, ppo-trail]
       tune_on: [{rung: 1}, {rung: 0}]
+  minigrid:
+    minigrid:
+      question: Which bonus explores MiniGrid best?
+      methods: [ppo, ppo-placebo, ppo-oracle, rnd-fc, rnd-gru, rnd-tru,
+                ppo-e3b, ppo-noveld, ppo-deir, ppo-ngu, ppo-trail]
 
 # Later settings win: the task's entry above; then for each scale, from the one it extends down
 # to itself, `set` and `envs`; then the rung; then the values in tuning/, unless you have changed
@@ -309,6 +323,11 @@ scales:
       unlock-pick-up: {bonus: {scale: 1}}
       four-rooms: {bonus: {scale: 1}}
       deep-sea: {bonus: {scale: 1}, ppo: {steps: 5e5}}
+      minigrid: # every minigrid:<id>
+        env: {tiles: one-hot}
+        bonus: {scale: 0.3, width: 64}
+        ppo: {agent: {width: 64, num_envs: 16, layer_norm: true}}
+      minigrid:DoorKey-8x8: {ppo: {steps: 5e5}}
       tmaze: {ppo: {steps: 2e5}}
       cartpole-position: {ppo: {steps: 1e6}}
       cartpole-velocity: {ppo: {steps: 1e6}}
@@ -399,7 +418,7 @@ scales:
 
   # Full-size tasks and networks, for GPUs and clusters. These settings are not calibrated.
   paper:
-    groups: [exploration, counts, memories, stacking, ablations, held-out]
+    groups: [exploration, counts, memories, stacking, ablations, held-out, minigrid]
     rungs: [0, 1, 2]
     seeds: {all: [5, 10, 20, 40], exploration: [20, 40]}
     tuning: {trials: 96, rungs: 1}
@@ -421,6 +440,7 @@ scales:
       unlock-pick-up: {bonus: {scale: 1}}
       four-rooms: {bonus: {scale: 1}}
       deep-sea: {bonus: {scale: 1}}
+      minigrid: {env: {tiles: one-hot}, bonus: {scale: 0.3}, ppo: {agent: {layer_norm: true}}}
       tmaze: {ppo: {steps: 2e6}}
     panels:
       stacking:

@@ -6,10 +6,10 @@ from rrm.bonuses.base import Bonus
 from rrm.bonuses.composite import Product
 from rrm.bonuses.counts import CountsOptions
 from rrm.bonuses.first_visit import FirstVisit
-from rrm.bonuses.frozen import Frozen, MemoryBonusOptions
-from rrm.bonuses.rnd import RND, RNDState
+from rrm.bonuses.frozen import MemoryBonusOptions
+from rrm.bonuses.rnd import ObservationRND, RNDState
 from rrm.config.schemas.base import Share
-from rrm.core.types import Array, Sequence, TimeStep, Tree, shift_in
+from rrm.core.types import Array, Sequence, Tree, shift_in
 
 
 class NovelDOptions(MemoryBonusOptions):
@@ -17,14 +17,10 @@ class NovelDOptions(MemoryBonusOptions):
     """The share of the last observation's novelty that is taken off this one's."""
 
 
-class Rise(RND):
+class Rise(ObservationRND):
     """max(e′ − α e, 0), where e is the length of the predictor's error. The carry also has e."""
 
     Options = NovelDOptions
-
-    def inputs(self, frozen: Frozen, steps: TimeStep) -> Array:
-        """Of the observation alone: at a start no action is read."""
-        return super().inputs(frozen, steps.replace(start=jnp.ones_like(steps.start)))
 
     def initial_carry(self, state: Tree, batch: int) -> Tree:
         return *super().initial_carry(state, batch), jnp.zeros(batch)

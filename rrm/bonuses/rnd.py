@@ -7,7 +7,7 @@ from flax import struct
 from rrm.bonuses.fitting import fit
 from rrm.bonuses.frozen import Frozen, MemoryBonus, Predictor
 from rrm.core.optimiser import Trainable
-from rrm.core.types import Array, Sequence, Tree, at_time
+from rrm.core.types import Array, Sequence, TimeStep, Tree, at_time
 
 
 class RNDState(struct.PyTreeNode):
@@ -56,3 +56,11 @@ class RND(MemoryBonus):
 
     def weights(self, state: RNDState) -> RNDState:
         return state.replace(predictor=state.predictor.without_optimiser())
+
+
+class ObservationRND(RND):
+    """This is RND as other bonuses use it, on observations without the actions between them."""
+
+    def inputs(self, frozen: Frozen, steps: TimeStep) -> Array:
+        """Treat every arrival as a start, at which no action is read."""
+        return super().inputs(frozen, steps.replace(start=jnp.ones_like(steps.start)))

@@ -12,6 +12,8 @@ OPTIONS = {
     "icm": SMALL | {"predictable": True},
     "e3b": SMALL | {"unit_features": True},
     "noveld": SMALL | {"keep_size": True},
+    "deir": SMALL | {"window": 8},
+    "ngu": SMALL | {"window": 8},
     "ellipse": {"lifetime_power": 0},  # which makes it episodic. TRAIL's path has the other kind.
     "counts": {"over": "trajectories"},
 }
