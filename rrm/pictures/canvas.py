@@ -34,6 +34,9 @@ class Canvas:
             self._scaled(x - radius, y - radius, x + radius, y + radius), fill, edge, 5
         )
 
+    def polygon(self, corners: list[Any], fill: Colour) -> None:
+        self.pen.polygon([tuple(self._scaled(*corner)) for corner in corners], fill)
+
     def line(self, start: Any, end: Any, colour: Colour = INK) -> None:
         self.pen.line(self._scaled(*start, *end), colour, 5)
 

@@ -6,9 +6,11 @@ import jax
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from rrm.envs.minigrid.task import MiniGrid
 from rrm.envs.stacking import FrameStack
 from rrm.envs.task import Task, Wrapper
 from rrm.pictures.canvas import INK
+from rrm.pictures.minigrid import draw_sight
 from rrm.pictures.worlds import draw_world
 from rrm.training.experiment import seed_key
 
@@ -41,10 +43,13 @@ def panels(task: Task, state: Any, obs: Any) -> dict[str, Image.Image]:
     stacked = isinstance(task, FrameStack)
     while isinstance(task, Wrapper):
         task, state = task.inner, task.unwrap(state)
-    world = draw_world(task, jax.tree.map(np.asarray, state))
-    view = {
-        "Stack, oldest first" if stacked else "Observation": _draw_view(np.asarray(obs), stacked)
-    }
+    state = jax.tree.map(np.asarray, state)
+    if isinstance(task, MiniGrid) and not stacked:
+        seen = draw_sight(task, state)
+    else:
+        seen = _draw_view(np.asarray(obs), stacked)
+    world = draw_world(task, state)
+    view = {"Stack, oldest first" if stacked else "Observation": seen}
     return view if world is None else {"World": world} | view
 
 

@@ -11,10 +11,12 @@ from rrm.envs import my_way_home, pointmaze
 from rrm.envs.cartpole import PartialCartPole
 from rrm.envs.clock import Clock
 from rrm.envs.floor_plans import HOME
+from rrm.envs.minigrid.task import MiniGrid
 from rrm.envs.pocket_cube import PocketCube
 from rrm.envs.rocksample import RockSample
 from rrm.envs.tmaze import TMaze
 from rrm.pictures.canvas import AGENT, BAD, GOOD, INK, PALE, Canvas
+from rrm.pictures.minigrid import draw_grid
 
 STICKERS = ["#009E73", "#0072B2", "#D55E00", "#E69F00", "#FFFFFF", "#F0E442"]
 
@@ -24,6 +26,9 @@ def draw_world(task: Any, state: Any) -> Image.Image | None:
     if hasattr(task, "draw"):
         return Image.fromarray(np.asarray(task.draw(state), np.uint8))
     return None
+
+
+draw_world.register(MiniGrid, draw_grid)
 
 
 @draw_world.register

@@ -16,6 +16,8 @@ from rrm.envs import make
 from rrm.envs.minigrid import tiles
 from rrm.envs.minigrid.ids import IDS
 from rrm.envs.minigrid.task import MiniGridState
+from rrm.pictures.frame import panels
+from rrm.pictures.minigrid import PAINTS, SHADOW
 from rrm.planning.grid import Planner
 from rrm.training.experiment import seed_key
 from tests.builders import computed, same, wander
@@ -179,6 +181,21 @@ def test_the_hidden_state_tells_cells_loads_and_locks_apart():
     ]
     hidden = computed(jax.vmap(task.hidden_state), jax.tree.map(lambda *x: np.stack(x), *states))
     assert sorted(hidden) == list(range(task.num_hidden_states))
+
+
+def test_the_pictures_show_shadows_and_the_key_in_hand():
+    task, _ = make("minigrid:DoorKey-8x8")
+    grid = layout_of(theirs("DoorKey-8x8"), 0)[0]
+    facing_the_wall = MiniGridState.first(grid, np.array([1, 3]), 2)
+    holding = facing_the_wall.replace(carried=np.uint8([tiles.KEY, tiles.RED, 0]))
+    for state, shown in ((facing_the_wall, False), (holding, True)):
+        world, view = (
+            {f"#{r:02X}{g:02X}{b:02X}" for _, (r, g, b) in picture.getcolors()}
+            for picture in panels(task, state, None).values()
+        )
+        assert (SHADOW in view, SHADOW in world) == (True, False)
+        assert (PAINTS[tiles.GREEN] in view, PAINTS[tiles.GREEN] in world) == (False, True)
+        assert (PAINTS[tiles.RED] in view) == (PAINTS[tiles.RED] in world) == shown
 
 
 def test_the_packages_own_spelling_of_an_id_is_the_same_task():
