@@ -49,7 +49,7 @@ def draw(records: pd.DataFrame) -> None:
         (ours,) = axes.plot(curve["step"], curve["return"], color="#0072B2", alpha=0.6, lw=1)
     theirs = axes.scatter(list(AUTHORS), list(AUTHORS.values()), color="#D55E00", zorder=3)
     axes.legend([ours, theirs], [f"rrm, {SEEDS} seeds", "Its authors, one run"], frameon=False)
-    axes.set(title="DEIR on DoorKey-8x8", xlabel="Steps", ylabel="Return", ylim=(0, 1))
+    axes.set(title="DEIR on DoorKey-8x8", xlabel="Steps", ylabel="Return", ylim=(-0.02, 1))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.spines[["top", "right"]].set_visible(False)
     FIGURE.parent.mkdir(exist_ok=True)

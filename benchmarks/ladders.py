@@ -64,7 +64,7 @@ def controlled(
         | row
         | {"score": scale.normalise(row["discounted_return"])}
         | {"normalised_area": scale.normalise(row["area"])}
-        for row in trained(config, seeds)
+        for row in trained([config.seeded(seed) for seed in seeds])
     ]
 
 

@@ -45,22 +45,22 @@ def bounds(task: str, env: dict[str, Any]) -> Bounds:
     return Bounds(low=low, high=ceiling(env, metric))
 
 
-def trained(config: RunConfig, seeds: Iterable[int]) -> Iterator[Row]:
-    """Each seed's final scores, and its mean discounted return over training."""
+def trained(configs: list[RunConfig]) -> Iterator[Row]:
+    """Yield each run's final scores and its mean discounted return. They share one program."""
     runtime.prepare()
     from rrm.training.program import Program
     from rrm.training.trainer import Trainer
 
-    program = Program(config)
-    for seed in seeds:
-        trainer = Trainer(config.seeded(seed), program)
+    program = Program(configs[0])
+    for config in configs:
+        trainer = Trainer(config, program.for_run(config))
         trainer.start()
         _, started = trainer.chunk.compiled, time.process_time()
         while not trainer.finished:
             trainer.advance(trainer.iterations)
         final, curve = trainer.final(), pd.DataFrame(trainer.curve())
         yield (
-            {"seed": seed}
+            {"seed": config.seed}
             | {key: final[key] for key in ("return", "discounted_return", "steps_to_first_reward")}
             | {"seconds": time.process_time() - started}
             | {"area": curve["discounted_return"].ffill().mean()}
