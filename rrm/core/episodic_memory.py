@@ -2,7 +2,6 @@
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from flax import struct
 
 from rrm.core.types import Array
@@ -24,7 +23,7 @@ class EpisodicMemory(struct.PyTreeNode):
         That is N vectors [B, N, D], which end with these, and a mask [B, T, N] of those that came
         earlier in each one's episode and within the window.
         """
-        window, time = self.vectors.shape[1], np.arange(len(starts))[:, None]
+        window, time = self.vectors.shape[1], jnp.arange(len(starts))[:, None]
         held = jnp.concatenate([self.vectors, vectors.swapaxes(0, 1)], 1)
         before = time - jax.lax.cummax(jnp.where(starts, time, -self.length), 0)
         lag = window + time - jnp.arange(held.shape[1])

@@ -51,7 +51,8 @@ def _draw(grid: np.ndarray, lit: set[tuple[int, int]], agent: MiniGridState) -> 
     centre, ahead = np.asarray(agent.position) + 0.5, 0.42 * tiles.HEADINGS[agent.heading]
     aside = np.array([-ahead[1], ahead[0]])
     canvas.polygon([centre + ahead, centre - ahead + aside, centre - ahead - aside], INK)
-    _draw_thing(canvas, *(centre - 0.3 - ahead / 3), np.asarray(agent.carried), 0.6)
+    left, top = centre - 0.3 - ahead / 3
+    _draw_thing(canvas, left, top, np.asarray(agent.carried), 0.6)
     return canvas.image
 
 
