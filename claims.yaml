@@ -18,6 +18,7 @@ bounds:
   deep-sea: *unit
   # Here `high` is the discounted return of a script that knows the layout, over 1,000 layouts.
   minigrid:DoorKey-8x8: {low: 0, high: 0.83}
+  minigrid:DoorKey-16x16: {low: 0, high: 0.71}
   minigrid:UnlockPickup: {low: 0, high: 0.78}
   minigrid:KeyCorridorS3R3: {low: 0, high: 0.76}
   minigrid:KeyCorridorS4R3: {low: 0, high: 0.71}
