@@ -22,7 +22,8 @@ def _layers(params: Params) -> Iterator[tuple[Layer, str, str | None]]:
     for name, scale in params.values.scales.items():
         yield scale.set, f"scales.{name}.set", None
         for task, layer in scale.envs.items():
-            yield layer, f"scales.{name}.envs.{task}", task
+            is_suite = task in registry.SUITES and task not in params.values.envs
+            yield layer, f"scales.{name}.envs.{task}", f"{task}:<id>" if is_suite else task
     for at, _, panel in params.written_panels():
         yield panel.set, f"{at}.set", panel.envs[0] if panel.envs else None
 
