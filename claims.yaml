@@ -22,6 +22,7 @@ bounds:
   minigrid:UnlockPickup: {low: 0, high: 0.78}
   minigrid:KeyCorridorS3R3: {low: 0, high: 0.76}
   minigrid:KeyCorridorS4R3: {low: 0, high: 0.71}
+  minigrid:MultiRoom-N4-S5: {low: 0, high: 0.54}
   minigrid:MultiRoom-N6: {low: 0, high: 0.40}
 
 claims:
