@@ -123,11 +123,6 @@ envs:
     group: held-out
     env: {name: "gymnax:DeepSea-bsuite", size: 12}
     ladder: [{size: 20}]
-  minigrid:DoorKey-8x8: {group: minigrid}
-  minigrid:UnlockPickup: {group: minigrid}
-  minigrid:KeyCorridorS3R3: {group: minigrid}
-  minigrid:KeyCorridorS4R3: {group: minigrid}
-  minigrid:MultiRoom-N6: {group: minigrid}
   tmaze: {group: stacking}
   cartpole-position: {group: stacking, ppo: {agent: {normalise_reward: true, standardise_obs: true}}}
   cartpole-velocity: {group: stacking, ppo: {agent: {normalise_reward: true, standardise_obs: true}}}
@@ -278,6 +273,8 @@ panels:
   minigrid:
     minigrid:
       question: Which bonus explores MiniGrid best?
+      # The last three are held out: no bonus may be developed on them.
+      envs: [minigrid:DoorKey-8x8, minigrid:KeyCorridorS3R3, minigrid:MultiRoom-N4-S5, minigrid:MultiRoom-N6]
       methods: [ppo, ppo-placebo, ppo-oracle, rnd-fc, rnd-gru, rnd-tru,
                 ppo-e3b, ppo-noveld, ppo-deir, ppo-ngu, ppo-trail]
 
@@ -364,6 +361,7 @@ scales:
     # Of a group that it names, a scale has only these panels. Each key replaces the panel's own.
     panels:
       held-out: {}
+      minigrid: {}
       stacking:
         q-passive:
           set:
