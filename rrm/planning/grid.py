@@ -89,7 +89,10 @@ class Planner:
 
     def task_labels(self, names: list[str] | None, origin: str) -> list[str]:
         known = self.params.task_names
-        return [x.strip() if ":" in x else _known("env", x, known, origin) for x in names or []]
+        return [
+            registry.normal_name(x) if ":" in x else _known("env", x, known, origin)
+            for x in names or []
+        ]
 
     def method_labels(self, names: list[str] | None, origin: str) -> list[str]:
         return [_known("method", x, self.params.values.methods, origin) for x in names or []]

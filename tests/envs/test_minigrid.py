@@ -22,6 +22,7 @@ from rrm.planning.grid import Planner
 from rrm.training.experiment import seed_key
 from tests.builders import computed, same, wander
 from tests.minigrid_solver import winning_actions
+from tests.studies_on_disk import CHECKOUT
 
 FAMILIES = [
     "DoorKey-8x8",
@@ -106,7 +107,7 @@ def test_every_step_is_the_packages(name, view):
     assert sum(truncated[-1] for *_, truncated in episodes) >= 20
 
 
-@pytest.mark.parametrize("name", [*FAMILIES, "KeyCorridorS3R3"])
+@pytest.mark.parametrize("name", [*FAMILIES, "KeyCorridorS3R3", "MultiRoom-N4-S5"])
 def test_our_layouts_are_won_in_time(name):
     layouts, (task, limits) = our_layouts(name), make(f"minigrid:{name}")
     scripts = [winning_actions(*layout) for layout in zip(*layouts, strict=True)]
@@ -116,7 +117,7 @@ def test_our_layouts_are_won_in_time(name):
     assert lengths.max() <= limits.max_steps_in_episode
     np.testing.assert_array_equal(terminated.argmax(1), lengths - 1)
     assert np.all(rewards[np.arange(len(lengths)), lengths - 1] > 0)
-    if bounds := load_claims(params.template_dir()).bounds.get(f"minigrid:{name}"):
+    if bounds := load_claims(CHECKOUT).bounds.get(f"minigrid:{name}"):
         discounts = task.options.gamma ** (lengths - 1)
         walked = np.mean(discounts * rewards[np.arange(len(lengths)), lengths - 1])
         assert bounds.high == pytest.approx(walked, abs=0.005)
@@ -199,7 +200,9 @@ def test_the_pictures_show_shadows_and_the_key_in_hand():
 
 
 def test_the_packages_own_spelling_of_an_id_is_the_same_task():
-    assert registry.find("env", "minigrid:MiniGrid-DoorKey-8x8-v0") == "minigrid:DoorKey-8x8"
+    study, name = params.load(CHECKOUT / "params.yaml"), "minigrid:MiniGrid-DoorKey-8x8-v0"
+    assert registry.find("env", name) == "minigrid:DoorKey-8x8"
+    assert Planner(study, {"envs": name}).tasks == ["minigrid:DoorKey-8x8"]
 
 
 @pytest.mark.parametrize(
@@ -218,7 +221,7 @@ def test_what_cannot_be_laid_out_is_refused(name, options, message):
 
 
 def test_a_scales_settings_for_the_suite_reach_every_id_and_yield_to_its_own():
-    planner = Planner(params.load(params.template_dir() / "params.yaml"), {"scale": "standard"})
+    planner = Planner(params.load(CHECKOUT / "params.yaml"), {"scale": "standard"})
     listed, other = (planner.config(f"minigrid:{x}", "ppo") for x in ("DoorKey-8x8", "MemoryS7"))
     assert listed.env["tiles"] == other.env["tiles"] == "one-hot"
     assert (listed.steps, other.steps) == (500_000, 1_000_000)
