@@ -11,7 +11,7 @@ import jax.numpy as jnp
 
 from rrm.bonuses.base import Bonus, BonusContext
 from rrm.bonuses.composite import Product
-from rrm.bonuses.counts import CountsOptions
+from rrm.bonuses.counts import Counts, CountsOptions
 from rrm.bonuses.deir import novelty
 from rrm.bonuses.ellipse import Ellipse, EllipseOptions, EllipseState, Episodes
 from rrm.bonuses.first_visit import FirstVisit
@@ -113,6 +113,22 @@ class FrozenDEIR(Design):
     @property
     def parts(self) -> list[Bonus]:
         return [FrozenRatio(PATH, self.context)]
+
+
+class CountedRatio(Design):
+    """The frozen ratio, over the square root of the run's visits to the view."""
+
+    @property
+    def parts(self) -> list[Bonus]:
+        return [FrozenRatio(PATH, self.context), Counts(VIEWS, self.context)]
+
+
+class RisingRatio(Design):
+    """NovelD, with the frozen ratio in place of the first visit."""
+
+    @property
+    def parts(self) -> list[Bonus]:
+        return [FrozenRatio(PATH, self.context), Rise(*self.on_views)]
 
 
 class TrailPlusNovelD(Design):
