@@ -123,6 +123,13 @@ class CountedRatio(Design):
         return [FrozenRatio(PATH, self.context), Counts(VIEWS, self.context)]
 
 
+class MildlyCountedRatio(CountedRatio):
+    """The frozen ratio, over the fourth root of those visits."""
+
+    def combine(self, scores: list[Array]) -> Array:
+        return scores[0] * jnp.sqrt(scores[1])
+
+
 class RisingRatio(Design):
     """NovelD, with the frozen ratio in place of the first visit."""
 
