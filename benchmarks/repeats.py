@@ -16,7 +16,7 @@ import pandas as pd
 from scipy import stats
 
 from benchmarks import stored
-from benchmarks.scored import RECORDS, bounds
+from benchmarks.scored import RECORDS, append, bounds
 from benchmarks.timing import Row, print_table
 from rrm.analysis.luck import Luck
 from rrm.analysis.rules import REFUTED, SUPPORTED, Rule, compare
@@ -139,8 +139,7 @@ def _verdicts(seeds: pd.DataFrame) -> None:
 def main(repetitions: list[int], processes: int | None, out: Path) -> None:
     for repetition in repetitions:
         if not out.exists() or repetition not in set(pd.read_csv(out)["repetition"]):
-            new = pd.DataFrame(repeated(repetition, processes))
-            new.to_csv(out, mode="a", header=not out.exists(), index=False, float_format="%.5g")
+            append(repeated(repetition, processes), out)
     seeds = pd.read_csv(out).query("phase == 'seed'")
     _means(seeds, load_claims(Path()).alpha)
     _verdicts(seeds)

@@ -21,6 +21,11 @@ CALIBRATION, RESERVED = 500_000, 600_000  # first seeds. Neither a group nor tun
 RECORDS = Path(__file__).parent / "records"
 
 
+def append(rows: Iterable[Row], records: Path, digits: int = 5) -> None:
+    new, form = pd.DataFrame(rows), f"%.{digits}g"
+    new.to_csv(records, mode="a", header=not records.exists(), index=False, float_format=form)
+
+
 def standard() -> Planner:
     return Planner(params.nearest(), {"scale": "standard"})
 

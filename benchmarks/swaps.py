@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import stored
-from benchmarks.scored import RECORDS, bounds, standard
+from benchmarks.scored import RECORDS, append, bounds, standard
 from benchmarks.timing import Row, print_table
 from rrm.analysis.statistics import difference
 from rrm.config.claims import load_claims
@@ -74,8 +74,7 @@ def summary(runs: pd.DataFrame) -> Iterator[Row]:
 def main(tasks: list[str], processes: int | None, out: Path) -> None:
     for task in tasks:
         if not out.exists() or task not in set(pd.read_csv(out)["task"]):
-            new = pd.DataFrame(swapped(task, processes))
-            new.to_csv(out, mode="a", header=not out.exists(), index=False, float_format="%.5g")
+            append(swapped(task, processes), out)
     print_table("The gain from other values", list(summary(pd.read_csv(out))))
 
 
