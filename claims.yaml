@@ -1,4 +1,4 @@
-# The claims of the paper, the poster and our own, and the rules that judge them. docs/evidence.md
+# The claims of the paper, the poster and our own, and the rules that judge them. docs/verdicts.md
 # explains the rules. Changing this file rebuilds the report and trains nothing.
 format: 2
 alpha: 0.05 # the chance that a claim's verdict on a task is wrong

@@ -336,6 +336,7 @@ scales:
         sac: {agent: {width: 64, num_envs: 8, n_step: 4, reward_scale: 0.1, entropy_share: 0.7}}
     computations:
       bonus-map: {envs: *paper-tasks, every_rung: true}
+      episode-movie: {envs: *paper-tasks, methods: [ppo, rnd-tru], rung: 0}
 
   # The first run on a fresh clone: standard's tasks and settings, with one seed on the easiest rung.
   quick:
@@ -376,6 +377,7 @@ scales:
           tune_on: []
     computations:
       bonus-map: {envs: []}
+      episode-movie: {envs: [my-way-home]}
       counts: {seeds: 3, episodes: 20000}
       stack-cost: {sizes: [2, 64, 2048, 4096]}
 

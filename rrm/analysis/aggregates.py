@@ -81,12 +81,3 @@ def probability_of_improvement(first: Scores, second: Scores) -> Band:
         return (np.mean(signs, 0) + 1) / 2
 
     return _bootstrap(statistic, first + second)
-
-
-def performance_profile(scores: Scores, thresholds: np.ndarray) -> Band:
-    """Return the share of runs above each threshold, with tasks counting equally."""
-
-    def statistic(tasks: Scores) -> np.ndarray:
-        return np.mean([np.less.outer(thresholds, x).mean(-1) for x in tasks], 0)
-
-    return _bootstrap(statistic, scores)

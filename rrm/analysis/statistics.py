@@ -39,6 +39,21 @@ class Variance(NamedTuple):
     freedom: int
 
 
+def variance_of_mean(sample: np.ndarray) -> Variance:
+    return Variance(float(np.var(sample, ddof=1)) / len(sample), len(sample) - 1)
+
+
+def interval(effect: float, parts: list[Variance], alpha: float) -> Interval:
+    """Return Welch's 1 − `alpha` interval, for an effect whose variance is the sum of `parts`."""
+    total = sum(variance for variance, _ in parts)
+    if total == 0:
+        return Interval(effect, effect, effect)
+    # Written out, since `ttest_ind` is 20 times as slow, and simulations call this often.
+    freedom = 1 / sum((variance / total) ** 2 / own for variance, own in parts)
+    half_width = float(special.stdtrit(freedom, 1 - alpha / 2) * math.sqrt(total))
+    return Interval(effect, effect - half_width, effect + half_width)
+
+
 def difference(
     first: np.ndarray, second: np.ndarray | float, alpha: float, more: Iterable[Variance] = ()
 ) -> Interval:
@@ -52,14 +67,7 @@ def difference(
     effect = float(np.mean(first) - np.mean(second))
     if min(map(len, samples)) == 1:
         return Interval(effect)
-    parts = [*(Variance(float(np.var(x, ddof=1)) / len(x), len(x) - 1) for x in samples), *more]
-    total = sum(variance for variance, _ in parts)
-    if total == 0:
-        return Interval(effect, effect, effect)
-    # Written out, since `ttest_ind` is 20 times as slow, and simulations call this often.
-    freedom = 1 / sum((variance / total) ** 2 / own for variance, own in parts)
-    half_width = float(special.stdtrit(freedom, 1 - alpha / 2) * math.sqrt(total))
-    return Interval(effect, effect - half_width, effect + half_width)
+    return interval(effect, [*map(variance_of_mean, samples), *more], alpha)
 
 
 def with_unseen(

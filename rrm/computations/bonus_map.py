@@ -22,7 +22,11 @@ class BonusMapOptions(Options):
 
 
 def tabulate(
-    bonus: np.ndarray, hidden: np.ndarray, starts: np.ndarray, places: np.ndarray | None
+    bonus: np.ndarray,
+    hidden: np.ndarray,
+    starts: np.ndarray,
+    rewards: np.ndarray,
+    places: np.ndarray | None,
 ) -> Outputs:
     """[T, B] each. `places` is a maze's grid of hidden states, with −1 for walls."""
     times = np.arange(len(starts))[:, None]
@@ -40,7 +44,9 @@ def tabulate(
     }
     if places is not None:
         y, x = np.nonzero(places >= 0)
-        tables["places"] = by_state.reindex(places[y, x]).assign(x=x, y=y)
+        marks = {"starts": hidden[starts], "goals": hidden[rewards > 0]}
+        marked = {name: np.isin(places[y, x], states).astype(int) for name, states in marks.items()}
+        tables["places"] = by_state.reindex(places[y, x]).assign(x=x, y=y, **marked)
     return tables
 
 
@@ -54,4 +60,4 @@ class BonusMap(Computation):
             task = task.inner
         starts = np.asarray(played.steps.start)
         bonus = np.full(starts.shape, np.nan) if played.bonus is None else played.bonus
-        return tabulate(bonus, played.hidden, starts, getattr(task, "places", None))
+        return tabulate(bonus, played.hidden, starts, played.rewards, getattr(task, "places", None))

@@ -3,6 +3,7 @@
 import io
 import os
 from base64 import b64encode
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ from rrm.records import files
 from rrm.records.run import Run
 
 MARK = b"rrm replay"  # the GIF's comment
+PALETTE_FRAMES = 8
 
 
 def _chart(values: np.ndarray, now: int) -> Image.Image:
@@ -54,6 +56,14 @@ def refuse_another_file(path: Path) -> None:
         raise UserError(f"{path} exists, and is not marked as a replay. Choose another with --out.")
 
 
+def _with_one_palette(frame: Callable[[int], Image.Image], count: int) -> Iterator[Image.Image]:
+    """With one palette, a GIF stores only the pixels that change from frame to frame."""
+    times = np.linspace(0, count - 1, PALETTE_FRAMES, dtype=int)
+    samples = np.vstack([frame(now) for now in times])
+    palette = Image.fromarray(samples).quantize(method=Image.Quantize.FASTOCTREE)
+    return (frame(now).quantize(palette=palette, dither=Image.Dither.NONE) for now in range(count))
+
+
 def movie_of(run: Run, seed: int, most_steps: int, greedy: bool) -> Movie:
     if run.diverged:
         raise UserError(f"{run.directory} diverged, so its weights can't play an episode.")
@@ -61,13 +71,14 @@ def movie_of(run: Run, seed: int, most_steps: int, greedy: bool) -> Movie:
     charts = {"Return so far": episode.rewards.cumsum()}
     if episode.bonus is not None:
         charts["Bonus"] = episode.bonus
-    frames = (
-        side_by_side(
+
+    def frame(now: int) -> Image.Image:
+        return side_by_side(
             panels(episode.task, at_time(episode.states, now), episode.steps.obs[now])
             | {title: _chart(values, now) for title, values in charts.items()}
-        ).quantize(method=Image.Quantize.FASTOCTREE)
-        for now in range(len(episode.rewards))
-    )
+        )
+
+    frames = _with_one_palette(frame, len(episode.rewards))
     pace = int(np.clip(10_000 / len(episode.rewards), 50, 500))
     durations = [pace] * (len(episode.rewards) - 1) + [1500]
     gif = io.BytesIO()

@@ -171,7 +171,8 @@ def _requests(draft: _Draft, conditions: list[PlannedCondition]) -> Iterator[com
         maps = options[BONUS_MAP] | on_task | {"every_rung": False}
         yield from computations.requests_for(BONUS_MAP, maps, here)
         own = [x for x in here if x.config.method == draft.method]
-        yield from computations.requests_for(MOVIE, options[MOVIE] | on_task, own)
+        movies = options[MOVIE] | on_task | {"methods": [], "rung": None}
+        yield from computations.requests_for(MOVIE, movies, own)
 
 
 def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Identities) -> Plan:

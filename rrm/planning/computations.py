@@ -48,6 +48,11 @@ def _on_its_tasks(conditions: Conditions, options: Section) -> Conditions:
     return list({(x.config.task, x.config.method): x for x in shown}.values())
 
 
+def _players(conditions: Conditions, options: Section) -> Conditions:
+    named = [x for x in conditions if x.config.method in (options["methods"] or [x.config.method])]
+    return _on_its_tasks([x for x in named if options["rung"] in (None, x.config.rung)], options)
+
+
 def _on_one_maze(conditions: Conditions, options: Section) -> Conditions:
     mazes = [x for x in conditions if x.config.env["name"] == "tmaze" and x.config.stack]
     if not mazes:
@@ -60,7 +65,7 @@ def _on_one_maze(conditions: Conditions, options: Section) -> Conditions:
 SUBJECTS: dict[str, Callable[[Conditions, Section], Conditions]] = {
     TASK: _distinct_tasks,
     BONUS_MAP: _on_its_tasks,
-    MOVIE: _on_its_tasks,
+    MOVIE: _players,
     STACK_CONTENTS: _on_one_maze,
 }
 

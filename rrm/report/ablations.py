@@ -4,9 +4,10 @@ from toolz import groupby
 
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.scores import normalised
-from rrm.report import ladders, plots, rankings, varied
+from rrm.report import ladders, plots, rankings, threats, varied
+from rrm.report.curves import curves_figure
 from rrm.report.document import Chapter
-from rrm.report.exploration import curves_figure, final_table
+from rrm.report.exploration import final_table
 
 # Each metric's label, and the question that its curves answer.
 REWARDED = {"discounted_return": ("discounted return", "Which learns fastest?")}
@@ -21,7 +22,7 @@ QUESTIONS = {
     "a plain exponential average. All use the values that were tuned for the paper's TRU.",
     "cfn-reading": "The paper doesn't say how a memory enters a coin-flip network. Figure 4 makes "
     "it the prior. The other reading makes it the input, and borrows the first one's tuned values.",
-    "larger": "Does the ranking hold with networks 4 times as wide, trained 3 times as long?",
+    "larger": "Does the ranking hold with wider networks, trained for longer?",
 }
 
 
@@ -32,15 +33,18 @@ def _able_to_differ(conditions: list[Condition], metric: str) -> list[Condition]
     return [condition for condition in conditions if condition.config.env["name"] != "clock"]
 
 
-def _scores(chapter: Chapter, results: Results, conditions: list[Condition], stem: str) -> None:
-    """A varied option has figures of its own, and a task without bounds has no score."""
+def _scores(chapter: Chapter, results: Results, conditions: list[Condition], stem: str) -> bool:
+    """Rank the methods, and return whether that shows every condition.
+
+    A varied option has figures of its own, and a task without bounds has no score.
+    """
     scored = [
         condition
         for condition in conditions
         if not condition.point and len(normalised(results, [condition], "area"))
     ]
     if len({condition.method for condition in scored}) < 2:
-        return
+        return False
     caption = f"Which method scores best? {rankings.SCORE}"
     chapter.figure(rankings.figure(results, scored), f"{stem}-scores", caption, scored)
     lines = list(rankings.beside_figure_4(results, scored))
@@ -49,6 +53,7 @@ def _scores(chapter: Chapter, results: Results, conditions: list[Condition], ste
     if lines:
         chapter.bullets(lines)
     ladders.write_scores(chapter, results, scored, f"{stem}-scores")
+    return len(scored) == len(conditions)
 
 
 def _curves(
@@ -57,6 +62,7 @@ def _curves(
     conditions: list[Condition],
     stem: str,
     metrics: dict[str, tuple[str, str]],
+    drawn: bool = True,
 ) -> None:
     for metric, (label, question) in metrics.items():
         shown = _able_to_differ(conditions, metric)
@@ -65,7 +71,8 @@ def _curves(
         name = f"{stem}-{metric.replace('_', '-')}"
         caption = f"{question} {plots.BANDS}"
         varied.write(chapter, results, shown, metric, name)
-        chapter.figure(curves_figure(results, shown, metric, label), name, caption, shown)
+        if drawn:
+            chapter.figure(curves_figure(results, shown, metric, label), name, caption, shown)
         final_table(chapter, results, shown, metric, name, f"{label.capitalize()} at the end.")
 
 
@@ -79,11 +86,11 @@ def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
         question = results.plan.questions.get(f"{group}/{panel}")
         if not question and group == "ablations":
             question = QUESTIONS.get(panel)
-        if question:
-            chapter.text(question)
+        chapter.text(f"{question or ''} {threats.sizes(here)}".lstrip())
         if all(condition.config.agent.get("reward_scale") == 0 for condition in here):
             _curves(chapter, results, here, stem, UNREWARDED)
         else:
-            _scores(chapter, results, here, stem)
-            _curves(chapter, results, here, stem, REWARDED)
+            ranked = _scores(chapter, results, here, stem)
+            # An ablation's variants are many and alike, so their curves are left to the explorer.
+            _curves(chapter, results, here, stem, REWARDED, not ranked or group != "ablations")
             varied.differences(chapter, results, here, "discounted_return", f"{stem}-differences")

@@ -1,7 +1,7 @@
 """The report accounts for itself: the tasks, departures from the paper, cost and provenance."""
 
-from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,13 +15,21 @@ from rrm.identity.libraries import code_digest
 from rrm.records.plan import TASK
 from rrm.report.document import Chapter
 
+MOST_ORIGINS = 10  # a longer table is only linked
+
+
+def extent(results: Results) -> list[str]:
+    """Return what a reader should know before any result."""
+    planned = {run.hash for run in results.plan.runs}
+    lines = [f"{len(results.runs):,} of {len(planned):,} runs are shown."] if planned else []
+    if not results.plan.verdicts:
+        lines.append("This scale is too small to judge any claim about learning.")
+    return lines
+
 
 def notes(results: Results) -> list[str]:
-    """Return what a reader should know before any result."""
-    seeds = " or ".join(map(str, sorted({condition.planned for condition in results.conditions})))
-    planned = {run.hash for run in results.plan.runs}
-    finished = f"{len(planned & results.runs.keys()):,} of {len(planned):,} runs are finished."
-    lines = [f"{finished} Seeds a setting: {seeds}."] if planned else []
+    """Return what a reader should know of the records."""
+    lines = []
     scoreless = score_table(results).query("area.isna()")
     if len(scoreless):
         places = dict.fromkeys(scoreless["method"] + " on " + scoreless["task"])
@@ -29,20 +37,6 @@ def notes(results: Results) -> list[str]:
             f"{scoreless['hash'].nunique():,} runs have no score, as when no episode ends: "
             f"{', '.join(places)}."
         )
-    if not results.plan.verdicts:
-        lines.append("This scale is too small to judge any claim about learning.")
-    conditions = results.of_group("exploration")
-    if conditions:
-        lines.append(
-            "The paper's own numbers and hyperparameters were not available. The departures, "
-            "below, say how this scale differs from it."
-        )
-        pairs = {(condition.task, condition.method) for condition in conditions}
-        untuned = sum(results.plan.choices.of(*pair) is None for pair in pairs)
-        if untuned:
-            lines.append(
-                f"{untuned} of Figure 4's {len(pairs)} pairs of task and method are untuned."
-            )
     lines += mixed_origins(list(results.runs.values()))
     if isinstance(results, Published) and (results.runs or results.computations):
         lines += _what_is_outdated(results)
@@ -135,6 +129,14 @@ def departures(chapter: Chapter, results: Results) -> None:
     chapter.table(pd.DataFrame(reversed(rows.values())), "settings", "Sizes at this scale.")
 
 
+def _origin(made: dict[str, Any]) -> dict[str, str]:
+    commit = (made["commit"] or "none")[:10]
+    if made["uncommitted_changes"]:
+        commit += " with changes"
+    place = {"commit": commit, "device": made["device"], "processor": made["processor"]}
+    return place | made["packages"]
+
+
 def provenance(chapter: Chapter, results: Results) -> None:
     runs = list(results.runs.values())
     if not runs:
@@ -152,12 +154,7 @@ def provenance(chapter: Chapter, results: Results) -> None:
     chapter.table(
         cost.groupby("agent").sum().reset_index(), "cost", "Summed over runs, one core each."
     )
-    origins: Counter[str] = Counter()
-    for run in runs:
-        made = run.record["provenance"]
-        commit = (made["commit"] or "none")[:10]
-        if made["uncommitted_changes"]:
-            commit += " with changes"
-        packages = ", ".join(f"{name} {version}" for name, version in made["packages"].items())
-        origins[f"commit {commit}, on {made['device']} ({made['processor']}), with {packages}"] += 1
-    chapter.bullets([f"{count} runs from {origin}." for origin, count in origins.items()])
+    origins = pd.DataFrame(_origin(run.record["provenance"]) for run in runs)
+    counted = origins.value_counts(sort=False, dropna=False).rename("runs").reset_index()
+    caption = "Where the runs were trained, and with which versions."
+    chapter.table(counted, "provenance", caption, folded=len(counted) > MOST_ORIGINS)

@@ -1,6 +1,5 @@
 """This chapter aggregates Figure 4's methods across all of its tasks."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from toolz import groupby, valmap
@@ -12,7 +11,7 @@ from rrm.analysis.results import Results
 from rrm.report import plots
 from rrm.report.document import Chapter
 
-THRESHOLDS = np.linspace(0, 1, 51)
+DRAWN = "IQM of area"
 
 
 def scope(common: CommonScores) -> str:
@@ -33,21 +32,13 @@ def _statistics(areas: dict[str, Scores], finals: dict[str, Scores]) -> dict[str
     """Return the bands by title, and then by method."""
     first, *others = areas
     return {
-        "IQM of area": valmap(aggregates.interquartile_mean, areas),
+        DRAWN: valmap(aggregates.interquartile_mean, areas),
         "IQM of final score": valmap(aggregates.interquartile_mean, finals),
         f"P(area > {first}'s)": {
             method: aggregates.probability_of_improvement(areas[method], areas[first])
             for method in others
         },
     }
-
-
-def _profiles(ax: Axes, areas: dict[str, Scores], colours: dict[str, str]) -> None:
-    for method, scores in areas.items():
-        band = aggregates.performance_profile(scores, THRESHOLDS)
-        ax.plot(THRESHOLDS, band.value, color=colours[method], label=method)
-        ax.fill_between(THRESHOLDS, band.low, band.high, color=colours[method], alpha=0.1, lw=0)
-    ax.set(title="Performance profile", xlabel="area τ", ylabel="share of runs above τ")
 
 
 def write(chapter: Chapter, results: Results) -> None:
@@ -62,28 +53,24 @@ def write(chapter: Chapter, results: Results) -> None:
     compared = {agent: common for agent, common in areas.items() if len(common.scores) > 1}
     if not compared:
         return
-    figure, axes = plots.grid(len(compared), 4, legend_inches=2.0)
+    figure, (axes,) = plots.grid(1, len(compared), legend_inches=2.0, sharex=True)
     rows = []
-    drawn = []
-    for row_axes, (agent, common) in zip(axes, compared.items(), strict=True):
-        colours = plots.colours(common.scores)
+    for ax, (agent, common) in zip(axes, compared.items(), strict=True):
         finals = on_common_tasks(results, by_agent[agent], "final")
         statistics = _statistics(common.scores, finals.scores)
-        for ax, (title, bands) in zip(row_axes[:3], statistics.items(), strict=True):
-            dots(ax, bands, colours, title)
+        ranked = dict(sorted(statistics[DRAWN].items(), key=lambda item: -item[1].value))
+        dots(ax, ranked, plots.colours(common.scores), agent.upper())
+        ax.set_xlabel("interquartile mean of the score")
+        for title, bands in statistics.items():
             labels = {"agent": agent, "statistic": title, "tasks": len(common.tasks)}
             for method, band in bands.items():
                 rows.append(labels | {"method": method} | valmap(float, vars(band)))
-        row_axes[2].axvline(0.5, color=plots.GREY, linewidth=0.8)
-        _profiles(row_axes[3], common.scores, colours)
-        plots.legend_beside(row_axes)
-        drawn += common.conditions
     chapter.figure(
         figure,
         "across-tasks",
-        "Which bonus is best over all tasks? Interquartile means (IQM), chances of improvement and "
-        "performance profiles, with 95% stratified bootstrap intervals (Agarwal et al., 2021). "
-        "A seed's score on a task is its mean over the rungs.",
-        drawn,
+        "Which bonus is best over all tasks? Bars are 95% stratified bootstrap intervals over "
+        "seeds alone (Agarwal et al., 2021). A seed's score on a task is its mean over the rungs.",
+        [condition for common in compared.values() for condition in common.conditions],
     )
-    chapter.table(pd.DataFrame(rows), "across-tasks", "The same as numbers.", folded=True)
+    caption = "The same as numbers, with final scores and the chances of beating the first method."
+    chapter.table(pd.DataFrame(rows), "across-tasks", caption, folded=True)

@@ -12,8 +12,9 @@ from rrm.records import published
 from rrm.records.plan import PlannedRun
 from rrm.records.run import Run
 from rrm.report import plots
+from rrm.report.curves import by_method
 from rrm.report.document import Chapter, Source
-from rrm.report.exploration import by_method, last_rungs, titled
+from rrm.report.selections import last_rungs, titled
 
 METRIC = "discounted_return"
 

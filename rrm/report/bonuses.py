@@ -1,32 +1,42 @@
 """This chapter seeks faults in the bonuses: over training, in an episode, and over the mazes."""
 
+import math
+from collections.abc import Container
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from toolz import valfilter
+from toolz import keyfilter, valfilter
 
 from rrm.analysis.results import Condition, Results
 from rrm.records.plan import BONUS_MAP
 from rrm.report import plots
-from rrm.report.about import task_pictures
+from rrm.report.curves import curves_figure
 from rrm.report.document import Chapter
-from rrm.report.exploration import curves_figure, last_rungs, titled
+from rrm.report.selections import last_rungs, of_figure_4, titled
 
 Folders = dict[str, dict[str, Path]]  # by task, then by method
 LEAST_VISITS = 8
 GROUPS_PER_DOUBLING = 2
 RELATIVE = "bonus / its mean"
 WIDEST_RATIO = 4
+MARKS: dict[str, tuple[str, dict[str, Any]]] = {
+    "start": ("starts", {"marker": "s", "mfc": "white", "mec": "black", "ms": 4}),
+    "a goal that was reached": (
+        "goals",
+        {"marker": "*", "mfc": "red", "mec": "white", "ms": 8},
+    ),
+}
 UNVISITED = "It never went to the grey places."
 
 
 def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
     rows = list(dict.fromkeys(agents[method] for here in folders.values() for method in here))
     colours = plots.colours(agents)
-    figure, axes = plots.grid(len(rows), len(folders))
+    figure, axes = plots.grid(len(rows), len(folders), 0.4)
     for column, (task, here) in zip(axes.T, folders.items(), strict=True):
         for method, folder in here.items():
             steps = pd.read_csv(folder / "steps.csv").query(f"visits >= {LEAST_VISITS}")
@@ -44,7 +54,7 @@ def _within_episodes(folders: Folders, agents: dict[str, str]) -> Figure:
             plots.mark_empty(ax)
     for row in axes:
         row[0].set_ylabel(RELATIVE)
-        plots.legend_beside(row)
+    plots.one_legend(figure)
     return figure
 
 
@@ -54,19 +64,31 @@ def relative_bonus(places: pd.DataFrame) -> pd.Series:
     return (places["bonus"] / typical).clip(1 / WIDEST_RATIO, WIDEST_RATIO)
 
 
+def _marks(places: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Return the places where any of these agents began, and where any reached a goal."""
+    table = pd.concat(places.values())
+    known = {label: column for label, (column, _) in MARKS.items() if column in table}
+    return {label: table[table[column] > 0] for label, column in known.items()}
+
+
 def _maps(places: dict[str, pd.DataFrame], name: str, colours: str, scale: LogNorm) -> Figure:
-    """Draw five methods to a row, on one colour scale."""
-    columns = min(len(places), 5)
+    """Draw up to five methods to a row, on one colour scale."""
+    columns = math.ceil(len(places) / math.ceil(len(places) / 5))
     figure, axes = plots.grid(-(-len(places) // columns), columns, legend_inches=0)
     figure.set_figheight(0.85 * figure.get_figheight())
     for ax in axes.flat:
         ax.set_axis_off()
+    marks = _marks(places)
     for ax, (method, table) in zip(axes.flat, places.items(), strict=False):
         walls = table.assign(free=1.0).pivot_table("free", "y", "x")
         values = table.pivot_table(name, "y", "x").reindex_like(walls)
         ax.imshow(walls, cmap="Greys", vmin=0, vmax=3)
         image = ax.imshow(values, cmap=colours, norm=scale)
+        for label, marked in marks.items():
+            ax.plot(marked["x"], marked["y"], ls="", label=label, mew=0.5, **MARKS[label][1])
         ax.set_title(method)
+    if marks:
+        figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     plots.log_axis(figure.colorbar(image, ax=axes, shrink=0.6, label=name).ax, "y")
     return figure
 
@@ -91,14 +113,10 @@ def _places(folders: dict[str, Path]) -> dict[str, pd.DataFrame]:
 
 
 def visits(chapter: Chapter, results: Results, conditions: list[Condition]) -> None:
-    pictures = task_pictures(results)
     for task, folders in _folders(results, conditions).items():
         places = _places(folders)
         if not places:
             continue
-        if task in pictures:
-            chapter.text(f"{titled(task)}, with one episode's start and goal:")
-            chapter.pictures({task: pictures[task]})
         most_visits = max(table["visits"].max() for table in places.values())
         chapter.figure(
             _maps(places, "visits", "viridis", LogNorm(1, most_visits)),
@@ -125,21 +143,25 @@ def _bonus_map(chapter: Chapter, task: str, folders: dict[str, Path]) -> None:
         )
 
 
-def payments(chapter: Chapter, results: Results, conditions: list[Condition]) -> None:
+def payments(
+    chapter: Chapter, results: Results, conditions: list[Condition], drawn: Container[str]
+) -> None:
+    """The table has every method with a bonus, and the figures those that are in `drawn`."""
     every = _folders(results, conditions)
     folders = valfilter(bool, {task: valfilter(_has_a_bonus, x) for task, x in every.items()})
     if not folders:
         return
-    for task, here in folders.items():
+    shown = valfilter(bool, {task: keyfilter(drawn.__contains__, x) for task, x in folders.items()})
+    for task, here in shown.items():
         _bonus_map(chapter, task, here)
-    agents = {condition.method: condition.agent for condition in conditions}
-    chapter.figure(
-        _within_episodes(folders, agents),
-        "bonus-by-step",
-        "Does a bonus only grow along the trained agent's episodes? Then it measures time, not "
-        "novelty. Later steps are averaged in wider groups.",
-        [folder for here in folders.values() for folder in here.values()],
-    )
+    if shown:
+        chapter.figure(
+            _within_episodes(shown, {x.method: x.agent for x in conditions}),
+            "bonus-by-step",
+            "Does a bonus only grow along the trained agent's episodes? Then it measures time, "
+            "not novelty. Later steps are averaged in wider groups.",
+            [folder for here in shown.values() for folder in here.values()],
+        )
     table = pd.DataFrame(
         {"method": method, "task": task} | pd.read_csv(folder / "summary.csv").iloc[0].to_dict()
         for task, here in folders.items()
@@ -158,7 +180,8 @@ def write(chapter: Chapter, results: Results) -> None:
     conditions = last_rungs(
         [condition for condition in results.of_group("exploration") if condition.runs]
     )
-    shown = [condition for condition in conditions if condition.config.bonus["name"] != "none"]
+    papers = of_figure_4(conditions)
+    shown = [condition for condition in papers if condition.config.bonus["name"] != "none"]
     if shown:
         chapter.figure(
             curves_figure(results, shown, "bonus", "raw bonus", log=True),
@@ -168,4 +191,4 @@ def write(chapter: Chapter, results: Results) -> None:
             shown,
         )
     visits(chapter, results, conditions)
-    payments(chapter, results, conditions)
+    payments(chapter, results, conditions, drawn={condition.method for condition in papers})

@@ -17,7 +17,9 @@ from rrm.analysis.results import Condition
 from rrm.analysis.statistics import estimate
 from rrm.config.choices import Choice
 from rrm.report import across_tasks, exploration, plots, scores
+from rrm.report.curves import curves_figure
 from rrm.report.document import Chapter, mean_and_interval
+from rrm.report.selections import last_rungs, titled
 
 PHRASES = {
     "better": "is better than",
@@ -117,7 +119,7 @@ def effects_figure(results: Compared, verdicts: pd.DataFrame) -> Figure:
     for ax, (task, here) in zip(axes, by_task, strict=True):
         bands = {x.baseline: Band(x.effect, x.low, x.high) for x in here.itertuples()}
         colours = {x.baseline: plots.BLUE if x.primary else plots.GREY for x in here.itertuples()}
-        across_tasks.dots(ax, bands, colours, exploration.titled(task))
+        across_tasks.dots(ax, bands, colours, titled(task))
         ax.axvline(0, color=plots.BLACK, lw=0.9)
         ax.axvline(results.claims.margin, **plots.reference_style("margin"))
         ax.set_xlabel(f"lead of {results.method}")
@@ -193,10 +195,10 @@ def curves(chapter: Chapter, results: Compared) -> None:
     conditions = results.conditions
     primary = primary_conditions(results)
     if 0 < len(primary) < len(conditions):
-        figure = exploration.curves_figure(results, primary, metric, "discounted return")
+        figure = curves_figure(results, primary, metric, "discounted return")
         caption = "Does it learn faster than the baselines that it is judged against?"
         chapter.figure(figure, "primary-curves", f"{caption} {plots.BANDS}", primary)
-    figure = exploration.curves_figure(results, conditions, metric, "discounted return")
+    figure = curves_figure(results, conditions, metric, "discounted return")
     chapter.figure(figure, "curves", f"Which of all learns fastest? {plots.BANDS}", conditions)
     about = "Discounted return in the last tenth of training."
     exploration.final_table(chapter, results, conditions, metric, "final-discounted-return", about)
@@ -207,7 +209,7 @@ def settings(chapter: Chapter, results: Compared) -> None:
     rows = []
     for task, here in groupby(lambda condition: condition.task, results.conditions).items():
         first = here[0].config.agent
-        for condition in exploration.last_rungs(here):
+        for condition in last_rungs(here):
             agent = condition.config.agent
             own = [
                 f"{key} {value}" for key, value in agent.items() if first.get(key, value) != value

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from rrm.analysis.compared import Compared
 from rrm.analysis.scores import score_table
 from rrm.report import comparison
-from rrm.report.exploration import curves_figure
+from rrm.report.curves import curves_figure
 from rrm.report.run_views import for_a_notebook, image_tag
 
 

@@ -4,6 +4,7 @@ import io
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from rrm.report.plots import keep_text_literal
 Source = Condition | Path  # runs, or a computation's folder or another record
 SOURCE_COLUMNS = ["task", "rung", "method", "varied", "seed", "hash", "record"]
 DPI = 150
+CHART_SCRIPT = "vega.js"
 MOST_BYTES = 200  # of a file's name
 
 
@@ -70,6 +72,14 @@ def _save_png(figure: Figure, path: str) -> None:
         method=Image.Quantize.MEDIANCUT, kmeans=picture.width * picture.height
     )
     reduced.save(path, dpi=(DPI, DPI))
+
+
+@cache
+def _chart_script() -> str:
+    import vl_convert  # late: only one chapter needs it
+
+    credit = "Vega, Vega-Lite and Vega-Embed, © University of Washington Interactive Data Lab"
+    return f"/* {credit}. BSD 3-Clause licence. */\n{vl_convert.javascript_bundle()}"
 
 
 @dataclass
@@ -125,6 +135,11 @@ class Chapter:
             shutil.copyfile(path, f"{stem}{path.suffix}")
             names[caption] = stem.name + path.suffix
         self.blocks.append({"kind": "pictures", "pictures": names})
+
+    def chart(self, specification: dict[str, Any]) -> None:
+        """Add a Vega-Lite chart, and the script that draws it without a network."""
+        (self.folder / CHART_SCRIPT).write_text(_chart_script(), encoding="utf-8")
+        self.blocks.append({"kind": "chart", "specification": specification})
 
     def table(
         self,

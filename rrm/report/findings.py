@@ -1,11 +1,13 @@
-"""This chapter gives the results in one figure and a few sentences, all of them computed."""
+"""This chapter gives the results in one table and a few sentences, all of them computed."""
 
 from collections import Counter
 from collections.abc import Iterator
 
+import pandas as pd
 from toolz import groupby
 
-from rrm.analysis.controls import PLACEBO, PLAIN, controls, controls_among
+from rrm.analysis.controls import PLACEBO, PLAIN, controls_among
+from rrm.analysis.effects import effect
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.rules import (
     CONTRADICTED,
@@ -15,31 +17,51 @@ from rrm.analysis.rules import (
     SUPPORTED,
     UNTESTABLE,
 )
-from rrm.analysis.verdicts import judge
+from rrm.analysis.verdicts import Verdict, judge
 from rrm.report import rankings
 from rrm.report.document import Chapter
-from rrm.report.exploration import titled
+from rrm.report.scores import with_interval
+from rrm.report.selections import PAPER_ROWS, titled
 
-ABOUT = {"paper": "the paper's claims", "poster": "the poster's claims"}
+ABOUT = {"paper": "the paper's claims", "poster": "the poster's claims", "ours": "our own claims"}
 PHRASES = {
     SUPPORTED: "supported",
     CONTRADICTED: "contradicted",
     NO_EFFECT: "refuted as having no effect",
     INCONCLUSIVE: "inconclusive",
-    UNTESTABLE: "untestable, since neither method learned",
+    UNTESTABLE: "untestable since neither method learned",
+}
+# Each question sets one of `PAPER_ROWS` against another.
+QUESTIONS = {
+    "The TRU's bonus, over no bonus": (3, 0),
+    "The TRU's bonus, over the observation's": (3, 1),
+    "The GRU's bonus, over the observation's": (2, 1),
+    "The TRU's bonus, over the GRU's": (3, 2),
 }
 
 
-def _placebo_lead(results: Results, conditions: list[Condition]) -> float | None:
-    """Return the placebo's score less the plain agent's on one task–agent pair, if both exist."""
-    kinds = controls_among(conditions)
-    if PLAIN not in kinds or PLACEBO not in kinds:
-        return None
-    plain = kinds[PLAIN].method
-    placebo = kinds[PLACEBO].method
-    by_method = groupby(lambda condition: condition.method, conditions)
-    means, _ = rankings.mean_scores(results, by_method[plain] + by_method[placebo])
-    return means[placebo] - means[plain] if len(means) == 2 else None
+def _effects(chapter: Chapter, results: Results, conditions: list[Condition]) -> None:
+    data = pd.DataFrame(
+        {"lead in score": question, "agent": agent, "tasks": ", ".join(map(titled, found.tasks))}
+        | vars(found.lead)
+        | {"includes tuning's luck": found.has_luck, "text": with_interval(found.lead)}
+        for agent, rows in PAPER_ROWS.items()
+        for question, (ours, theirs) in QUESTIONS.items()
+        if (found := effect(results, conditions, rows[ours], rows[theirs]))
+    )
+    if data.empty:
+        return
+    columns = "under " + data["agent"].str.upper()
+    shown = data.pivot_table("text", "lead in score", columns, "first", sort=False)
+    covered = (data["agent"].str.upper() + " on " + data["tasks"]).unique()
+    caption = (
+        "A score is the mean return over training, from 0 for a random policy to 1 for the best. "
+        f"Leads are means over tasks, with {1 - results.claims.alpha:.0%} intervals: "
+        f"{'; '.join(covered)}."
+    )
+    if not data["includes tuning's luck"].all():
+        caption += " Some tasks' tuning hides its luck, so these intervals are too narrow."
+    chapter.table(shown.fillna("–").reset_index(), "findings", caption, data.drop(columns="text"))
 
 
 def _placebo_leads(results: Results, conditions: list[Condition]) -> Iterator[str]:
@@ -47,9 +69,12 @@ def _placebo_leads(results: Results, conditions: list[Condition]) -> Iterator[st
     leads = []
     by_pair = groupby(lambda condition: (condition.task, condition.agent), conditions)
     for (task, agent), here in by_pair.items():
-        lead = _placebo_lead(results, here)
-        if lead is not None and lead >= results.claims.margin:
-            leads.append(f"by {lead:.2f} on {titled(task)} under {agent.upper()}")
+        kinds = controls_among(here)
+        if PLAIN not in kinds or PLACEBO not in kinds:
+            continue
+        found = effect(results, here, kinds[PLACEBO].method, kinds[PLAIN].method)
+        if found and (found.lead.low > 0 or found.lead.value >= results.claims.margin):
+            leads.append(f"by {with_interval(found.lead)} on {titled(task)} under {agent.upper()}")
     if leads:
         yield (
             f"A placebo that pays noise leads the plain agent {', and '.join(leads)}. There, a "
@@ -57,28 +82,23 @@ def _placebo_leads(results: Results, conditions: list[Condition]) -> Iterator[st
         )
 
 
-def _tallies(results: Results) -> Iterator[str]:
-    judged = (verdict for verdict in judge(results) if verdict.finding.outcome != NOT_JUDGED)
-    for source, verdicts in groupby(lambda verdict: verdict.claim.source, judged).items():
-        tally = Counter(verdict.finding.outcome for verdict in verdicts)
-        parts = ", ".join(f"{tally[x]} {phrase}" for x, phrase in PHRASES.items() if tally[x])
-        yield f"Verdicts on {ABOUT.get(source, f'the claims marked “{source}”')}: {parts}."
+def _tally(source: str, verdicts: list[Verdict]) -> str:
+    tally = Counter(verdict.finding.outcome for verdict in verdicts)
+    parts = ", ".join(f"{tally[x]} {phrase}" for x, phrase in PHRASES.items() if tally[x])
+    line = f"Verdicts on {ABOUT.get(source, f'the claims marked “{source}”')}: {parts}."
+    facts = (verdict for verdict in verdicts if verdict.claim.fact)
+    false = [fact.claim.wording for fact in facts if fact.finding.outcome == CONTRADICTED]
+    if false:
+        line += f" Counterexamples refute {' and '.join(f'“{wording}”' for wording in false)}."
+    return line
 
 
 def write(chapter: Chapter, results: Results) -> None:
     conditions = [condition for condition in results.of_group("exploration") if condition.runs]
-    lines = [*rankings.leaders(results, conditions), *_placebo_leads(results, conditions)]
-    lines += _tallies(results)
-    found = controls(results)
-    weak_pairs = {(control.task, control.agent) for control in found if not control.passed}
-    if found:
-        passed = len(found) - len(weak_pairs)
-        line = f"{passed} of {len(found)} pairs of task and agent can tell methods apart."
-        if weak_pairs:
-            line += " In the weak ones, even the oracle doesn't clearly lead."
-        lines.append(line)
-    if conditions:
-        figure = rankings.figure(results, conditions, weak_pairs)
-        chapter.figure(figure, "findings", f"Which bonus helps where? {rankings.SCORE}", conditions)
+    if results.plan.verdicts:
+        _effects(chapter, results, conditions)
+    judged = (verdict for verdict in judge(results) if verdict.finding.outcome != NOT_JUDGED)
+    lines = [_tally(*pair) for pair in groupby(lambda x: x.claim.source, judged).items()]
+    lines += [*rankings.leaders(results, conditions), *_placebo_leads(results, conditions)]
     if lines:
         chapter.bullets(lines)

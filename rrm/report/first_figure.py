@@ -4,8 +4,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rrm.analysis.results import Results
+from rrm.report.curves import curves_figure
 from rrm.report.document import Chapter
-from rrm.report.exploration import curves_figure
 from rrm.report.folder import install
 from rrm.report.plots import use_report_style
 

@@ -8,20 +8,22 @@ import pandas as pd
 from matplotlib.figure import Figure
 from toolz import groupby
 
+from rrm.analysis.compared import Compared
 from rrm.analysis.measures import steps_to_first_reward
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.scores import normalised
 from rrm.analysis.statistics import estimate
 from rrm.report import plots, scores
+from rrm.report.curves import by_method
 from rrm.report.document import Chapter, mean_and_interval
-from rrm.report.exploration import by_method, last_rungs, titled
+from rrm.report.selections import last_rungs, of_figure_4, titled
 
 
 def against_rung(results: Results, conditions: list[Condition]) -> Figure:
     agents = list(dict.fromkeys(condition.agent for condition in conditions))
     tasks = list(dict.fromkeys(condition.task for condition in conditions))
     colours = plots.colours(condition.method for condition in conditions)
-    figure, axes = plots.grid(len(agents), len(tasks), sharey=True)
+    figure, axes = plots.grid(len(agents), len(tasks), 0.4, sharey=True)
     ladders = groupby(lambda condition: (condition.task, condition.method), conditions)
     for (task, method), ladder in ladders.items():
         ax = axes[agents.index(ladder[0].agent), tasks.index(task)]
@@ -34,9 +36,12 @@ def against_rung(results: Results, conditions: list[Condition]) -> Figure:
         plots.plot_seeds(ax, seeds.sort_index(axis=1), method, colours[method], "o")
         ax.set(title=f"{titled(task)}, {ladder[0].agent.upper()}", xlabel="rung")
         ax.set_xticks(seeds.columns)
+    for ax in axes.flat:
+        if not ax.lines:
+            plots.mark_empty(ax)
     for row in axes:
-        row[0].set_ylabel("normalised area")
-        plots.legend_beside(row)
+        row[0].set_ylabel("score")
+    plots.one_legend(figure)
     return figure
 
 
@@ -122,7 +127,9 @@ def write(chapter: Chapter, results: Results) -> None:
         "to 0 at a random policy's return, and to 1 at the optimum or, in a maze, at the shortest "
         "path's return. claims.yaml has the bounds of other tasks."
     )
-    ladders = groupby(lambda condition: (condition.task, condition.method), conditions).values()
+    # A comparison has few methods, and all of them matter.
+    drawn = conditions if isinstance(results, Compared) else of_figure_4(conditions)
+    ladders = groupby(lambda condition: (condition.task, condition.method), drawn).values()
     climbed = [condition for ladder in ladders if len(ladder) > 1 for condition in ladder]
     if climbed:
         caption = f"How does each method hold up as a task gets harder? {plots.BANDS}"

@@ -1,13 +1,14 @@
 """This module sets the style of every figure, and draws curves with their intervals."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import seaborn
 from matplotlib import pyplot
+from matplotlib.artist import getp
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -18,7 +19,7 @@ from rrm.analysis.statistics import estimate
 # Okabe and Ito's colour-blind-safe palette. A bonus has one colour under both agents.
 BLACK, ORANGE, SKY, GREEN = "#222222", "#E69F00", "#56B4E9", "#009E73"
 BLUE, RED, PINK, GREY = "#0072B2", "#D55E00", "#CC79A7", "#999999"
-PURPLE = "#8E2FBF"
+LILAC, OLIVE, WINE, TEAL = "#B38CE6", "#999933", "#882255", "#44AA99"
 LEAST_FOR_A_BAND = 5  # seeds
 BANDS = (
     "Lines are means over seeds, and bands or bars their 95% intervals. With fewer than "
@@ -32,13 +33,14 @@ _COLOURS = {
     GREEN: ("ppo-icm", "sac-icm", "q-adaptive", "ppo-adaptive"),
     PINK: ("ppo-noveld", "sac-noveld", "q-frame", "ppo-frame"),
     SKY: ("ppo-e3b", "sac-e3b", "rnd-tru-0.25", "sac-tru-input", "ppo-untuned", "sac-untuned"),
-    "#332288": ("ppo-trail", "sac-trail", "rnd-tru-0.1", "adaptive-trail"),
-    "#999933": ("rnd-trace",),
-    PURPLE: ("ppo-oracle", "sac-oracle", "adaptive-oracle"),
+    OLIVE: ("ppo-trail", "sac-trail", "rnd-tru-0.1", "adaptive-trail"),
+    WINE: ("ppo-deir", "rnd-trace"),
+    TEAL: ("ppo-ngu",),
+    LILAC: ("ppo-oracle", "sac-oracle", "adaptive-oracle"),
     GREY: ("ppo-placebo", "sac-placebo"),
 }
 # Mostly Paul Tol's.
-_SPARE = ("#EE3377", "#44AA99", "#661100", "#117733", "#DDCC77", "#88CCEE", "#CC6677")
+_SPARE = ("#EE3377", "#332288", "#661100", "#117733", "#DDCC77", "#88CCEE", "#CC6677")
 # By size. Each is smaller than the one before, so that equal scores don't hide one another.
 MARKERS = {"s": 7.0, "D": 4.6, "o": 3.4}
 
@@ -76,6 +78,26 @@ def legend_beside(axes: Iterable[Axes]) -> None:
         )
 
 
+def one_legend(figure: Figure, name: Callable[[str], str] = str) -> None:
+    """Put a legend below the whole figure. Lines that look alike share an entry."""
+    handles: dict[tuple[Any, ...], Any] = {}
+    labels: dict[tuple[Any, ...], dict[str, None]] = {}
+    for ax in figure.axes:
+        for line, label in zip(*ax.get_legend_handles_labels(), strict=True):
+            look = getp(line, "color"), getp(line, "linestyle")
+            handles[look] = line
+            labels.setdefault(look, {})[name(label)] = None
+    if not handles:
+        return
+    looks = sorted(handles, key=lambda look: look[1] != "-")  # reference lines come last
+    texts = [" / ".join(labels[look]) for look in looks]
+    most_columns = max(1, int(figure.get_figwidth() / (0.35 + 0.05 * max(map(len, texts)))))
+    rows = -(-len(texts) // most_columns)
+    figure.set_figheight(figure.get_figheight() + 0.2 * rows)
+    lines = [handles[look] for look in looks]
+    figure.legend(lines, texts, loc="outside lower center", ncols=-(-len(texts) // rows))
+
+
 def plot_seeds(
     ax: Axes, seeds: pd.DataFrame, label: str, colour: str, marker: str = "", log: bool = False
 ) -> None:
@@ -101,9 +123,12 @@ def plot_seeds(
     if dot:  # between a few points, bands would fill the plot
         ax.errorbar(x, mean, (mean - low, high - mean), ls="", color=colour, lw=0.8, capsize=2.5)
         return
-    limits = ax.dataLim.frozen()  # an interval can be huge, so it doesn't get to set them
+    limits = ax.dataLim.frozen()
     ax.fill_between(x, low, high, color=colour, alpha=0.11, linewidth=0)
-    ax.dataLim.set(limits)
+    ax.dataLim.set(limits)  # an interval can be huge, so it counts only as far as seeds reach
+    reached = seeds.where(seeds > 0) if log else seeds
+    for edge in (low, high):
+        ax.update_datalim(np.column_stack([x, np.clip(edge, reached.min(), reached.max())]))
 
 
 def keep_text_literal(figure: Figure) -> None:

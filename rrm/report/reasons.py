@@ -2,12 +2,11 @@
 
 from rrm.analysis.compared import Compared
 from rrm.analysis.results import Condition
-from rrm.computations.episode_movie import GIF
-from rrm.records.plan import MOVIE
-from rrm.report import bonuses, plots
+from rrm.report import bonuses, plots, replays
 from rrm.report.comparison import primary_conditions
+from rrm.report.curves import curves_figure
 from rrm.report.document import Chapter
-from rrm.report.exploration import curves_figure, last_rungs, titled
+from rrm.report.selections import last_rungs
 
 OF_EVERY_BONUS = ("bonus", "bonus_loss")
 
@@ -46,7 +45,7 @@ def paid(chapter: Chapter, results: Compared) -> None:
         caption = f"{metric}, which {results.method} logs itself. {plots.BANDS}"
         figure = curves_figure(results, logging, metric, metric)
         chapter.figure(figure, f"logged-{metric}", caption, logging)
-    bonuses.payments(chapter, results, conditions)
+    bonuses.payments(chapter, results, conditions, {x.method for x in conditions})
 
 
 def went(chapter: Chapter, results: Compared) -> None:
@@ -60,10 +59,5 @@ def went(chapter: Chapter, results: Compared) -> None:
             figure = curves_figure(results, covered, metric, label)
             chapter.figure(figure, metric, f"{question} In the mazes a state is a place.", covered)
     bonuses.visits(chapter, results, conditions)
-    movies = {
-        f"{about['method']} on {titled(about['task'])}, after training": folder / GIF
-        for about, folder in results.all_computed(MOVIE)
-        if (folder / GIF).exists()
-    }
-    if movies:
-        chapter.pictures(movies)
+    for pictures in replays.movies(results).values():
+        chapter.pictures(pictures)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from rrm.analysis.results import Condition
 from rrm.analysis.rules import Finding
-from rrm.analysis.statistics import estimate
+from rrm.analysis.statistics import Interval, estimate
 from rrm.records.run import Run
 from rrm.report.document import mean_and_interval, number
 
@@ -63,6 +63,15 @@ def of_finding(finding: Finding) -> dict[str, object]:
 def _rounded(score: float) -> float:
     """Round to two decimals, unless that would hide the sign on which a verdict rests."""
     return round(score, 2) or float(f"{round(score, 6):.1g}") + 0
+
+
+def with_interval(found: Interval) -> str:
+    """Return normalised scores as in `0.20 (−0.04 to 0.35)`."""
+    value, low, high = (
+        (f"{x:z.2f}" if round(x, 2) else f"{_rounded(x):g}").replace("-", "−")
+        for x in (found.value, found.low, found.high)
+    )
+    return f"{value} ({low} to {high})"
 
 
 def with_intervals(findings: pd.DataFrame) -> pd.DataFrame:

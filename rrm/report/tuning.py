@@ -13,7 +13,7 @@ from rrm.config.choices import SPREAD, Choice
 from rrm.config.params import EXPLORATION
 from rrm.report import plots
 from rrm.report.document import Chapter
-from rrm.report.exploration import titled
+from rrm.report.selections import titled
 
 Tuned = list[tuple[Condition, Choice]]
 

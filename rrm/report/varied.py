@@ -16,8 +16,9 @@ from rrm.analysis.results import Condition, Results
 from rrm.analysis.scores import raw_areas
 from rrm.analysis.statistics import Interval, difference
 from rrm.report import plots
+from rrm.report.curves import MOST_COLUMNS, reference_scores
 from rrm.report.document import Chapter, number
-from rrm.report.exploration import MOST_COLUMNS, reference_scores, titled
+from rrm.report.selections import titled
 
 WHOLE_POINT = "setting"  # the x axis where the options don't vary one by one
 LOG_SPAN = 20  # values that span this factor get a logarithmic axis

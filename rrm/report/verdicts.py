@@ -1,9 +1,8 @@
-"""These chapters give the verdict on each claim, and every comparison behind them."""
+"""This chapter gives the verdict on each claim."""
 
 from collections import Counter
 
 import pandas as pd
-from matplotlib.figure import Figure
 from toolz import groupby
 
 from rrm.analysis import rules
@@ -11,8 +10,8 @@ from rrm.analysis.results import Results
 from rrm.analysis.verdicts import WEAK_PAIR, Verdict, judge
 from rrm.config.params import FIGURE_4
 from rrm.report import plots, scores
-from rrm.report.document import Chapter, Source
-from rrm.report.exploration import TITLES
+from rrm.report.document import Chapter
+from rrm.report.selections import TITLES
 
 WORKS = {"paper": "The paper", "poster": "The poster", "ours": "Our own claims about stacks"}
 FORMER = "by 0.2's rule"
@@ -105,7 +104,7 @@ def _rungs_apart(chapter: Chapter, results: Results) -> None:
         chapter.table(table, "effects-by-rung", caption, data)
 
 
-def _by_source(verdicts: list[Verdict]) -> dict[str, list[Verdict]]:
+def by_source(verdicts: list[Verdict]) -> dict[str, list[Verdict]]:
     return groupby(lambda verdict: verdict.claim.source, verdicts)
 
 
@@ -139,66 +138,8 @@ def write(chapter: Chapter, results: Results) -> None:
         listed = verdicts
     else:
         listed = [verdict for verdict in verdicts if verdict.finding.outcome != rules.NOT_JUDGED]
-    for source, here in _by_source(listed).items():
+    for source, here in by_source(listed).items():
         chapter.heading(WORKS.get(source, source))
         _table(chapter, source, here)
     if results.plan.verdicts:
         _rungs_apart(chapter, results)
-
-
-def _forest(table: pd.DataFrame, margin: float) -> Figure:
-    figure, ((ax,),) = plots.grid(1, 1, legend_inches=6.8)
-    figure.set_figheight(0.9 + 0.15 * len(table))
-    ax.axvspan(-margin, margin, color=plots.GREY, alpha=0.15, linewidth=0, label="margin")
-    ax.axvline(0, color=plots.GREY, linewidth=0.8)
-    for outcome, here in table.groupby("verdict"):
-        colour = COLOURS[str(outcome)]
-        ax.hlines(here.index, here["low"], here["high"], color=colour, linewidth=1)
-        ax.plot(here["effect"], here.index, "o", color=colour, markersize=3, label=outcome)
-    for row, name in table["name"][table["name"] != table["name"].shift()].items():
-        ax.axhline(row - 0.5, color="#DDDDDD", linewidth=0.6)
-        beside = ax.get_yaxis_transform()
-        ax.text(1.01, row, name, transform=beside, va="center", fontsize=7, parse_math=False)
-    ax.set_yticks(table.index, table["task"] + ": " + table["comparison"], fontsize=7)
-    widest = max(margin, table[["effect", "low", "high"]].abs().max().max())
-    reach = min(1.1 * widest, max(1.0, table["effect"].abs().max()) + 0.2)
-    ax.set(xlim=(-reach, reach), ylim=(len(table) - 0.5, -0.5), xlabel="normalised difference")
-    figure.legend(loc="outside upper center", ncols=len(COLOURS) + 1)
-    return figure
-
-
-def _sources(results: Results, verdicts: list[Verdict]) -> list[Source]:
-    sources: list[Source] = []
-    for verdict in verdicts:
-        for conditions in verdict.conditions.values():
-            sources += conditions
-    measures = {verdict.claim.compare.measure for verdict in verdicts if verdict.claim.compare}
-    if "coverage" in measures:
-        sources += [folder for _, folder in results.all_computed("counts")]
-    return sources
-
-
-def write_comparisons(chapter: Chapter, results: Results) -> None:
-    if not results.plan.verdicts:
-        return
-    for source, verdicts in _by_source(judge(results)).items():
-        table = pd.DataFrame(
-            {"name": verdict.name, "task": verdict.task, "comparison": label}
-            | scores.of_finding(finding)
-            | {FORMER: finding.former}
-            for verdict in verdicts
-            for label, finding in verdict.comparisons.items()
-            if finding.seeds
-        )
-        if table.empty:
-            continue
-        name = f"comparisons-{source}"
-        chapter.heading(WORKS.get(source, source))
-        chapter.figure(
-            _forest(table, results.claims.margin),
-            name,
-            "How large is each effect? Intervals are cut off at the axes. "
-            "Each claim is named on the right, as in claims.yaml.",
-            _sources(results, verdicts),
-        )
-        chapter.table(table, name, "The same as numbers.", folded=True)

@@ -156,7 +156,6 @@ def test_no_aggregate_depends_on_how_many_seeds_a_task_has(first, second, times)
             aggregates.mean_over_tasks(ours).value,
             aggregates.interquartile_mean(ours).value,
             aggregates.probability_of_improvement(ours, theirs).value,
-            *aggregates.performance_profile(ours, np.array([2, 4.5, 7])).value,
         ]
         return list(map(float, found))
 

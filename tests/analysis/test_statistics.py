@@ -28,9 +28,6 @@ def test_aggregates_by_hand():
     assert aggregates.interquartile_mean(scores).value == (2 + 3 + 4 + 5) / 4
     other = [np.array([1.0, 1.0]), np.array([0.0, 0.0])]
     assert aggregates.probability_of_improvement(scores, other).value == (2.5 / 4 + 1) / 2
-    uneven = [np.array([0.0, 1.0]), np.ones(6)]
-    profile = aggregates.performance_profile(uneven, np.array([-1, 0.5, 1]))
-    assert profile.value.tolist() == [1, 0.75, 0]
 
 
 def test_a_task_weighs_the_same_in_the_iqm_however_many_seeds_it_has():
@@ -42,21 +39,21 @@ def test_a_task_weighs_the_same_in_the_iqm_however_many_seeds_it_has():
     assert aggregates.interquartile_mean(repeated).value == pytest.approx(by_hand)
 
 
-def test_improvement_and_profiles_by_hand_on_unequal_seeds():
+def test_improvement_by_hand_on_unequal_seeds():
     ours = [np.array([1.0, 3]), np.array([0.0, 2, 4, 6, 8])]
     theirs = [np.array([0.0, 1, 5]), np.array([3.0, 7])]
     # Of 6 pairs ours wins 3 and ties 1. Of 10 pairs it wins 4.
     improvement = aggregates.probability_of_improvement(ours, theirs).value
     assert improvement == pytest.approx((3.5 / 6 + 4 / 10) / 2)
-    profile = aggregates.performance_profile(ours, np.array([1, 3.5])).value
-    assert profile == pytest.approx([(1 / 2 + 4 / 5) / 2, (0 + 3 / 5) / 2])
 
 
 def test_the_bootstrap_keeps_tasks_apart_and_is_seeded():
     constant = aggregates.interquartile_mean([np.zeros(4), np.ones(4)])
     assert (constant.low, constant.high) == (0.5, 0.5)
     coin = [np.arange(400.0) % 2]
-    first, again = (aggregates.performance_profile(coin, np.array([0.5])) for _ in range(2))
+    first, again = (
+        aggregates.probability_of_improvement(coin, [np.full(2, 0.5)]) for _ in range(2)
+    )
     assert first.high == again.high == pytest.approx(0.5 + 1.96 * 0.5 / 20, abs=0.005)
 
 

@@ -54,10 +54,10 @@ def test_exponents_come_from_the_two_largest_sizes():
 
 def test_a_bonus_map_averages_by_place_and_by_step_of_the_episode():
     starts, hidden = np.array([1, 0, 0, 1, 0], bool), np.array([0, 0, 1, 0, 0])
-    columns = (x[:, None] for x in (np.array([9.0, 1, 5, 9, 3]), hidden, starts))
+    columns = (x[:, None] for x in (np.array([9.0, 1, 5, 9, 3]), hidden, starts, hidden == 1))
     tables = bonus_map.tabulate(*columns, np.array([[-1, 1], [0, 2]]))
     assert tables["steps"].to_numpy().tolist() == [[1, 2, 2], [2, 5, 1]]
-    assert tables["places"].dropna().to_numpy().tolist() == [[5, 1, 1, 0], [2, 2, 0, 1]]
+    assert tables["places"].dropna().to_numpy().tolist() == [[5, 1, 1, 0, 0, 1], [2, 2, 0, 1, 1, 0]]
     assert tables["summary"]["rank_correlation"][0] == pytest.approx(-1)
 
 

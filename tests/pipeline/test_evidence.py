@@ -151,9 +151,10 @@ def test_published_runs_and_choices_of_other_settings_are_named(published, tmp_p
     copy = copy_of(published, tmp_path, ["runs"])
     copy.set("envs/clock/ppo/agent/gae_lambda", 0.5)
     copy.job("publish", copy.plan_file("publish", **ONE_METHOD))
-    page = (copy.root / "report/published/README.md").read_text()
-    assert "have changed since 2 of the runs" in page
-    assert "Tuned on older code or settings: clock/rnd-tru" in page
+    page = copy.root / "report/published/README.md"
+    assert "have changed since 2 of the runs" in page.read_text()
+    tuning = page.with_name("tuning.md").read_text()
+    assert "Tuned on older code or settings: clock/rnd-tru" in tuning
 
 
 def test_a_scale_checks_only_its_own_choices(tuned, tmp_path):

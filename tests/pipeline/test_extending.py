@@ -51,7 +51,9 @@ def test_the_examples_reach_the_report(extended):
     assert computed.to_numpy().tolist() == [[1, 1, 1], [2, 0.25, 0.81]]
     differences = pd.read_csv(tables / "group-duel-first-differences.csv")
     assert list(differences["comparison"]) == ["simhash − echo"]
-    assert "Which is &lt;better&gt;?" in (extended.root / "report/smoke/index.html").read_text()
+    assert (
+        "Which is &lt;better&gt;?" in (extended.root / "report/smoke/group-duel.html").read_text()
+    )
 
 
 def test_a_renamed_row_keeps_its_run_under_its_new_name(extended):

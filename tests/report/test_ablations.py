@@ -3,8 +3,8 @@ import pytest
 
 from rrm.analysis.results import Results
 from rrm.report import ablations
+from rrm.report.curves import curves_figure
 from rrm.report.document import Chapter
-from rrm.report.exploration import curves_figure
 from tests.records_on_disk import write_example, write_score
 
 

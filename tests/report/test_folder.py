@@ -73,13 +73,12 @@ def test_a_folder_or_a_file_in_the_way_is_kept(folder):
 def test_a_report_keeps_a_users_file_and_outlasts_a_failed_rebuild(study, monkeypatch):
     results, folder = Results(study.root, study.untraced_plan()), study.root / "report/smoke"
     put(folder, {"tables/mine.csv": "mine"})
-    monkeypatch.setattr(page, "APPENDICES", [])
 
     def write(name):
         def chapter(chapter, results):
             chapter.table(pd.DataFrame({"x": [1]}), name, "")
 
-        monkeypatch.setattr(page, "FINDINGS", [("", "", chapter)])
+        monkeypatch.setattr(page, "pages_of", lambda results: {"index": [("", "", chapter)]})
         page.write_report(results, folder)
 
     write("first"), write("second")

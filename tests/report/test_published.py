@@ -3,6 +3,7 @@
 import re
 import shutil
 from dataclasses import replace
+from urllib.parse import unquote
 
 import pandas as pd
 import pytest
@@ -71,6 +72,15 @@ def test_a_clone_that_converts_line_endings_keeps_its_script_and_its_records(tmp
         assert (tmp_path / "clone" / name).read_bytes() == (CHECKOUT / name).read_bytes()
 
 
+def test_the_first_page_is_short_and_every_link_of_every_page_leads_to_a_file():
+    assert len((REPORT / "README.md").read_text().split()) < 2500
+    links = {"*.html": r'<\w+ [^>]*?(?:href|src)="([^"#:]+)["#]', "*.md": r"\]\(([^ ):]+)[ )]"}
+    for pattern, link in links.items():
+        targets = {x for page in REPORT.glob(pattern) for x in re.findall(link, page.read_text())}
+        assert len(targets) > 100
+        assert not [name for name in targets if not (REPORT / unquote(name)).is_file()]
+
+
 def test_the_readme_counts_the_published_verdicts(results):
     verdicts = judge(results)
     undecided = [x.claim.source for x in verdicts if x.finding.outcome in UNDECIDED]
@@ -79,6 +89,13 @@ def test_the_readme_counts_the_published_verdicts(results):
         f"{len(undecided)} of the {len(verdicts)} verdicts are undecided, "
         f"and {undecided.count('paper')} of the paper's {papers}."
     ) in (CHECKOUT / "README.md").read_text()
+
+
+def test_the_readme_gives_the_reports_leads():
+    def leads(page):
+        return {line for line in page.read_text().splitlines() if line.startswith("| The TRU's")}
+
+    assert leads(CHECKOUT / "README.md") == leads(REPORT / "README.md") != set()
 
 
 def test_the_readme_verifies_a_run_of_figure_4(results):

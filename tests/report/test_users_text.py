@@ -63,8 +63,7 @@ def pages(study, monkeypatch):
             chapter.pictures({text: study.root / "picture.png"})
             chapter.table(pd.DataFrame({text: [text], "other": [text]}), "table", text)
 
-        monkeypatch.setattr(page, "FINDINGS", [("anchor", text, write)])
-        monkeypatch.setattr(page, "APPENDICES", [])
+        monkeypatch.setattr(page, "pages_of", lambda results: {"index": [("anchor", text, write)]})
         page.write_report(results, study.root / "report")
         markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
         read = (study.root / "report/README.md").read_text()
