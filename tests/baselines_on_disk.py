@@ -12,10 +12,10 @@ def write_scores(study, plan, levels):
         write_score(study.root, run, level, first_reward=100)
 
 
-def publish_scores(study, levels, **selection):
+def publish_scores(study, levels, groups="exploration", **selection):
     """Returns the folder. The study keeps none of the runs."""
     names = ",".join(levels)
-    plan = study.untraced_plan(groups="exploration", envs="clock", methods=names, **selection)
+    plan = study.untraced_plan(groups=groups, envs="clock", methods=names, **selection)
     write_scores(study, plan, levels)
     published.write_index(study.root, plan)
     for condition in plan.conditions:

@@ -11,6 +11,9 @@ from rrm.config.errors import UserError
 from rrm.config.params import EXPLORATION, template_dir
 from rrm.records.published import INDEX, PUBLISHED
 
+# A task that has published runs in both takes those of the first.
+GROUPS = (EXPLORATION, "minigrid")
+
 
 @dataclass(frozen=True)
 class BaselineSet:
@@ -18,6 +21,10 @@ class BaselineSet:
 
     source: Published
     conditions: list[Condition]
+
+    @property
+    def group(self) -> str:
+        return self.conditions[0].group
 
     @property
     def methods(self) -> list[str]:
@@ -33,6 +40,11 @@ class BaselineSet:
         ]
 
 
+def _of_the_first_group(conditions: list[Condition]) -> list[Condition]:
+    group = min((condition.group for condition in conditions), key=GROUPS.index)
+    return [condition for condition in conditions if condition.group == group]
+
+
 def published_baselines(root: Path, folder: str | None) -> dict[tuple[str, str], BaselineSet]:
     """Return them by task and agent.
 
@@ -42,7 +54,7 @@ def published_baselines(root: Path, folder: str | None) -> dict[tuple[str, str],
     if folder and not (root / folder / INDEX.name).exists():
         raise UserError(f"--baselines: {folder} has no index.json. Name a published folder.")
     where = root / folder if folder else template_dir() / PUBLISHED
-    source = Published(root, where, lambda run: run.group == EXPLORATION)
+    source = Published(root, where, lambda run: run.group in GROUPS)
     conditions = [x for x in source.current_conditions() if x.runs[0].credits_beginnings]
     by_pair = groupby(lambda condition: (condition.task, condition.agent), conditions)
-    return {key: BaselineSet(source, here) for key, here in by_pair.items()}
+    return {key: BaselineSet(source, _of_the_first_group(here)) for key, here in by_pair.items()}

@@ -8,7 +8,7 @@ from toolz import groupby
 from rrm.analysis.published import Published
 from rrm.analysis.results import Condition, Results
 from rrm.config.choices import Choice
-from rrm.config.params import EXPLORATION
+from rrm.config.params import EXPLORATION, FIGURE_4
 from rrm.records.plan import BONUS_MAP, TASK, Baselines, Plan, PlannedRun
 
 
@@ -44,7 +44,7 @@ class Compared(Results):
     def _adopt(self, folder: Path, by_task: dict[str, Baselines]) -> None:
         def is_wanted(run: PlannedRun) -> bool:
             wanted = by_task.get(run.config.task)
-            if wanted is None or run.group != EXPLORATION:
+            if wanted is None or run.group != wanted.group:
                 return False
             return run.config.method in wanted.methods and run.config.rung in wanted.rungs
 
@@ -52,7 +52,9 @@ class Compared(Results):
         for condition in source.conditions:
             name = self.label_of(condition.method)
             config = condition.config.model_copy(update={"method": name})
-            self.published.append(replace(condition, config=config))
+            self.published.append(
+                replace(condition, config=config, group=EXPLORATION, panel=FIGURE_4)
+            )
             self.tuned[condition.task, name] = source.choice_of(condition)
             if f"{condition.task}/{condition.method}" in source.plan.outdated_choices:
                 self.outdated_choices.append(f"{condition.task}/{name}")

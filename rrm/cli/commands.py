@@ -260,10 +260,13 @@ def verify(
     from rrm.training import runtime
 
     runtime.prepare()
+    from rrm.pipeline.verify import among_seeds
     from rrm.pipeline.verify import verify as retrain
 
     found = retrain(_study().root, run, today)
     views.show_verification(found.published, found.again, found.same)
+    if among := among_seeds(found):
+        views.show_among_seeds(among)
     raise typer.Exit(int(not found.same))
 
 

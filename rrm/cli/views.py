@@ -18,6 +18,7 @@ from rrm.pipeline.status import STATES, RunStatus
 from rrm.records.run import SCORES, Run
 
 if TYPE_CHECKING:
+    from rrm.pipeline.verify import AmongSeeds
     from rrm.report.comparison_result import ComparisonResult
 
 
@@ -63,6 +64,15 @@ def show_verification(published: Run, again: Run, same: bool) -> None:
     ]
     _print_table(f"Run {published.hash}", ["", "processor", *SCORES], rows)
     print("The curves are the same." if same else "The curves differ.")
+
+
+def show_among_seeds(found: "AmongSeeds") -> None:
+    seeds = len(found.others)
+    print(
+        f"Its mean over training, {found.area:.3g}, lies {'within' if found.within else 'outside'} "
+        f"the range of the {seeds} published seeds, {min(found.others):.3g} to "
+        f"{max(found.others):.3g}. A sound run lies outside about 2 times in {seeds + 1}."
+    )
 
 
 def show_restored(restored: list[Path], kept: list[Path]) -> None:

@@ -59,7 +59,7 @@ def refuse_another_file(path: Path) -> None:
 def _with_one_palette(frame: Callable[[int], Image.Image], count: int) -> Iterator[Image.Image]:
     """With one palette, a GIF stores only the pixels that change from frame to frame."""
     times = np.linspace(0, count - 1, PALETTE_FRAMES, dtype=int)
-    samples = np.vstack([frame(now) for now in times])
+    samples = np.vstack([np.asarray(frame(now)) for now in times])
     palette = Image.fromarray(samples).quantize(method=Image.Quantize.FASTOCTREE)
     return (frame(now).quantize(palette=palette, dither=Image.Dither.NONE) for now in range(count))
 

@@ -133,7 +133,7 @@ class _Draft:
             )
         folder, rungs = str(found.source.folder), [condition.rung for condition in ladder]
         self._require_baselines(found.methods)
-        self.published[task] = Baselines(folder, found.methods, rungs)
+        self.published[task] = Baselines(folder, found.methods, rungs, found.group)
         return True
 
     def retrain(self, task: str, agent: str, rows: list[str]) -> None:
@@ -171,7 +171,7 @@ def _requests(draft: _Draft, conditions: list[PlannedCondition]) -> Iterator[com
         maps = options[BONUS_MAP] | on_task | {"every_rung": False}
         yield from computations.requests_for(BONUS_MAP, maps, here)
         own = [x for x in here if x.config.method == draft.method]
-        movies = options[MOVIE] | on_task | {"methods": [], "rung": None}
+        movies: dict[str, Any] = options[MOVIE] | on_task | {"methods": [], "rung": None}
         yield from computations.requests_for(MOVIE, movies, own)
 
 
@@ -200,7 +200,8 @@ def comparison_plan(params: Params, selection: Mapping[str, Any], identities: Id
         if (its_agent, found.source.plan.scale) == (agent, planner.scale)
     }
     lacking = f"No baselines are published for {agent.upper()} at {planner.scale} scale on"
-    tasks = chosen or [*offered] or grid.tasks
+    usual = [task for task, found in offered.items() if found.group == EXPLORATION]
+    tasks = chosen or usual or grid.tasks
     bare = [task for task in tasks if task not in offered]
     if bare and not asked.retrain:
         known = f" There are some on {', '.join(offered)}." if offered else ""

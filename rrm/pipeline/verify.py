@@ -1,6 +1,7 @@
 """Retrains a published run, to see whether it gives the same curve."""
 
 import io
+import math
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from rrm.analysis.measures import area
 from rrm.analysis.published import Published
 from rrm.config.errors import UserError, say
 from rrm.config.registry import normal_name
@@ -24,10 +26,32 @@ from rrm.records.run import CURVE, Run, read_run
 class Verification:
     published: Run
     again: Run  # its directory may be gone
+    area: float  # of `again`
 
     @property
     def same(self) -> bool:
         return self.published.record["files"][CURVE] == self.again.record["files"][CURVE]
+
+
+@dataclass(frozen=True)
+class AmongSeeds:
+    """Where a curve can't be the same, its area should still be that of one more seed."""
+
+    area: float
+    others: list[float]  # of the published seeds
+
+    @property
+    def within(self) -> bool:
+        return min(self.others) <= self.area <= max(self.others)
+
+
+def among_seeds(found: Verification) -> AmongSeeds | None:
+    """Return None if the run is reproduced, or should have been, or has no score."""
+    if found.same or found.published.record["provenance"]["processor"] == processor():
+        return None
+    areas = map(area, read_condition(found.published.directory))
+    others = [x for x in areas if math.isfinite(x)]
+    return AmongSeeds(found.area, others) if others and math.isfinite(found.area) else None
 
 
 def find(root: Path, name: str) -> Run:
@@ -74,7 +98,7 @@ def with_weights(root: Path, named: Path) -> Run:
         f"{config.seed}, which took {run.record['train_seconds']:.0f} s, unless that is done."
     )
     again = train_config(config)
-    if not Verification(run, again).same:
+    if not Verification(run, again, area(again)).same:
         cause = "the code or a package" if again.hash != run.hash else "the processor"
         say(f"Its curve is not the published one, since {cause} differs.")
     return again
@@ -120,5 +144,7 @@ def verify(root: Path, name: str, today: bool = False) -> Verification:
         )
     with tempfile.TemporaryDirectory() as folder:
         if today or _is_current(root, run):
-            return Verification(run, train_config(run.config, Path(folder)))
-        return Verification(run, read_run(_at_its_commit(root, run, Path(folder))))
+            again = train_config(run.config, Path(folder))
+        else:
+            again = read_run(_at_its_commit(root, run, Path(folder)))
+        return Verification(run, again, area(again))

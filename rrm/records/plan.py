@@ -156,6 +156,7 @@ class Baselines:
     folder: str
     methods: list[str]
     rungs: list[int]
+    group: str = EXPLORATION
 
 
 @dataclass(frozen=True)

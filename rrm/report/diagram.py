@@ -31,8 +31,9 @@ def _walls(ax: Axes, rows: list[str]) -> None:
 
 def _walk(ax: Axes, points: np.ndarray, name: str, colour: str) -> None:
     ax.plot(*points.T, color=colour, lw=2)
-    ax.plot(*points[-1], "o", color=colour, markersize=13)
-    _label(ax, *points[-1], name, "white")
+    x, y = points[-1]
+    ax.plot(x, y, "o", color=colour, markersize=13)
+    _label(ax, x, y, name, "white")
 
 
 def _maze(ax: Axes) -> None:
@@ -84,7 +85,8 @@ def _stack(ax: Axes, slots: list[str]) -> None:
 
 def draw() -> Figure:
     figure = pyplot.figure(figsize=(9.6, 5.4), layout="constrained")
-    top, bottom = figure.subfigures(2, height_ratios=[7, 5.6], hspace=0.1)
+    halves = figure.add_gridspec(2, height_ratios=[7, 5.6], hspace=0.1)
+    top, bottom = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])
     top.suptitle("The paper: what counts as new?", weight="bold", x=0.01, ha="left")
     bottom.suptitle("The poster: what is worth remembering?", weight="bold", x=0.01, ha="left")
     paper, poster = top.subplots(1, 3), bottom.subplots(1, 3)

@@ -79,7 +79,8 @@ def _chart_script() -> str:
     import vl_convert  # late: only one chapter needs it
 
     credit = "Vega, Vega-Lite and Vega-Embed, © University of Washington Interactive Data Lab"
-    return f"/* {credit}. BSD 3-Clause licence. */\n{vl_convert.javascript_bundle()}"
+    script = vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")
+    return f"/* {credit}. BSD 3-Clause licence. */\n{script}"
 
 
 @dataclass

@@ -88,7 +88,7 @@ def specification(rows: list[dict[str, Any]]) -> dict[str, Any]:
     colours = plots.colours(table["method"])
     scale = {"domain": list(colours), "range": list(colours.values())}
     methods = {key: x.unique().tolist() for key, x in table.groupby("experiment")["method"]}
-    legend = {"orient": "top", "title": None, "columns": 6, "symbolType": "stroke"}
+    legend: dict[str, Any] = {"orient": "top", "title": None, "columns": 6, "symbolType": "stroke"}
     legend |= {"symbolStrokeWidth": 4, "values": {"expr": "methods[experiment]"}}
     return {
         "data": {"values": rows},

@@ -217,6 +217,19 @@ def test_baselines_that_are_trained_here_grow_only_while_their_own_verdict_is_op
     assert found == [dict.fromkeys(levels, 5), {"mine": 10, "ppo": 5, "rnd-tru": 10}]
 
 
+def test_the_group_minigrid_gives_baselines_on_the_tasks_that_are_named(study):
+    study.set("panels/minigrid/minigrid", {"envs": ["clock"], "methods": list(LEVELS)})
+    publish_scores(study, LEVELS, "minigrid", scale="standard", seeds=5)
+    study.set("methods/mine", MINE)
+    with untraced():
+        plan = planned(study, envs="clock", seeds=5)
+        tables = page_and_tables(study, plan, {"mine": 0.7})[1]
+        with pytest.raises(UserError, match="No baselines are published"):
+            planned(study)  # which asks for Figure 4's tasks
+    assert {run.config.method for run in plan.runs} == {"mine"}
+    assert list(tables["verdicts"]["effect"]) == pytest.approx([0.6, 0.2, -0.2], abs=1e-3)
+
+
 def test_a_missing_run_withholds_the_verdicts(rival):
     plan = planned(rival)
     write_scores(rival, plan, {"mine": 0.9})

@@ -7,9 +7,12 @@ import pandas as pd
 import pytest
 
 from rrm.analysis.curves import binned
+from rrm.analysis.measures import area
 from rrm.analysis.published import Published
 from rrm.config.errors import UserError
+from rrm.pipeline.verify import AmongSeeds
 from rrm.records.files import write_manifest
+from rrm.records.published import read_condition
 from rrm.records.rounds import Round, load
 from rrm.records.run import read_run
 from tests.studies_on_disk import Study
@@ -170,7 +173,7 @@ def test_verify_retrains_at_the_runs_commit_or_with_todays_code(published, tmp_p
     output = copy.run("rrm", "verify", "clock/rnd-tru/1")
     assert "this uses commit" in output
     assert "The curves are the same" in output
-    assert "round differently" not in output
+    assert "round differently" not in output and "published seeds" not in output
     assert "The curves differ" in copy.run("rrm", "verify", "clock/rnd-tru/1", "--today", status=1)
 
 
@@ -193,3 +196,9 @@ def test_verify_can_fail_and_warns_of_another_processor(published, tmp_path):
     output = copy.rrm("verify", "clock/rnd-tru/0", status=1)
     assert "The curves differ" in output
     assert "is not the run's (an abacus)" in output
+    areas = [f"{area(run):.3g}" for run in sorted(read_condition(manifest.parent), key=area)]
+    assert f"the range of the {len(areas)} published seeds, {areas[0]} to {areas[-1]}." in output
+
+
+def test_a_run_lies_within_the_published_seeds_or_outside():
+    assert [AmongSeeds(x, [0.3, 0.1]).within for x in (0.0, 0.2, 0.4)] == [False, True, False]
