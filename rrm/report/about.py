@@ -21,7 +21,10 @@ MOST_ORIGINS = 10  # a longer table is only linked
 def extent(results: Results) -> list[str]:
     """Return what a reader should know before any result."""
     planned = {run.hash for run in results.plan.runs}
-    lines = [f"{len(results.runs):,} of {len(planned):,} runs are shown."] if planned else []
+    finished = f"{len(planned & results.runs.keys()):,} of {len(planned):,} runs are finished."
+    lines = [finished] if planned else []
+    if older := len(results.runs.keys() - planned):
+        lines.append(f"{older:,} older runs stand in for newer ones.")
     if not results.plan.verdicts:
         lines.append("This scale is too small to judge any claim about learning.")
     return lines

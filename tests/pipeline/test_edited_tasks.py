@@ -10,7 +10,7 @@ from rrm.analysis.verdicts import judge
 from rrm.config.errors import UserError
 from rrm.pipeline import publishing
 from rrm.records import published
-from rrm.report.about import notes
+from rrm.report.about import extent, notes
 from tests.baselines_on_disk import publish_scores, write_scores
 from tests.studies_on_disk import CHECKOUT, Study
 
@@ -47,7 +47,7 @@ def test_after_a_tasks_edit_its_old_runs_stand_in_for_nothing(study):
     assert {finding.outcome for finding in verdict.comparisons.values()} == {"not judged"}
     assert "ppo has 15 runs, 15 missing" in verdict.finding.note
     assert "published for an earlier version of its task" in results.missing.values()
-    assert notes(results)[0].startswith("15 of 45 runs are finished.")
+    assert extent(results)[0].startswith("15 of 45 runs are finished.")
 
 
 def test_after_an_agents_edit_its_old_runs_stand_in_and_are_not_counted_as_finished(study):
@@ -55,7 +55,7 @@ def test_after_an_agents_edit_its_old_runs_stand_in_and_are_not_counted_as_finis
     study.set("envs/clock/ppo/agent/gae_lambda", 0.5)
     results, verdict = republish_one_method(study)
     assert verdict.finding.outcome == "supported"
-    assert notes(results)[0].startswith("15 of 45 runs are finished.")
+    assert extent(results)[0].startswith("15 of 45 runs are finished.")
     assert "The code or the settings have changed since 30 of the runs shown." in notes(results)
 
 

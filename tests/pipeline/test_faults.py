@@ -212,7 +212,7 @@ def test_failed_killed_and_diverged_runs_stop_no_other_and_are_reported(study):
     assert "This report is partial" in page
     assert re.search(r"failed: .*RuntimeError at .*breaks.py:\d+: out of luck", page)
     assert "These runs diverged" in page
-    assert "†" in page
+    assert "†" in (study.root / "report/smoke/ladders.html").read_text()
     status = " ".join(study.rrm("status").split())
     assert "all 1 1 0 2 0" in status
     assert "ran out of memory" in status
