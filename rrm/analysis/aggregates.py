@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from rrm.analysis.statistics import Variance, interval, variance_of_mean
+
 RESAMPLES = 2000
 SEED = 0
 Scores = list[np.ndarray]
@@ -45,10 +47,9 @@ def mean_over_tasks(scores: Scores) -> Band:
     seeds = np.array([len(task) for task in scores])
     if seeds.min() < 2:
         return Band(value, value * np.nan, value * np.nan)
-    variances = np.array([task.var(ddof=1) for task in scores]) / seeds / len(scores) ** 2
-    freedom = variances.sum() ** 2 / np.sum(variances**2 / (seeds - 1)) if variances.any() else 1
-    half_width = stats.t.ppf(0.975, freedom) * variances.sum() ** 0.5
-    return Band(value, value - half_width, value + half_width)
+    parts = [Variance(x / len(scores) ** 2, n) for x, n in map(variance_of_mean, scores)]
+    found = interval(float(value), parts, 0.05)
+    return Band(value, np.asarray(found.low), np.asarray(found.high))
 
 
 def interquartile_mean(scores: Scores) -> Band:

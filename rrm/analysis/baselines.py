@@ -12,7 +12,7 @@ from rrm.config.params import EXPLORATION, template_dir
 from rrm.records.published import INDEX, PUBLISHED
 
 # A task that has published runs in both takes those of the first.
-GROUPS = (EXPLORATION, "minigrid")
+BASELINE_GROUPS = (EXPLORATION, "minigrid")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class BaselineSet:
 
 
 def _of_the_first_group(conditions: list[Condition]) -> list[Condition]:
-    group = min((condition.group for condition in conditions), key=GROUPS.index)
+    group = min((condition.group for condition in conditions), key=BASELINE_GROUPS.index)
     return [condition for condition in conditions if condition.group == group]
 
 
@@ -54,7 +54,7 @@ def published_baselines(root: Path, folder: str | None) -> dict[tuple[str, str],
     if folder and not (root / folder / INDEX.name).exists():
         raise UserError(f"--baselines: {folder} has no index.json. Name a published folder.")
     where = root / folder if folder else template_dir() / PUBLISHED
-    source = Published(root, where, lambda run: run.group in GROUPS)
+    source = Published(root, where, lambda run: run.group in BASELINE_GROUPS)
     conditions = [x for x in source.current_conditions() if x.runs[0].credits_beginnings]
     by_pair = groupby(lambda condition: (condition.task, condition.agent), conditions)
     return {key: BaselineSet(source, _of_the_first_group(here)) for key, here in by_pair.items()}
