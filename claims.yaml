@@ -191,6 +191,34 @@ claims:
     wording: On held-out tasks, TRAIL beats NovelD
     compare: {<<: *held-out, other: ppo-noveld}
 
+  roam-beats-none: &roam
+    source: ROAM
+    section: Held-out tasks of MiniGrid
+    wording: On held-out tasks, ROAM beats no bonus
+    compare: &one-setting
+      panels: minigrid
+      measure: area
+      envs: [minigrid:KeyCorridorS3R3, minigrid:MultiRoom-N4-S5, minigrid:MultiRoom-N6]
+      methods: ppo-roam
+      relation: beats
+      other: ppo
+  roam-beats-trail:
+    <<: *roam
+    wording: On held-out tasks, ROAM beats TRAIL
+    compare: {<<: *one-setting, other: fixed-trail}
+  roam-beats-e3b:
+    <<: *roam
+    wording: On held-out tasks, ROAM beats E3B
+    compare: {<<: *one-setting, other: fixed-e3b}
+  roam-keeps-up-with-noveld:
+    <<: *roam
+    wording: On held-out tasks, ROAM is at least as good as NovelD
+    compare: {<<: *one-setting, relation: at-least, other: fixed-noveld}
+  roam-keeps-up-with-deir:
+    <<: *roam
+    wording: On held-out tasks, ROAM is at least as good as DEIR
+    compare: {<<: *one-setting, relation: at-least, other: fixed-deir}
+
   observations-too-coarse: &section-3
     source: paper
     section: Section 3

@@ -32,9 +32,21 @@ methods:
   sac-oracle: {agent: sac, bonus: {name: product, of: {lifetime: counts, episodic: first-visit}}}
   sac-placebo: {agent: sac, bonus: placebo}
 
-  # Two more rivals, which stay out of Figure 4.
+  # These stay out of Figure 4: two more rivals, and our bonus that has one setting for every task.
   ppo-deir: {group: minigrid, agent: ppo, bonus: deir}
   ppo-ngu: {group: minigrid, agent: ppo, bonus: ngu, memory: fc}
+  ppo-roam:
+    group: minigrid
+    agent: {name: ppo, entropy: 0.012}
+    bonus: {name: roam, scale: 0.4}
+    memory: {name: tru, gain: 0.012}
+  # Its rivals, each with the one setting that served it best. docs/one-setting.md has the search.
+  fixed-noveld:
+    {extends: ppo-noveld, group: minigrid, agent: {entropy: 0.019}, bonus: {scale: 0.56, learning_rate: 0.0032}}
+  fixed-deir: {extends: ppo-deir, agent: {entropy: 0.011}, bonus: {scale: 0.56, learning_rate: 0.0045}}
+  fixed-e3b:
+    {extends: ppo-e3b, group: minigrid, agent: {entropy: 0.0062}, bonus: {scale: 0.79, learning_rate: 0.0013}}
+  fixed-trail: {extends: ppo-trail, group: minigrid, agent: {entropy: 0.0092}, bonus: {scale: 0.79}}
 
   # These run only in the ablations, with the tuned values of the method that they vary.
   rnd-tru-0.25: {extends: rnd-tru, group: ablations, tuned_as: rnd-tru, memory: {gain: 0.25}}
@@ -136,6 +148,8 @@ tuning:
   cfn: {bonus.scale: {low: 0.003, high: 3}, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
   e3b: {bonus.scale: {low: 0.003, high: 3}, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
   noveld: {bonus.scale: {low: 0.003, high: 3}, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
+  deir: {bonus.scale: {low: 0.003, high: 3}, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
+  ngu: {bonus.scale: {low: 0.003, high: 3}, bonus.learning_rate: {low: 1e-4, high: 1e-2}}
   icm: {bonus.scale: {low: 0.003, high: 3}, bonus.forward_weight: {low: 0.1, high: 0.9}}
   ppo: {agent.entropy: {low: 0.0005, high: 0.15}}
   rocksample/ppo: {agent.entropy: {low: 0.03, high: 0.5}}
@@ -272,11 +286,13 @@ panels:
       tune_on: [{rung: 1}, {rung: 0}]
   minigrid:
     minigrid:
-      question: Which bonus explores MiniGrid best?
+      question: >-
+        Which bonus explores MiniGrid best with one setting? ROAM and the rows named fixed got theirs
+        from a search on DoorKey and on four tasks that are not here. The others had no search.
       # The last three are held out: no bonus may be developed on them.
       envs: [minigrid:DoorKey-8x8, minigrid:KeyCorridorS3R3, minigrid:MultiRoom-N4-S5, minigrid:MultiRoom-N6]
-      methods: [ppo, ppo-placebo, ppo-oracle, rnd-fc, rnd-gru, rnd-tru,
-                ppo-e3b, ppo-noveld, ppo-deir, ppo-ngu, ppo-trail]
+      methods: [ppo, ppo-placebo, ppo-oracle, rnd-fc, rnd-gru, rnd-tru, ppo-ngu,
+                fixed-e3b, fixed-noveld, fixed-deir, fixed-trail, ppo-roam]
 
 # Later settings win: the task's entry above; then for each scale, from the one it extends down
 # to itself, `set` and `envs`; then the rung; then the values in tuning/, unless you have changed
@@ -284,10 +300,11 @@ panels:
 scales:
   # Reduced tasks and networks, for a workstation.
   standard:
-    groups: [exploration, counts, memories, stacking, ablations, held-out]
+    groups: [exploration, counts, memories, stacking, ablations, held-out, minigrid]
     # Under SAC only the oracle learns PointMaze's rung 2.
     rungs: {all: [0, 1, 2], clock/sac: [3, 4], pointmaze/sac: [0, 1]}
-    seeds: {all: [5, 10, 20, 40], exploration: [20, 40]} # the first, and more while a verdict is open
+    # The first, and more while a verdict is open.
+    seeds: {all: [5, 10, 20, 40], exploration: [20, 40], minigrid: [5, 10]}
     extra_runs: {exploration: 600, held-out: 300}
     tuning:
       trials: 24 # full-length runs for each method and task

@@ -1,30 +1,30 @@
 """Candidates for a bonus that needs no tuning, which `benchmarks.one_setting` tries.
 
-None reads a hidden state. Each has TRAIL's slow memory, and NovelD's options.
+None reads a hidden state. Each has TRAIL's slow memory. The best is built in as `roam`.
 """
 
 from dataclasses import replace
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 
 from rrm.bonuses.base import Bonus, BonusContext
 from rrm.bonuses.composite import Product
 from rrm.bonuses.counts import Counts, CountsOptions
-from rrm.bonuses.deir import novelty
 from rrm.bonuses.ellipse import Ellipse, EllipseOptions, EllipseState, Episodes
 from rrm.bonuses.first_visit import FirstVisit
 from rrm.bonuses.noveld import NovelD, NovelDOptions, Rise
+from rrm.bonuses.paths import unit_views
+from rrm.bonuses.roam import FrozenRatio, Roam, RoamOptions
 from rrm.bonuses.trail import Trail, TrailOptions
-from rrm.core.episodic_memory import EpisodicMemory
 from rrm.core.first_visits import MOST_PLACES, first_visits, no_visits
 from rrm.core.hashing import hash_observation
-from rrm.core.statistics import Moments, unit_norm
-from rrm.core.types import Array, Sequence, Tree, shift_in, where
+from rrm.core.statistics import Moments
+from rrm.core.types import Array, Sequence, Tree
 from rrm.memories.feed_forward import FeedForward
 
 PATH = EllipseOptions(scale=1)
+RATIO = RoamOptions(scale=1)
 VIEWS = CountsOptions(over="observations", scale=1)
 
 
@@ -40,57 +40,25 @@ class Design(Product):
         return self.options.model_copy(update={"scale": 1.0}), replace(self.context, memory=memory)
 
 
-class AlongThePath(Ellipse):
-    """Scores the slow memory's states in some other way than by ellipses."""
-
-    def unvisited(self, batch: int) -> Tree:
-        raise NotImplementedError
-
-    def score(self, state: EllipseState, views: Array, path: Array, sequence: Sequence) -> Tree:
-        """Return what it keeps of the episodes, and the scores."""
-        raise NotImplementedError
+class FirstVisitOnPath(Ellipse):
+    """Pays 1 on an episode's first visit to a view within one of 256 regions of the memory."""
 
     def _fresh(self, standardise: Any, batch: int) -> Episodes:
-        return super()._fresh(standardise, batch).replace(inverse=self.unvisited(batch))
+        unvisited = jnp.ones(batch, jnp.int32), no_visits(batch, MOST_PLACES)
+        return super()._fresh(standardise, batch).replace(inverse=unvisited)
 
     def observe(self, state: EllipseState, sequence: Sequence, key: Array) -> tuple[Tree, Array]:
-        steps, now = sequence.steps, state.episodes
-        now = now or self._fresh(state.standardise, sequence.shape[1])
-        views = jnp.clip(state.standardise(steps.obs), -5.0, 5.0).reshape(*sequence.shape, -1)
-        views = unit_norm(views)
-        inputs = self.inputs(views, now.view, steps)
-        path = self.memory.unroll(state.memory, now.memory, inputs, steps.start)
-        kept, scores = self.score(state.replace(episodes=now), views, path, sequence)
-        return state.replace(episodes=Episodes(path[-1], views[-1], kept)), scores
-
-
-class FirstVisitOnPath(AlongThePath):
-    """1 on an episode's first visit to a view within one of 256 regions of the memory."""
-
-    def unvisited(self, batch: int) -> Tree:
-        return jnp.ones(batch, jnp.int32), no_visits(batch, MOST_PLACES)
-
-    def score(self, state: Any, views: Array, path: Array, sequence: Sequence) -> Tree:
-        episode, visits = state.episodes.inverse
+        steps = sequence.steps
+        now: Any = state.episodes or self._fresh(state.standardise, sequence.shape[1])
+        views = unit_views(state.standardise, sequence)
+        path = self.path.follow(state.memory, now.memory, now.view, views, steps)
+        episode, visits = now.inverse
         region = hash_observation(path @ state.waves[:, :8] > 0, 2)
-        places = jnp.int32((hash_observation(sequence.steps.obs, 2) ^ region) % MOST_PLACES)
-        episodes = episode + sequence.steps.start.cumsum(0)
+        places = jnp.int32((hash_observation(steps.obs, 2) ^ region) % MOST_PLACES)
+        episodes = episode + steps.start.cumsum(0)
         first, visits = first_visits(visits, episodes, places)
-        return (episodes[-1], visits), jnp.float32(first)
-
-
-class FrozenRatio(AlongThePath):
-    """DEIR's ratio, over a random projection of the view and the slow memory."""
-
-    def unvisited(self, batch: int) -> EpisodicMemory:
-        return EpisodicMemory.empty(batch, 1024, 2 * self.memory.options.size)
-
-    def score(self, state: Any, views: Array, path: Array, sequence: Sequence) -> Tree:
-        starts, now = sequence.steps.start, state.episodes
-        projection = jax.random.normal(jax.random.key(0), (views.shape[-1], path.shape[-1]))
-        before = where(starts, 0.0, shift_in(now.memory, path))
-        memory, ratio = novelty(now.inverse, unit_norm(views @ projection), before, starts)
-        return memory, jnp.log1p(ratio)  # the memory moves so slowly that some ratios are huge
+        now = now.replace(memory=path[-1], view=views[-1], inverse=(episodes[-1], visits))
+        return state.replace(episodes=now), jnp.float32(first)
 
 
 class GatedTrail(Design):
@@ -112,7 +80,7 @@ class NovelDOnPath(Design):
 class FrozenDEIR(Design):
     @property
     def parts(self) -> list[Bonus]:
-        return [FrozenRatio(PATH, self.context)]
+        return [FrozenRatio(RATIO, self.context)]
 
 
 class CountedRatio(Design):
@@ -120,14 +88,11 @@ class CountedRatio(Design):
 
     @property
     def parts(self) -> list[Bonus]:
-        return [FrozenRatio(PATH, self.context), Counts(VIEWS, self.context)]
+        return [FrozenRatio(RATIO, self.context), Counts(VIEWS, self.context)]
 
 
-class MildlyCountedRatio(CountedRatio):
+class MildlyCountedRatio(Roam):
     """The frozen ratio, over the fourth root of those visits."""
-
-    def combine(self, scores: list[Array]) -> Array:
-        return scores[0] * jnp.sqrt(scores[1])
 
 
 class RisingRatio(Design):
@@ -135,7 +100,7 @@ class RisingRatio(Design):
 
     @property
     def parts(self) -> list[Bonus]:
-        return [FrozenRatio(PATH, self.context), Rise(*self.on_views)]
+        return [FrozenRatio(RATIO, self.context), Rise(*self.on_views)]
 
 
 class TrailPlusNovelD(Design):

@@ -8,13 +8,11 @@ from flax import struct
 from pydantic import Field
 
 from rrm.bonuses.base import Bonus
+from rrm.bonuses.paths import ACTION_WEIGHT, Path, unit_views
 from rrm.config.schemas.base import BonusOptions, Count, Rate, Weight
 from rrm.core import ellipses
-from rrm.core.statistics import Standardiser, unit_norm
-from rrm.core.types import Array, Sequence, TimeStep, Tree
-from rrm.memories.base import Memory
-
-STILL = 0.01  # a view of unit norm that moves much less than this has not changed
+from rrm.core.statistics import Standardiser
+from rrm.core.types import Array, Sequence, Tree
 
 
 class EllipseOptions(BonusOptions):
@@ -28,7 +26,7 @@ class EllipseOptions(BonusOptions):
     """The score is log(1 + φᵀC⁻¹φ) to this power."""
     lifetime_power: Annotated[float, Field(ge=0)] = 0.5
     """That is multiplied by this power of φᵀL⁻¹φ, where L is like C but is never reset."""
-    action_weight: Weight = 0.7
+    action_weight: Weight = ACTION_WEIGHT
     """Of the action in the memory's input, where the observation has 1."""
     pause: bool = True
     """Give the memory no input while the observation stays the same."""
@@ -59,13 +57,12 @@ class Ellipse(Bonus):
         return not self.options.lifetime_power
 
     @property
-    def memory(self) -> Memory:
-        assert self.context.memory is not None
-        return self.context.memory
+    def path(self) -> Path:
+        return Path(self.context, self.options.action_weight, self.options.pause)
 
     def _fresh(self, standardise: Standardiser, batch: int) -> Episodes:
         return Episodes(
-            jnp.zeros((batch, self.memory.options.size)),
+            jnp.zeros((batch, self.path.memory.options.size)),
             jnp.zeros((batch, standardise.mean.size)),
             ellipses.unvisited(batch, 2 * self.options.waves, self.options.ridge),
         )
@@ -75,35 +72,23 @@ class Ellipse(Bonus):
         standardise = Standardiser.fit(sample.steps.obs)
         return EllipseState(
             standardise,
-            self.memory.init(memory_key, standardise.mean.size + self.context.actions.size),
-            jax.random.normal(wave_key, (self.memory.options.size, self.options.waves)),
+            self.path.init(memory_key, standardise.mean.size),
+            jax.random.normal(wave_key, (self.path.memory.options.size, self.options.waves)),
             jnp.eye(2 * self.options.waves) / self.options.ridge**0.5,
             self._fresh(standardise, sample.shape[1]),
         )
 
-    def inputs(self, views: Array, last_view: Array, steps: TimeStep) -> Array:
-        """x [T, B, K + A]."""
-        weight = self.options.action_weight
-        actions = weight * self.context.actions.encode_previous(steps)
-        share = jax.lax.rsqrt(1.0 + weight**2)
-        if self.options.pause:
-            changes = (views[:1] - last_view, views[1:] - views[:-1])
-            moved = jnp.concatenate([jnp.linalg.norm(change, axis=-1) for change in changes])
-            share *= jnp.where(steps.start, 1.0, jnp.tanh(moved / STILL))[..., None]
-        return jnp.concatenate([share * views, share * actions], -1)
-
     def features(self, waves: Array, states: Array) -> Array:
         """φ of unit norm, with φ(a)·φ(b) ≈ exp(−½ frequency² ‖a − b‖²) (Rahimi and Recht, 2007)."""
-        angles = self.memory.output(states) @ (self.options.frequency * waves / len(waves) ** 0.5)
+        outputs = self.path.memory.output(states)
+        angles = outputs @ (self.options.frequency * waves / len(waves) ** 0.5)
         return jnp.concatenate([jnp.sin(angles), jnp.cos(angles)], -1) / self.options.waves**0.5
 
     def observe(self, state: EllipseState, sequence: Sequence, key: Array) -> tuple[Tree, Array]:
         steps, now = sequence.steps, state.episodes
         now = now or self._fresh(state.standardise, sequence.shape[1])
-        views = jnp.clip(state.standardise(steps.obs), -5.0, 5.0).reshape(*sequence.shape, -1)
-        views = unit_norm(views)
-        x = self.inputs(views, now.view, steps)
-        states = self.memory.unroll(state.memory, now.memory, x, steps.start)
+        views = unit_views(state.standardise, sequence)
+        states = self.path.follow(state.memory, now.memory, now.view, views, steps)
         phi = self.features(state.waves, states)
         inverse, novelty = ellipses.episodic(now.inverse, phi, steps.start, self.options.ridge)
         scores = jnp.log1p(novelty) ** self.options.power

@@ -5,6 +5,7 @@ from dataclasses import replace
 from rrm.bonuses.base import Bonus
 from rrm.bonuses.composite import Product
 from rrm.bonuses.ellipse import Ellipse, EllipseOptions
+from rrm.bonuses.paths import SLOW_MEMORY
 from rrm.config.schemas.base import Weight
 from rrm.memories.trace import Trace, TraceOptions
 
@@ -22,7 +23,7 @@ class TrailOptions(EllipseOptions):
 class Trail(Product):
     Options = TrailOptions
     needs_memory, needs_parts = True, False
-    default_memory = {"name": "tru", "size": 32, "gain": 0.012}  # noqa: RUF012
+    default_memory = SLOW_MEMORY
 
     @property
     def parts(self) -> list[Bonus]:

@@ -50,6 +50,7 @@ BUILT_IN = {
         "ngu": "rrm.bonuses.ngu:NGU",
         "ellipse": "rrm.bonuses.ellipse:Ellipse",
         "trail": "rrm.bonuses.trail:Trail",
+        "roam": "rrm.bonuses.roam:Roam",
         "counts": "rrm.bonuses.counts:Counts",
         "first-visit": "rrm.bonuses.first_visit:FirstVisit",
         "placebo": "rrm.bonuses.placebo:Placebo",

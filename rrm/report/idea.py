@@ -21,6 +21,9 @@ WORDS = {
         "e3b": "exploration via elliptical episodic bonuses (E3B)",
         "noveld": "novelty difference (NovelD): a step's rise in RND's error",
         "trail": "TRAIL, ours: novelty in the episode, times rarity in the run",
+        "deir": "discriminative episodic intrinsic reward (DEIR)",
+        "ngu": "Never Give Up's bonus (NGU)",
+        "roam": "ROAM, ours: DEIR's ratio over a frozen memory, damped by counts",
         "placebo": "a control: noise",
     },
     "memory": {

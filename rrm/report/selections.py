@@ -5,7 +5,7 @@ from toolz import unique
 from rrm.analysis.controls import PLACEBO, PLAIN, is_oracle
 from rrm.analysis.results import Condition
 
-BEYOND_THE_PAPER = ("e3b", "noveld", "trail")
+BEYOND_THE_PAPER = ("e3b", "noveld", "deir", "ngu", "trail", "roam")
 # By agent, the rows of the paper's Figure 4: no bonus, over observations, a GRU, a TRU, and ICM.
 PAPER_ROWS = {
     "ppo": ("ppo", "rnd-fc", "rnd-gru", "rnd-tru", "ppo-icm"),

@@ -14,6 +14,7 @@ OPTIONS = {
     "noveld": SMALL | {"keep_size": True},
     "deir": SMALL | {"window": 8},
     "ngu": SMALL | {"window": 8},
+    "roam": {"window": 8},
     "ellipse": {"lifetime_power": 0},  # which makes it episodic. TRAIL's path has the other kind.
     "counts": {"over": "trajectories"},
 }

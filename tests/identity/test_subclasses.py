@@ -21,7 +21,7 @@ RUNS = [
     ({"env": "cartpole-velocity", "memory": "trace"}, {"bonus": "rnd"}),
     ({"env": "pocket-cube", "agent": "q", "bonus": "none", "stack": "adaptive"}, {}),
     *(({"bonus": name}, {}) for name in ("counts", "first-visit", "placebo")),
-    *(({"bonus": name}, {}) for name in ("e3b", "noveld", "deir", "ngu", "trail")),
+    *(({"bonus": name}, {}) for name in ("e3b", "noveld", "deir", "ngu", "trail", "roam")),
     ({"bonus": "ellipse", "memory": "tru"}, {}),
 ]
 

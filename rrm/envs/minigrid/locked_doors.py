@@ -36,7 +36,7 @@ class DoorKey(MiniGrid):
     def usual_steps(self) -> int:
         return 10 * self.options.size**2
 
-    def lay_out(self, key: Array) -> MiniGridState:
+    def begin(self, key: Array) -> MiniGridState:
         size, (x, _) = self.options.size, cells(self.shape)
         door_key, agent_key, key_key = jax.random.split(key, 3)
         lows, highs = np.array([2, 1, 0]), np.array([size - 2, size - 2, 4])
@@ -68,7 +68,7 @@ class Unlock(MiniGrid):
     def usual_steps(self) -> int:
         return 8 * self.options.room_size**2
 
-    def lay_out(self, key: Array) -> MiniGridState:
+    def begin(self, key: Array) -> MiniGridState:
         split, (x, _) = self.options.room_size - 1, cells(self.shape)
         door_key, key_key, agent_key = jax.random.split(key, 3)
         lows, highs = np.array([1, 0]), np.array([split, len(tiles.COLOURS)])
@@ -86,10 +86,10 @@ class Unlock(MiniGrid):
 class UnlockPickup(Unlock):
     """Picking up the box in the second room wins. Toggling it destroys it."""
 
-    def lay_out(self, key: Array) -> MiniGridState:
+    def begin(self, key: Array) -> MiniGridState:
         size, (x, _) = self.options.room_size, cells(self.shape)
         rooms_key, place_key, colour_key = jax.random.split(key, 3)
-        state = super().lay_out(rooms_key)
+        state = super().begin(rooms_key)
         # MiniGrid keeps objects away from the agent, whom it first puts in this room's middle.
         allowed = (x >= size) & away_from(self.shape, (size - 1 + size // 2, size // 2), 2)
         box = tile(tiles.BOX, jax.random.randint(colour_key, (), 0, len(tiles.COLOURS)))
@@ -158,7 +158,7 @@ class KeyCorridor(MiniGrid):
         )
         return jnp.concatenate([to_corridor & ~locked, between], 1)
 
-    def lay_out(self, key: Array) -> MiniGridState:
+    def begin(self, key: Array) -> MiniGridState:
         rows, pitch, (x, y) = self.options.rows, self.options.room_size - 1, cells(self.shape)
         keys = iter(jax.random.split(key, 7))
         corridor = (x > pitch) & (x < 2 * pitch) & (y > 0) & (y < rows * pitch)

@@ -38,7 +38,7 @@ class Memory(MiniGrid):
     def usual_steps(self) -> int:
         return 5 * self.options.size**2
 
-    def lay_out(self, key: Array) -> MiniGridState:
+    def begin(self, key: Array) -> MiniGridState:
         size, middle, (x, y) = self.options.size, self.options.size // 2, cells(self.shape)
         end_key, agent_key, object_key = jax.random.split(key, 3)
         nearest = ROOM_END if self.options.random_length else size - 3

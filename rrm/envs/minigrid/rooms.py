@@ -35,7 +35,7 @@ class FourRooms(MiniGrid):
     def usual_steps(self) -> int:
         return 10 * self.options.room_size
 
-    def lay_out(self, key: Array) -> MiniGridState:
+    def begin(self, key: Array) -> MiniGridState:
         pitch, (x, y) = self.options.room_size - 1, cells(self.shape)
         gap_key, agent_key, heading_key, goal_key = jax.random.split(key, 4)
         rows, columns = jax.random.randint(gap_key, (2, 2), 1, pitch) + np.array([0, pitch])
@@ -123,7 +123,7 @@ class MultiRoom(MiniGrid):
         nothing = jax.tree.map(jnp.zeros_like, jax.eval_shape(self._attempt, key))
         return jax.lax.while_loop(lambda now: ~now[1], again, (*nothing, jnp.int32(0)))[0]
 
-    def lay_out(self, key: Array) -> MiniGridState:
+    def begin(self, key: Array) -> MiniGridState:
         chain_key, colour_key, agent_key, heading_key, goal_key = jax.random.split(key, 5)
         chain, colours = self._chain(chain_key), len(tiles.COLOURS)
         grid = walled(jax.vmap(outline, (None, 0, 0))(self.shape, chain.corner, chain.size).any(0))

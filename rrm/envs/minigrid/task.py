@@ -41,7 +41,7 @@ class MiniGridState(struct.PyTreeNode):
 
 
 class MiniGrid(Task):
-    """A family gives its `shape`, its `usual_steps` and `lay_out`, and may have other endings."""
+    """A family gives its `shape`, its `usual_steps` and `begin`, and may have other endings."""
 
     best_score_is_exact = False
     slow_to_begin = True
@@ -60,9 +60,6 @@ class MiniGrid(Task):
     def usual_steps(self) -> int:
         raise NotImplementedError
 
-    def lay_out(self, key: Array) -> MiniGridState:
-        raise NotImplementedError
-
     def ending(self, state: MiniGridState) -> tuple[Array, Array]:
         """Return whether the episode is over, and whether it is won."""
         on_goal = state.grid[*state.position, 0] == tiles.GOAL
@@ -75,9 +72,6 @@ class MiniGrid(Task):
     def best_score(self, metric: str) -> float:
         """Return a bound: no episode pays as much as 1."""
         return math.nan if metric == "reward_per_step" else 1.0
-
-    def begin(self, key: Array) -> MiniGridState:
-        return self.lay_out(key)
 
     def advance(self, key: Array, state: MiniGridState, action: Array) -> tuple[Any, Array, Array]:
         ahead = state.position + jnp.asarray(tiles.HEADINGS)[state.heading]
