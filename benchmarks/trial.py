@@ -16,7 +16,7 @@ from benchmarks import one_setting
 from benchmarks.one_setting import DEVELOPMENT, Attempt
 from benchmarks.scored import RECORDS, RESERVED
 from benchmarks.timing import Row, print_table
-from rrm.analysis.statistics import Variance, interval, variance_of_mean
+from rrm.analysis.statistics import over_tasks, variance_of_mean
 from rrm.config.errors import UserError
 from rrm.pipeline.failures import exit_on_errors
 
@@ -52,8 +52,8 @@ def summary(records: pd.DataFrame, design: str) -> Iterator[Row]:
         row |= own.round(2).to_dict() | {"the design's lead": "–"}
         if method != design and design in means.index:
             both = (x.to_numpy() for (name, _), x in scores if name in (method, design))
-            parts = [Variance(x / len(own) ** 2, n) for x, n in map(variance_of_mean, both)]
-            lead = interval(means.loc[design].mean(skipna=False) - mean, parts, 0.05)
+            leads = list(means.loc[design] - own)
+            lead = over_tasks(leads, map(variance_of_mean, both), 0.05)
             row["the design's lead"] = f"{lead.value:.3f} ({lead.low:.3f} to {lead.high:.3f})"
         yield row
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from rrm.analysis.statistics import Variance, interval, variance_of_mean
+from rrm.analysis.statistics import over_tasks, variance_of_mean
 
 RESAMPLES = 2000
 SEED = 0
@@ -47,8 +47,7 @@ def mean_over_tasks(scores: Scores) -> Band:
     seeds = np.array([len(task) for task in scores])
     if seeds.min() < 2:
         return Band(value, value * np.nan, value * np.nan)
-    parts = [Variance(x / len(scores) ** 2, n) for x, n in map(variance_of_mean, scores)]
-    found = interval(float(value), parts, 0.05)
+    found = over_tasks([task.mean() for task in scores], map(variance_of_mean, scores), 0.05)
     return Band(value, np.asarray(found.low), np.asarray(found.high))
 
 

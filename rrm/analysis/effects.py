@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from toolz import groupby
 
 from rrm.analysis.common_tasks import on_common_tasks
@@ -10,7 +9,7 @@ from rrm.analysis.luck import luck_of
 from rrm.analysis.objections import gaps, shared
 from rrm.analysis.results import Condition, Results
 from rrm.analysis.scores import by_rung
-from rrm.analysis.statistics import Interval, Variance, interval, variance_of_mean
+from rrm.analysis.statistics import Interval, over_tasks, variance_of_mean
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,4 @@ def effect(results: Results, conditions: list[Condition], ours: str, theirs: str
         luck = luck_of(results, *sides)
         parts += luck.variances(samples)
         has_luck &= not luck.left_out
-    weighed = [Variance(part.value / len(leads) ** 2, part.freedom) for part in parts]
-    lead = interval(float(np.mean(leads)), weighed, results.claims.alpha)
-    return Effect(common.tasks, lead, has_luck)
+    return Effect(common.tasks, over_tasks(leads, parts, results.claims.alpha), has_luck)

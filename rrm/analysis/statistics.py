@@ -54,6 +54,12 @@ def interval(effect: float, parts: list[Variance], alpha: float) -> Interval:
     return Interval(effect, effect - half_width, effect + half_width)
 
 
+def over_tasks(effects: list[float], parts: Iterable[Variance], alpha: float) -> Interval:
+    """Return that interval for the mean of the tasks' effects. `parts` are those of them all."""
+    weighed = [Variance(variance / len(effects) ** 2, freedom) for variance, freedom in parts]
+    return interval(float(np.mean(effects)), weighed, alpha)
+
+
 def difference(
     first: np.ndarray, second: np.ndarray | float, alpha: float, more: Iterable[Variance] = ()
 ) -> Interval:

@@ -22,6 +22,10 @@ from rrm.records.published import CONDITION_MANIFEST, nearest, read_condition
 from rrm.records.run import CURVE, Run, read_run
 
 
+def same_curve(first: Run, second: Run) -> bool:
+    return first.record["files"][CURVE] == second.record["files"][CURVE]
+
+
 @dataclass(frozen=True)
 class Verification:
     published: Run
@@ -30,7 +34,7 @@ class Verification:
 
     @property
     def same(self) -> bool:
-        return self.published.record["files"][CURVE] == self.again.record["files"][CURVE]
+        return same_curve(self.published, self.again)
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,7 @@ def with_weights(root: Path, named: Path) -> Run:
         f"{config.seed}, which took {run.record['train_seconds']:.0f} s, unless that is done."
     )
     again = train_config(config)
-    if not Verification(run, again, area(again)).same:
+    if not same_curve(run, again):
         cause = "the code or a package" if again.hash != run.hash else "the processor"
         say(f"Its curve is not the published one, since {cause} differs.")
     return again

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from rrm.analysis.baselines import BASELINE_GROUPS
 from rrm.analysis.compared import Compared
 from rrm.analysis.published import Published
 from rrm.analysis.results import Results
 from rrm.analysis.standings import Standing, standings
-from rrm.config.params import EXPLORATION
 from rrm.records.hashing import digest
 from rrm.records.published import nearest
 from rrm.report import plots
@@ -36,8 +36,8 @@ def own_standings(latest: Results | None) -> list[Standing]:
 
 
 def published_standings() -> list[Standing]:
-    """These are Figure 4's. A condition that only stands in for a newer one is not ranked."""
-    source = Published(Path.cwd(), nearest(Path.cwd()), lambda run: run.group == EXPLORATION)
+    """These are the baselines'. A condition that only stands in for a newer one is not ranked."""
+    source = Published(Path.cwd(), nearest(Path.cwd()), lambda run: run.group in BASELINE_GROUPS)
     return list(standings(source, source.current_conditions()))
 
 
