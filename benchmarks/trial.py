@@ -24,6 +24,9 @@ FIRST_SEED = RESERVED + 1000  # the controls' confirmations have the first reser
 DESIGN_SEEDS = 10
 # These were fixed before the trial. A rival that the search puts far behind needs few.
 RIVAL_SEEDS = {"ppo-noveld": 12, "ppo-deir": 8, "ppo-e3b": 4, "ppo-trail": 4}
+# NGU had no search. It was added once it had led on the held-out tasks, with its setting there.
+UNSEARCHED = {"ppo-ngu": {"bonus.scale": 0.3, "agent.entropy": 0.01}}
+SEEDS = RIVAL_SEEDS | {"ppo-ngu": 4}
 
 
 def best_design(searched: pd.DataFrame) -> str:
@@ -37,8 +40,9 @@ def attempts(searched: pd.DataFrame, methods: list[str]) -> Iterator[Attempt]:
     for method in methods:
         if method in RIVAL_SEEDS and runs[method] < of_all_designs:
             raise UserError(f"{method}'s search is smaller than that of all designs together.")
-        values = one_setting.best_values(searched[searched["method"] == method])
-        for seed in range(RIVAL_SEEDS.get(method, DESIGN_SEEDS)):
+        own = searched[searched["method"] == method]
+        values = UNSEARCHED.get(method) or one_setting.best_values(own)
+        for seed in range(SEEDS.get(method, DESIGN_SEEDS)):
             yield Attempt(method, FIRST_SEED + seed, values, {"seed": FIRST_SEED + seed})
 
 
@@ -61,7 +65,7 @@ def summary(records: pd.DataFrame, design: str) -> Iterator[Row]:
 def main(methods: list[str], processes: int, out: Path) -> None:
     searched = pd.read_csv(one_setting.SEARCH)
     design = best_design(searched)
-    one_setting.run(list(attempts(searched, methods or [design, *RIVAL_SEEDS])), processes, out)
+    one_setting.run(list(attempts(searched, methods or [design, *SEEDS])), processes, out)
     print_table("Mean normalised area", list(summary(pd.read_csv(out), design)))
 
 
