@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 from toolz import groupby
 
+from rrm.analysis.baselines import BASELINE_GROUPS
 from rrm.analysis.controls import PLACEBO, PLAIN, controls_among
 from rrm.analysis.effects import effect
 from rrm.analysis.results import Condition, Results
@@ -99,6 +100,8 @@ def write(chapter: Chapter, results: Results) -> None:
         _effects(chapter, results, conditions)
     judged = (verdict for verdict in judge(results) if verdict.finding.outcome != NOT_JUDGED)
     lines = [_tally(*pair) for pair in groupby(lambda x: x.claim.source, judged).items()]
-    lines += [*rankings.leaders(results, conditions), *_placebo_leads(results, conditions)]
+    for group in BASELINE_GROUPS:
+        lines += rankings.leaders(results, [x for x in results.of_group(group) if x.runs])
+    lines += _placebo_leads(results, conditions)
     if lines:
         chapter.bullets(lines)

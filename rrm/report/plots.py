@@ -19,7 +19,7 @@ from rrm.analysis.statistics import estimate
 # Okabe and Ito's colour-blind-safe palette. A bonus has one colour under both agents.
 BLACK, ORANGE, SKY, GREEN = "#222222", "#E69F00", "#56B4E9", "#009E73"
 BLUE, RED, PINK, GREY = "#0072B2", "#D55E00", "#CC79A7", "#999999"
-LILAC, OLIVE, WINE, TEAL = "#B38CE6", "#999933", "#882255", "#44AA99"
+LILAC, OLIVE, WINE, TEAL, INDIGO = "#B38CE6", "#999933", "#882255", "#44AA99", "#332288"
 LEAST_FOR_A_BAND = 5  # seeds
 BANDS = (
     "Lines are means over seeds, and bands or bars their 95% intervals. With fewer than "
@@ -30,7 +30,7 @@ _COLOURS = {
     ORANGE: ("rnd-fc", "cfn-fc", "adaptive-rnd-fc"),
     BLUE: ("rnd-gru", "sac-gru", "q-frame-full", "ppo-frame-full"),
     RED: ("rnd-tru", "sac-tru", "adaptive-rnd-tru"),
-    GREEN: ("ppo-icm", "sac-icm", "ppo-roam", "q-adaptive", "ppo-adaptive"),
+    GREEN: ("ppo-icm", "sac-icm", "q-adaptive", "ppo-adaptive"),
     PINK: ("ppo-noveld", "sac-noveld", "fixed-noveld", "q-frame", "ppo-frame"),
     SKY: (
         "ppo-e3b",
@@ -43,6 +43,7 @@ _COLOURS = {
     ),
     OLIVE: ("ppo-trail", "sac-trail", "fixed-trail", "rnd-tru-0.1", "adaptive-trail"),
     WINE: ("ppo-deir", "fixed-deir", "rnd-trace"),
+    INDIGO: ("ppo-roam",),
     TEAL: ("ppo-ngu",),
     LILAC: ("ppo-oracle", "sac-oracle", "adaptive-oracle"),
     GREY: ("ppo-placebo", "sac-placebo"),
