@@ -74,7 +74,7 @@ def announcement(params: Params, plan: Plan, cores: int, tune: bool) -> Iterator
     if untuned:
         price = _price([trial.config for search in untuned for trial in search.trials], cores)
         names = ", ".join(dict.fromkeys(search.method for search in untuned))
-        offer = f"Not tuned: {names}. --tune first spends the baselines' tuning budget"
+        offer = f"Not tuned: {names}. --tune first spends the scale's tuning budget"
         yield f"{'Tuning first' if tune else offer}: {price}."
 
     def left(runs: list[PlannedRun]) -> list[RunConfig]:
