@@ -260,7 +260,11 @@ panels:
       rungs: 1
       envs: &paper-tasks [clock, rocksample, pointmaze, my-way-home]
       methods: [rnd-tru, rnd-tru-0.25, rnd-tru-0.1, rnd-trace]
-    cfn-reading: {seeds: 5, rungs: 1, envs: *paper-tasks, methods: [sac-tru, sac-tru-input]}
+    cfn-reading:
+      seeds: 5
+      rungs: {all: 1, clock: 4} # SAC doesn't learn Clock's rung 1, even with the oracle
+      envs: *paper-tasks
+      methods: [sac-tru, sac-tru-input]
     trail-in-mazes:
       seeds: 5
       rungs: 2
