@@ -22,11 +22,10 @@ from rrm.pipeline.failures import exit_on_errors
 
 FIRST_SEED = RESERVED + 1000  # the controls' confirmations have the first reserved seeds
 DESIGN_SEEDS = 10
-# These were fixed before the trial. A rival that the search puts far behind needs few.
-RIVAL_SEEDS = {"ppo-noveld": 12, "ppo-deir": 8, "ppo-e3b": 4, "ppo-trail": 4}
+# All but NGU's were fixed before the trial. A rival that the search puts far behind needs few.
+RIVAL_SEEDS = {"ppo-noveld": 12, "ppo-deir": 8, "ppo-e3b": 4, "ppo-trail": 4, "ppo-ngu": 4}
 # NGU had no search. It was added once it had led on the held-out tasks, with its setting there.
 UNSEARCHED = {"ppo-ngu": {"bonus.scale": 0.3, "agent.entropy": 0.01}}
-SEEDS = RIVAL_SEEDS | {"ppo-ngu": 4}
 
 
 def best_design(searched: pd.DataFrame) -> str:
@@ -36,13 +35,13 @@ def best_design(searched: pd.DataFrame) -> str:
 
 def attempts(searched: pd.DataFrame, methods: list[str]) -> Iterator[Attempt]:
     runs = searched["method"].value_counts()
-    of_all_designs = runs.drop(list(RIVAL_SEEDS)).sum()
+    of_all_designs = runs[~runs.index.isin(RIVAL_SEEDS)].sum()
     for method in methods:
-        if method in RIVAL_SEEDS and runs[method] < of_all_designs:
+        if method in RIVAL_SEEDS.keys() - UNSEARCHED and runs[method] < of_all_designs:
             raise UserError(f"{method}'s search is smaller than that of all designs together.")
         own = searched[searched["method"] == method]
         values = UNSEARCHED.get(method) or one_setting.best_values(own)
-        for seed in range(SEEDS.get(method, DESIGN_SEEDS)):
+        for seed in range(RIVAL_SEEDS.get(method, DESIGN_SEEDS)):
             yield Attempt(method, FIRST_SEED + seed, values, {"seed": FIRST_SEED + seed})
 
 
@@ -65,7 +64,7 @@ def summary(records: pd.DataFrame, design: str) -> Iterator[Row]:
 def main(methods: list[str], processes: int, out: Path) -> None:
     searched = pd.read_csv(one_setting.SEARCH)
     design = best_design(searched)
-    one_setting.run(list(attempts(searched, methods or [design, *SEEDS])), processes, out)
+    one_setting.run(list(attempts(searched, methods or [design, *RIVAL_SEEDS])), processes, out)
     print_table("Mean normalised area", list(summary(pd.read_csv(out), design)))
 
 

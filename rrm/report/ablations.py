@@ -63,6 +63,7 @@ def _curves(
     stem: str,
     metrics: dict[str, tuple[str, str]],
     drawn: bool = True,
+    folded: bool = False,
 ) -> None:
     for metric, (label, question) in metrics.items():
         shown = _able_to_differ(conditions, metric)
@@ -73,7 +74,8 @@ def _curves(
         varied.write(chapter, results, shown, metric, name)
         if drawn:
             chapter.figure(curves_figure(results, shown, metric, label), name, caption, shown)
-        final_table(chapter, results, shown, metric, name, f"{label.capitalize()} at the end.")
+        about = f"{label.capitalize()} at the end."
+        final_table(chapter, results, shown, metric, name, about, folded)
 
 
 def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
@@ -92,5 +94,8 @@ def write(chapter: Chapter, results: Results, group: str = "ablations") -> None:
         else:
             ranked = _scores(chapter, results, here, stem)
             # An ablation's variants are many and alike, so their curves are left to the explorer.
-            _curves(chapter, results, here, stem, REWARDED, not ranked or group != "ablations")
-            varied.differences(chapter, results, here, "discounted_return", f"{stem}-differences")
+            drawn = not ranked or group != "ablations"
+            # Raw returns would repeat the ranking's table on a scale for each task.
+            _curves(chapter, results, here, stem, REWARDED, drawn, folded=ranked)
+            name = f"{stem}-differences"
+            varied.differences(chapter, results, here, "discounted_return", name, folded=ranked)

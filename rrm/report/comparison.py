@@ -21,6 +21,7 @@ from rrm.report.curves import curves_figure
 from rrm.report.document import Chapter, mean_and_interval
 from rrm.report.selections import last_rungs, titled
 
+NOT_TUNED = "not tuned"
 PHRASES = {
     "better": "is better than",
     "worse": "is worse than",
@@ -33,7 +34,7 @@ PHRASES = {
 
 def _spent(choice: Choice | None) -> str:
     if choice is None:
-        return "not tuned"
+        return NOT_TUNED
     runs = sum(len(trial.scores) for trial in choice.trials)
     return f"{runs} runs of {choice.steps:,} steps at {choice.scale} scale"
 
@@ -49,10 +50,12 @@ def notes(results: Compared) -> list[str]:
     for task, spent in by_task.items():
         own = spent.pop(method)
         others = " or ".join(dict.fromkeys(spent.values()))
-        if results.tuned[task, method] is None:
+        if own == NOT_TUNED:
+            theirs = f"The baselines' tuning: {others}."
+            if others == NOT_TUNED:
+                theirs = "Nor were the baselines, but their rows may hold values from a search."
             lines.append(
-                f"{method} was not tuned on {task}, so it may do better with --tune. "
-                f"The baselines' tuning: {others}."
+                f"{method} was not tuned on {task}, so it may do better with --tune. {theirs}"
             )
         elif own != others:
             lines.append(f"Tuning on {task} was unequal. {method}: {own}. Baselines: {others}.")

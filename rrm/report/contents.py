@@ -34,6 +34,7 @@ from rrm.report import (
     verdicts,
 )
 from rrm.report.document import Chapter
+from rrm.report.selections import titled
 
 Entry = tuple[str, str, Callable[[Chapter, Any], None]]  # an anchor, a title and a writer
 FIRST_PAGE = "index"
@@ -91,7 +92,8 @@ def _own(results: Results) -> list[Entry]:
     entries: list[Entry] = []
     for group in dict.fromkeys(condition.group for condition in results.conditions):
         if group not in GROUPS:
-            entries.append((f"group-{group}", group, partial(ablations.write, group=group)))
+            write = partial(ablations.write, group=group)
+            entries.append((f"group-{group}", titled(group), write))
     for name in dict.fromkeys(item.name for item, _ in results.computations):
         if name not in BUILT_IN["computation"]:
             entries.append((f"computed-{name}", name, partial(computed.write, name=name)))

@@ -12,6 +12,7 @@ from toolz import groupby, partition_all
 from rrm.analysis.curves import across_seeds
 from rrm.analysis.optima import optimum
 from rrm.analysis.results import Condition, Results
+from rrm.records.run import SCORES
 from rrm.report import plots
 from rrm.report.selections import titled
 
@@ -20,7 +21,7 @@ MOST_COLUMNS = 4
 
 
 def reference_scores(results: Results, condition: Condition, metric: str) -> dict[str, float]:
-    if not metric.endswith("return"):
+    if metric not in SCORES:
         return {}
     env = condition.config.env
     best = "shortest path" if math.isnan(optimum(env, metric)) else "optimal"

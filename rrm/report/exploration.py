@@ -3,14 +3,14 @@
 from functools import partial
 
 import pandas as pd
-from toolz import groupby
+from toolz import unique
 
 from rrm.analysis.controls import controls
 from rrm.analysis.curves import final_score
 from rrm.analysis.results import Condition, Results
 from rrm.report import plots, scores
 from rrm.report.curves import curves_figure
-from rrm.report.document import Chapter, number
+from rrm.report.document import Chapter
 from rrm.report.selections import (
     as_in_the_paper,
     first_rungs,
@@ -29,6 +29,7 @@ def final_table(
     metric: str,
     name: str,
     about: str,
+    folded: bool = False,
 ) -> None:
     conditions = [condition for condition in conditions if condition.runs]
     if not conditions:
@@ -43,14 +44,17 @@ def final_table(
     )
     shown = scores.widen(labelled, ["method"], "task")
     if metric.endswith("return"):
-        random = {"method": "random policy"}
-        best = {"method": "optimum or shortest path"}
-        for setting, here in groupby(lambda condition: condition.setting, conditions).items():
-            random[setting] = number(results.random_score(here[0], metric))
-            best[setting] = number(results.best_score(here[0], metric))
-        shown.loc[len(shown)] = pd.Series(random)
-        shown.loc[len(shown)] = pd.Series(best)
-    chapter.table(shown, name, f"{about} {scores.LEGEND}", table.drop(columns="text"))
+        references = pd.DataFrame(
+            {
+                condition.setting: {
+                    "random policy": results.random_score(condition, metric),
+                    "optimum or shortest path": results.best_score(condition, metric),
+                }
+                for condition in unique(conditions, lambda condition: condition.setting)
+            }
+        )
+        shown = pd.concat([shown, references.dropna(how="all").reset_index(names="method")])
+    chapter.table(shown, name, f"{about} {scores.LEGEND}", table.drop(columns="text"), folded)
 
 
 def write_figure_4(chapter: Chapter, results: Results) -> None:

@@ -95,13 +95,13 @@ def _tally(source: str, verdicts: list[Verdict]) -> str:
 
 
 def write(chapter: Chapter, results: Results) -> None:
-    conditions = [condition for condition in results.of_group("exploration") if condition.runs]
+    trained = {x: [y for y in results.of_group(x) if y.runs] for x in BASELINE_GROUPS}
     if results.plan.verdicts:
-        _effects(chapter, results, conditions)
+        _effects(chapter, results, trained["exploration"])
     judged = (verdict for verdict in judge(results) if verdict.finding.outcome != NOT_JUDGED)
     lines = [_tally(*pair) for pair in groupby(lambda x: x.claim.source, judged).items()]
-    for group in BASELINE_GROUPS:
-        lines += rankings.leaders(results, [x for x in results.of_group(group) if x.runs])
-    lines += _placebo_leads(results, conditions)
+    for conditions in trained.values():
+        lines += rankings.leaders(results, conditions)
+    lines += _placebo_leads(results, trained["exploration"])
     if lines:
         chapter.bullets(lines)

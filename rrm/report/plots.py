@@ -49,7 +49,7 @@ _COLOURS = {
     GREY: ("ppo-placebo", "sac-placebo"),
 }
 # Mostly Paul Tol's.
-_SPARE = ("#EE3377", "#332288", "#661100", "#117733", "#DDCC77", "#88CCEE", "#CC6677")
+_SPARE = ("#EE3377", "#AA4499", "#661100", "#117733", "#DDCC77", "#88CCEE", "#CC6677")
 # By size. Each is smaller than the one before, so that equal scores don't hide one another.
 MARKERS = {"s": 7.0, "D": 4.6, "o": 3.4}
 

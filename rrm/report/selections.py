@@ -11,11 +11,15 @@ PAPER_ROWS = {
     "ppo": ("ppo", "rnd-fc", "rnd-gru", "rnd-tru", "ppo-icm"),
     "sac": ("sac", "cfn-fc", "sac-gru", "sac-tru", "sac-icm"),
 }
+# Of tasks and of groups.
 TITLES = {
     "clock": "Clock",
     "rocksample": "RockSample",
     "pointmaze": "PointMaze",
     "my-way-home": "My Way Home",
+    "tmaze": "T-maze",
+    "held-out": "Held-out tasks",
+    "minigrid": "MiniGrid",
 }
 
 

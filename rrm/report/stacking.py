@@ -17,20 +17,15 @@ from rrm.analysis.results import Condition, Results
 from rrm.records.run import Run
 from rrm.report import plots, scores, stack_facts, varied
 from rrm.report.document import Chapter
+from rrm.report.selections import titled
 
 LENGTH = "env.length"
 MOST_COLUMNS = 4
-PLOTTED = ("final score", "regret", "cue missing", "distinct stacks")
-
-
-def _where(condition: Condition, leave_out: str = "") -> str:
-    """Return a label such as `tmaze, length 6, reader mlp`."""
-    return ", ".join(filter(None, [condition.place, condition.varied_except(leave_out)]))
 
 
 def _facets(conditions: list[Condition], draw: Callable[[Axes, list[Condition]], str]) -> Figure:
     """Make a plot for each task and varied value. `draw` returns the label of its y axis."""
-    groups = groupby(_where, conditions)
+    groups = groupby(lambda condition: titled(condition.setting), conditions)
     values = len({condition.point.get(LENGTH, condition.varied) for condition in conditions})
     columns = values if 1 < values <= MOST_COLUMNS + 1 else min(len(groups), MOST_COLUMNS)
     figure, axes = plots.grid(math.ceil(len(groups) / columns), columns, legend_inches=1.7)
@@ -79,27 +74,6 @@ def _measures(conditions: list[Condition]) -> dict[str, Callable[[Run], float]]:
     return measures
 
 
-def _against_length(colours: dict[str, str], conditions: list[Condition]) -> Figure:
-    measures = {name: measure for name, measure in _measures(conditions).items() if name in PLOTTED}
-    groups = groupby(partial(_where, leave_out=LENGTH), conditions)
-    figure, axes = plots.grid(len(groups), len(measures), legend_inches=1.7)
-    for row, (title, here) in zip(axes, groups.items(), strict=True):
-        methods = groupby(lambda condition: condition.method, here)
-        for ax, (name, measure) in zip(row, measures.items(), strict=True):
-            for (method, series), marker in zip(methods.items(), cycle(plots.MARKERS)):
-                seeds = {
-                    condition.point[LENGTH]: pd.Series(map(measure, condition.runs), dtype=float)
-                    for condition in series
-                }
-                plots.plot_seeds(ax, pd.DataFrame(seeds), method, colours[method], marker)
-            ax.set(title=title, xlabel="maze length", ylabel=name)
-            ax.set_xticks(sorted({condition.point[LENGTH] for condition in here}))
-            if name == "distinct stacks":
-                plots.log_axis(ax, "y")
-    plots.legend_beside(axes[0])
-    return figure
-
-
 def _describe(conditions: list[Condition]) -> str:
     env = conditions[0].config.env
     if env["name"] == "pocket-cube":
@@ -129,15 +103,8 @@ def _panel(chapter: Chapter, results: Results, name: str, conditions: list[Condi
         f"Which learns fastest? Exploratory actions are included. {plots.BANDS}",
         conditions,
     )
-    if len({condition.point.get(LENGTH) for condition in conditions}) > 1:
-        chapter.figure(
-            _against_length(colours, conditions),
-            f"{stem}-by-length",
-            f"Which holds up in a longer maze? {plots.BANDS}",
-            conditions,
-        )
     metric = main_metric(conditions[0].config.env)
-    varied.write(chapter, results, conditions, metric, stem, drawn=LENGTH)
+    varied.write(chapter, results, conditions, metric, stem)
     if any(len(greedy_shares(run)) > 1 for condition in conditions for run in condition.runs):
         chapter.figure(
             _facets(conditions, partial(_draw_longer, colours)),
@@ -147,7 +114,7 @@ def _panel(chapter: Chapter, results: Results, name: str, conditions: list[Condi
         )
     table = pd.DataFrame(
         {
-            "setting": _where(condition),
+            "setting": condition.setting,
             "slots": (condition.config.stack or {}).get("size", 1),
             "measure": label,
         }

@@ -46,16 +46,17 @@ def _gaps(results: Results, groups: list[list[Condition]], metric: str) -> Itera
             yield Gap(condition, first, interval, problem)
 
 
-def _at_each_setting(conditions: list[Condition]) -> list[list[Condition]]:
-    groups = groupby(lambda condition: (condition.setting, condition.agent), conditions)
-    return list(groups.values())
-
-
 def differences(
-    chapter: Chapter, results: Results, conditions: list[Condition], metric: str, name: str
+    chapter: Chapter,
+    results: Results,
+    conditions: list[Condition],
+    metric: str,
+    name: str,
+    folded: bool,
 ) -> None:
     """Set each method against its agent's first. One that is alone meets its own first value."""
-    groups = _at_each_setting(conditions)
+    by_setting = groupby(lambda condition: (condition.setting, condition.agent), conditions)
+    groups = list(by_setting.values())
     alone = all(len(group) == 1 for group in groups)
     if alone:
         by_place = groupby(lambda condition: (condition.place, condition.agent), conditions)
@@ -84,6 +85,7 @@ def differences(
         f"Differences in the mean {metric.replace('_', ' ')} over training, with Welch's 95% "
         "intervals. They are not corrected for their number.",
         data,
+        folded,
     )
 
 
@@ -119,12 +121,6 @@ def _place_values(
     return lambda condition: places[str(value(condition))]
 
 
-def _series(ax: Axes, points: list[tuple[float, Interval]], **style: Any) -> None:
-    rows = sorted((x, found.value, found.low, found.high) for x, found in points)
-    x, mean, low, high = np.array(rows).T
-    ax.errorbar(x, mean, (mean - low, high - mean), marker="o", ms=3.5, capsize=2.5, **style)
-
-
 def _draw_scores(
     ax: Axes,
     results: Results,
@@ -135,33 +131,17 @@ def _draw_scores(
 ) -> None:
     place = _place_values(ax, conditions, option)
     for method, series in groupby(lambda condition: condition.method, conditions).items():
-        points = [
-            (place(condition), difference(raw_areas(results, condition, metric), 0.0, 0.05))
-            for condition in series
-        ]
-        _series(ax, points, color=colours[method], label=method)
+        ordered = sorted(series, key=place)
+        found = (difference(raw_areas(results, x, metric), 0.0, 0.05) for x in ordered)
+        mean, low, high = np.array([(x.value, x.low, x.high) for x in found]).T
+        style: dict[str, Any] = {"color": colours[method], "marker": "o", "ms": 3.5, "capsize": 2.5}
+        ax.errorbar([*map(place, ordered)], mean, (mean - low, high - mean), label=method, **style)
     references = {
         place(condition): reference_scores(results, condition, metric)
         for condition in reversed(conditions)
     }
     for name, line in pd.DataFrame(references).T.sort_index().dropna(axis=1, how="all").items():
         ax.plot(line, marker="_", markersize=9, **plots.reference_style(str(name)))
-
-
-def _draw_gaps(
-    ax: Axes,
-    results: Results,
-    conditions: list[Condition],
-    option: str,
-    metric: str,
-    colours: dict[str, str],
-) -> None:
-    place = _place_values(ax, conditions, option)
-    gaps = _gaps(results, _at_each_setting(conditions), metric)
-    for method, series in groupby(lambda gap: gap.condition.method, gaps).items():
-        points = [(place(gap.condition), gap.interval) for gap in series]
-        _series(ax, points, color=colours[method], label=f"{method} − {series[0].first.method}")
-    ax.axhline(0, color=plots.GREY, linewidth=0.8)
 
 
 def _figure(results: Results, conditions: list[Condition], option: str, metric: str) -> Figure:
@@ -172,41 +152,27 @@ def _figure(results: Results, conditions: list[Condition], option: str, metric: 
     facets = groupby(facet, conditions)
     colours = plots.colours(condition.method for condition in conditions)
     columns = min(len(facets), MOST_COLUMNS)
-    has_gaps = any(len(group) > 1 for group in _at_each_setting(conditions))
-    depth = 2 if has_gaps else 1  # rows of plots for each row of facets
-    figure, axes = plots.grid(depth * math.ceil(len(facets) / columns), columns, 2.6)
-    for index, (title, here) in enumerate(facets.items()):
-        row, column = divmod(index, columns)
-        _draw_scores(axes[depth * row, column], results, here, option, metric, colours)
-        axes[depth * row, column].set_title(title)
-        if has_gaps:
-            _draw_gaps(axes[depth * row + 1, column], results, here, option, metric, colours)
-    for row, row_axes in enumerate(axes):
-        row_axes[0].set_ylabel("difference" if row % depth else f"mean {metric.replace('_', ' ')}")
-        for ax in row_axes:
-            if not ax.has_data():
-                ax.set_axis_off()
-        plots.legend_beside(row_axes)
+    figure, axes = plots.grid(math.ceil(len(facets) / columns), columns, 1.7)
+    for ax, (title, here) in zip(axes.flat, facets.items(), strict=False):
+        _draw_scores(ax, results, here, option, metric, colours)
+        ax.set_title(title)
+    for unused in axes.flat[len(facets) :]:
+        unused.set_axis_off()
+    for row in axes:
+        row[0].set_ylabel(f"mean {metric.replace('_', ' ')}")
+        plots.legend_beside(row)
     return figure
 
 
 def write(
-    chapter: Chapter,
-    results: Results,
-    conditions: list[Condition],
-    metric: str,
-    stem: str,
-    drawn: str = "",
+    chapter: Chapter, results: Results, conditions: list[Condition], metric: str, stem: str
 ) -> None:
-    """Add a figure for each varied option, but for one that is already `drawn`."""
+    """Add a figure for each varied option."""
     conditions = [condition for condition in conditions if condition.runs]
     for option in _options(conditions):
-        if option == drawn:
-            continue
         chapter.figure(
             _figure(results, conditions, option, metric),
             f"{stem}-by-{option}",
-            f"How much does {option} matter? These are means over training, with 95% intervals. "
-            "Any lower row has each method's difference from its agent's first, at the same value.",
+            f"How much does {option} matter? These are means over training, with 95% intervals.",
             conditions,
         )

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from rrm.analysis.baselines import published_baselines
+from rrm.analysis.effects import effect
 from rrm.analysis.published import Published
 from rrm.analysis.rules import UNDECIDED
 from rrm.analysis.verdicts import judge
@@ -16,6 +17,8 @@ from rrm.config.claims import load_claims
 from rrm.pipeline.verify import find
 from rrm.records.published import write_index
 from rrm.report.about import notes
+from rrm.report.rankings import mean_scores
+from rrm.report.scores import with_interval
 from tests.studies_on_disk import CHECKOUT, Study
 
 REPORT = CHECKOUT / "report/published"
@@ -96,6 +99,22 @@ def test_the_readme_gives_the_reports_leads():
         return {line for line in page.read_text().splitlines() if line.startswith("| The TRU's")}
 
     assert leads(CHECKOUT / "README.md") == leads(REPORT / "README.md") != set()
+
+
+def test_the_docs_give_the_published_scores_of_the_held_out_tasks(results):
+    tasks = load_claims(CHECKOUT).claims["roam-beats-none"].compare.envs
+    held_out = [x for x in results.of_group("minigrid") if x.task in tasks]
+    means, _ = mean_scores(results, held_out)
+    rows = {"NGU": "ppo-ngu", "ROAM": "ppo-roam"}
+    rows |= {name: f"fixed-{name.lower()}" for name in ("DEIR", "NovelD", "E3B", "TRAIL")}
+    page = (CHECKOUT / "docs/one-setting.md").read_text()
+    for name, method in rows.items():
+        lead = effect(results, held_out, "ppo-roam", method)
+        text = f"{with_interval(lead.lead)} " if lead else ""
+        assert f"| {name} | {means[method]:.2f} | {text}|" in page
+    ngu, deir, noveld, roam = (f"{means[rows[x]]:.2f}" for x in ("NGU", "DEIR", "NovelD", "ROAM"))
+    sentence = f"NGU scores {ngu}, DEIR {deir}, NovelD {noveld} and our own ROAM {roam}."
+    assert sentence in (CHECKOUT / "README.md").read_text()
 
 
 def test_the_readme_verifies_a_run_of_figure_4(results):
