@@ -136,9 +136,9 @@ def _figure_4(entries: dict[str, Any]) -> list[str]:
 
 
 def methods() -> Iterator[Row]:
-    """Every method on every task, at `standard` scale, two at a time"""
-    values = params.nearest().values
-    cells = list(itertools.product(_figure_4(values.envs), _figure_4(values.methods)))
+    """Each agent alone and with the TRU's bonus, at `standard` scale, two at a time"""
+    tasks = _figure_4(params.nearest().values.envs)
+    cells = list(itertools.product(tasks, ("ppo", "rnd-tru", "sac", "sac-tru")))
     with ThreadPoolExecutor(2) as pool:
         rows = pool.map(lambda cell: race([ours(*cell)], 4)[0], cells)
         for (task, method), row in zip(cells, rows, strict=True):
