@@ -79,7 +79,7 @@ def bonuses() -> Iterator[Row]:
 def trail() -> Iterator[Row]:
     """TRAIL against the paper's bonus over the TRU, at `standard` scale"""
     pairs = (("ppo-trail", "rnd-tru"), ("sac-trail", "sac-tru"))
-    for task, pair in itertools.product(_figure_4(params.nearest().values.envs), pairs):
+    for task, pair in itertools.product(_figure_4("envs"), pairs):
         new, old = (row["rates"] for row in race([ours(task, x) for x in pair], WINDOWS // 2))
         yield {"task": task, "methods": " / ".join(pair), "ratio of speeds": _median(new / old)}
 
@@ -131,14 +131,13 @@ def commands() -> Iterator[Row]:
     yield from jobs.measure()
 
 
-def _figure_4(entries: dict[str, Any]) -> list[str]:
-    return [name for name, entry in entries.items() if entry.group == "exploration"]
+def _figure_4(section: str) -> list[str]:
+    return params.nearest().members(params.EXPLORATION, section)
 
 
 def methods() -> Iterator[Row]:
     """Each agent alone and with the TRU's bonus, at `standard` scale, two at a time"""
-    tasks = _figure_4(params.nearest().values.envs)
-    cells = list(itertools.product(tasks, ("ppo", "rnd-tru", "sac", "sac-tru")))
+    cells = list(itertools.product(_figure_4("envs"), ("ppo", "rnd-tru", "sac", "sac-tru")))
     with ThreadPoolExecutor(2) as pool:
         rows = pool.map(lambda cell: race([ours(*cell)], 4)[0], cells)
         for (task, method), row in zip(cells, rows, strict=True):
@@ -147,9 +146,8 @@ def methods() -> Iterator[Row]:
 
 def paper() -> Iterator[Row]:
     """5 seeds of Figure 4 at `paper` scale, estimated from FLOPs at half of the matmul rate"""
-    values = params.nearest().values
-    for task in _figure_4(values.envs):
-        one_seed = isolated("ours:paper_flops", task, _figure_4(values.methods))
+    for task in _figure_4("envs"):
+        one_seed = isolated("ours:paper_flops", task, _figure_4("methods"))
         flops = 5 * one_seed
         yield {"task": task, "PFLOPs": flops / 1e15, "core-hours": flops / (0.5 * peak()) / 3600}
 
