@@ -101,6 +101,28 @@ def test_the_readme_gives_the_reports_leads():
     assert leads(CHECKOUT / "README.md") == leads(REPORT / "README.md") != set()
 
 
+@pytest.mark.parametrize("page", ["README.md", "docs/trail.md"])
+def test_each_interval_in_the_docs_is_one_of_the_reports(page):
+    tables = [REPORT / "tables/findings.csv", *REPORT.glob("tables/comparisons-*.csv")]
+    rows = pd.concat(pd.read_csv(x).rename(columns={"effect": "value"}) for x in tables)
+    known = {with_interval(row) for row in rows.dropna(subset="low").itertuples()}
+    number = r"−?\d\.\d+"
+    given = re.findall(rf"{number} \({number} to {number}\)", (CHECKOUT / page).read_text())
+    assert given
+    assert set(given) - known == set()
+
+
+def test_the_readme_gives_the_published_scores_on_the_mazes(results):
+    mazes = ("pointmaze", "my-way-home")
+    figure_4 = results.of_group("exploration")
+    means, _ = mean_scores(results, [x for x in figure_4 if x.task in mazes and x.agent == "ppo"])
+    rnd = [means[f"rnd-{memory}"] for memory in ("fc", "gru", "tru")]
+    assert (
+        f"its RND's {min(rnd):.2f} to {max(rnd):.2f}: NovelD {means['ppo-noveld']:.2f}, "
+        f"E3B {means['ppo-e3b']:.2f}, and our own [TRAIL](docs/trail.md) {means['ppo-trail']:.2f}."
+    ) in (CHECKOUT / "README.md").read_text()
+
+
 def test_the_docs_give_the_published_scores_of_the_held_out_tasks(results):
     tasks = load_claims(CHECKOUT).claims["roam-beats-none"].compare.envs
     held_out = [x for x in results.of_group("minigrid") if x.task in tasks]
