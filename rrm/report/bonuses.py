@@ -24,11 +24,8 @@ GROUPS_PER_DOUBLING = 2
 RELATIVE = "bonus / its mean"
 WIDEST_RATIO = 4
 MARKS: dict[str, tuple[str, dict[str, Any]]] = {
-    "start": ("starts", {"marker": "s", "mfc": "white", "mec": "black", "ms": 4}),
-    "a goal that was reached": (
-        "goals",
-        {"marker": "*", "mfc": "red", "mec": "white", "ms": 8},
-    ),
+    "start": ("starts", {"marker": "s", "mfc": "white", "mec": "black", "ms": 3}),
+    "a goal that any method reached": ("goals", {"marker": "o", "color": "red", "ms": 1.6}),
 }
 UNVISITED = "It never went to the grey places."
 
@@ -80,7 +77,9 @@ def _maps(places: dict[str, pd.DataFrame], name: str, colours: str, scale: LogNo
         ax.set_axis_off()
     marks = _marks(places)
     for ax, (method, table) in zip(axes.flat, places.items(), strict=False):
-        walls = table.assign(free=1.0).pivot_table("free", "y", "x")
+        # An image is drawn by position, so it needs the rows and columns that are all wall too.
+        whole = {"index": range(table["y"].max() + 1), "columns": range(table["x"].max() + 1)}
+        walls = table.assign(free=1.0).pivot_table("free", "y", "x").reindex(**whole)
         values = table.pivot_table(name, "y", "x").reindex_like(walls)
         ax.imshow(walls, cmap="Greys", vmin=0, vmax=3)
         image = ax.imshow(values, cmap=colours, norm=scale)
