@@ -65,7 +65,7 @@ def test_published_runs_load_with_the_measures_of_their_verdicts(study):
 
 def test_a_run_that_two_panels_share_counts_in_both():
     runs = rrm.load_results(CHECKOUT / "results/published")
-    runs = runs.query("task == 'pointmaze' and rung == 2 and method == 'ppo-trail'")
+    runs = runs.query("task == 'clock' and rung == 1 and method == 'ppo-trail'")
     seeds = runs.groupby("panel").seed.agg(list)
-    assert seeds["trail-in-mazes"] == list(range(5))
+    assert seeds["trail-on-clock"] == list(range(5))
     assert seeds["figure-4"] == list(range(runs.hash.nunique()))
