@@ -59,7 +59,8 @@ def _chapters(
 def _pages(results: Results, folder: Path, processes: int) -> dict[str, list[Chapter]]:
     """Write the chapters, and return by page those that have something to say."""
     planned = pages_of(results)
-    entries = [entry for page in planned.values() for entry in page]
+    # The later chapters take longest, and one that starts last leaves the other workers idle.
+    entries = [entry for page in planned.values() for entry in page][::-1]
     written = {x.anchor: x for x in _chapters(results, folder, entries, processes) if x.blocks}
     pages = {k: [written[x] for x, *_ in page if x in written] for k, page in planned.items()}
     return {name: page for name, page in pages.items() if page or name == FIRST_PAGE}
