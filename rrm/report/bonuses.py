@@ -71,12 +71,11 @@ def _marks(places: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 def _maps(places: dict[str, pd.DataFrame], name: str, colours: str, scale: LogNorm) -> Figure:
     """Draw up to five methods to a row, on one colour scale."""
     columns = math.ceil(len(places) / math.ceil(len(places) / 5))
-    figure, axes = plots.grid(-(-len(places) // columns), columns, legend_inches=0)
+    figure, axes = plots.wrapped(len(places), columns, legend_inches=0)
     figure.set_figheight(0.85 * figure.get_figheight())
-    for ax in axes.flat:
-        ax.set_axis_off()
     marks = _marks(places)
-    for ax, (method, table) in zip(axes.flat, places.items(), strict=False):
+    for ax, (method, table) in zip(axes, places.items(), strict=True):
+        ax.set_axis_off()
         # An image is drawn by position, so it needs the rows and columns that are all wall too.
         whole = {"index": range(table["y"].max() + 1), "columns": range(table["x"].max() + 1)}
         walls = table.assign(free=1.0).pivot_table("free", "y", "x").reindex(**whole)
@@ -88,7 +87,7 @@ def _maps(places: dict[str, pd.DataFrame], name: str, colours: str, scale: LogNo
         ax.set_title(method)
     if marks:
         figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
-    plots.log_axis(figure.colorbar(image, ax=axes, shrink=0.6, label=name).ax, "y")
+    plots.log_axis(figure.colorbar(image, ax=figure.axes, shrink=0.6, label=name).ax, "y")
     return figure
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
+from toolz import partition_all
 
 from rrm.analysis.statistics import estimate
+
+Group = TypeVar("Group")
 
 # Okabe and Ito's colour-blind-safe palette. A bonus has one colour under both agents.
 BLACK, ORANGE, SKY, GREEN = "#222222", "#E69F00", "#56B4E9", "#009E73"
@@ -72,6 +75,28 @@ def grid(rows: int, columns: int, legend_inches: float = 1.4, **options: Any) ->
     return pyplot.subplots(
         rows, columns, figsize=size, squeeze=False, layout="constrained", **options
     )
+
+
+def wrapped(count: int, columns: int, legend_inches: float) -> tuple[Figure, list[Axes]]:
+    """Make `count` plots, which fill rows of `columns` from the left."""
+    figure, axes = grid(-(-count // columns), columns, legend_inches)
+    for spare in axes.flat[count:]:
+        spare.set_axis_off()
+    return figure, list(axes.flat[:count])
+
+
+def facets(groups: dict[str, Group], columns: int, draw: Callable[[Axes, Group], None]) -> Figure:
+    """Draw a plot for each title in `groups`. A row has one legend, and repeats no y label."""
+    figure, axes = wrapped(len(groups), columns, legend_inches=1.7)
+    for ax, (title, group) in zip(axes, groups.items(), strict=True):
+        draw(ax, group)
+        ax.set_title(title)
+    for row in partition_all(columns, axes):
+        for ax in row[1:]:
+            if ax.get_ylabel() == row[0].get_ylabel():
+                ax.set_ylabel("")
+        legend_beside(row)
+    return figure
 
 
 def legend_beside(axes: Iterable[Axes]) -> None:

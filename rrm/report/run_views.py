@@ -57,13 +57,10 @@ def plot(runs: list[Run], metrics: str | list[str] | None) -> Figure:
     for name in names if metrics else ():
         if name not in known:
             raise UserError(f"metrics: the curve has no '{name}'. {suggestion(name, known)}")
-    columns = min(len(names), MOST_COLUMNS)
-    figure, axes = plots.grid(-(-len(names) // columns), columns, legend_inches=0.6)
+    figure, axes = plots.wrapped(len(names), min(len(names), MOST_COLUMNS), legend_inches=0.6)
     figure.set_figheight(figure.get_figheight() + 0.7)
-    for ax in axes.flat[len(names) :]:
-        ax.set_axis_off()
     lines = {}
-    for ax, name in zip(axes.flat, names, strict=False):
+    for ax, name in zip(axes, names, strict=True):
         for place, (frame, label) in enumerate(zip(frames, _labels(runs), strict=True)):
             if name in frame:
                 points = frame[name].dropna()

@@ -1,6 +1,5 @@
 """This chapter has the poster's experiments, with one block for each panel of `stacking`."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle
@@ -16,29 +15,22 @@ from rrm.analysis.optima import main_metric, optimum, regret
 from rrm.analysis.results import Condition, Results
 from rrm.records.run import Run
 from rrm.report import plots, scores, stack_facts, varied
+from rrm.report.curves import MOST_COLUMNS
 from rrm.report.document import Chapter
 from rrm.report.selections import titled
 
 LENGTH = "env.length"
-MOST_COLUMNS = 4
 
 
-def _facets(conditions: list[Condition], draw: Callable[[Axes, list[Condition]], str]) -> Figure:
-    """Make a plot for each task and varied value. `draw` returns the label of its y axis."""
+def _facets(conditions: list[Condition], draw: Callable[[Axes, list[Condition]], None]) -> Figure:
+    """Make a plot for each task and varied value."""
     groups = groupby(lambda condition: titled(condition.setting), conditions)
     values = len({condition.point.get(LENGTH, condition.varied) for condition in conditions})
     columns = values if 1 < values <= MOST_COLUMNS + 1 else min(len(groups), MOST_COLUMNS)
-    figure, axes = plots.grid(math.ceil(len(groups) / columns), columns, legend_inches=1.7)
-    for place, (ax, (title, here)) in enumerate(zip(axes.flat, groups.items(), strict=False)):
-        label = draw(ax, here)
-        ax.set(title=title, ylabel="" if place % columns else label)
-    for unused in axes.flat[len(groups) :]:
-        unused.set_visible(False)
-    plots.legend_beside(axes[0])
-    return figure
+    return plots.facets(groups, columns, draw)
 
 
-def _draw_training(colours: dict[str, str], ax: Axes, conditions: list[Condition]) -> str:
+def _draw_training(colours: dict[str, str], ax: Axes, conditions: list[Condition]) -> None:
     env = conditions[0].config.env
     metric = main_metric(env)
     for condition in conditions:
@@ -46,10 +38,10 @@ def _draw_training(colours: dict[str, str], ax: Axes, conditions: list[Condition
         plots.plot_seeds(ax, seeds, condition.method, colours[condition.method])
     plots.reference_line(ax, optimum(env, metric), "optimal")
     plots.count_axis(ax)
-    return metric.replace("_", " ")
+    ax.set_ylabel(metric.replace("_", " "))
 
 
-def _draw_longer(colours: dict[str, str], ax: Axes, conditions: list[Condition]) -> str:
+def _draw_longer(colours: dict[str, str], ax: Axes, conditions: list[Condition]) -> None:
     for condition, marker in zip(conditions, cycle(plots.MARKERS)):
         seeds = pd.DataFrame(map(greedy_shares, condition.runs))
         plots.plot_seeds(ax, seeds, condition.method, colours[condition.method], marker)
@@ -57,8 +49,7 @@ def _draw_longer(colours: dict[str, str], ax: Axes, conditions: list[Condition])
     ax.axvline(trained, color=plots.GREY, linewidth=0.9, linestyle=":", label="longest trained on")
     ax.set_xscale("log", base=2)
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.set(xlabel="maze length", ylim=(-0.3, 1.1))
-    return "greedy score / optimum"
+    ax.set(xlabel="maze length", ylabel="greedy score / optimum", ylim=(-0.3, 1.1))
 
 
 def _measures(conditions: list[Condition]) -> dict[str, Callable[[Run], float]]:

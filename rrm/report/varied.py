@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -122,13 +123,14 @@ def _place_values(
 
 
 def _draw_scores(
-    ax: Axes,
     results: Results,
-    conditions: list[Condition],
     option: str,
     metric: str,
     colours: dict[str, str],
+    ax: Axes,
+    conditions: list[Condition],
 ) -> None:
+    ax.set_ylabel(f"mean {metric.replace('_', ' ')}")
     place = _place_values(ax, conditions, option)
     for method, series in groupby(lambda condition: condition.method, conditions).items():
         ordered = sorted(series, key=place)
@@ -149,19 +151,10 @@ def _figure(results: Results, conditions: list[Condition], option: str, metric: 
         others = "" if option == WHOLE_POINT else condition.varied_except(option)
         return ", ".join(filter(None, [titled(condition.place), others]))
 
-    facets = groupby(facet, conditions)
+    groups = groupby(facet, conditions)
     colours = plots.colours(condition.method for condition in conditions)
-    columns = min(len(facets), MOST_COLUMNS)
-    figure, axes = plots.grid(math.ceil(len(facets) / columns), columns, 1.7)
-    for ax, (title, here) in zip(axes.flat, facets.items(), strict=False):
-        _draw_scores(ax, results, here, option, metric, colours)
-        ax.set_title(title)
-    for unused in axes.flat[len(facets) :]:
-        unused.set_axis_off()
-    for row in axes:
-        row[0].set_ylabel(f"mean {metric.replace('_', ' ')}")
-        plots.legend_beside(row)
-    return figure
+    draw = partial(_draw_scores, results, option, metric, colours)
+    return plots.facets(groups, min(len(groups), MOST_COLUMNS), draw)
 
 
 def write(
