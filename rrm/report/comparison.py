@@ -1,6 +1,7 @@
 """The page of `rrm compare` sets one method against the baselines."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import pandas as pd
@@ -21,7 +22,6 @@ from rrm.report.curves import curves_figure
 from rrm.report.document import Chapter, mean_and_interval
 from rrm.report.selections import last_rungs, titled
 
-NOT_TUNED = "not tuned"
 PHRASES = {
     "better": "is better than",
     "worse": "is worse than",
@@ -34,31 +34,32 @@ PHRASES = {
 
 def _spent(choice: Choice | None) -> str:
     if choice is None:
-        return NOT_TUNED
+        return "not tuned"
     runs = sum(len(trial.scores) for trial in choice.trials)
     return f"{runs} runs of {choice.steps:,} steps at {choice.scale} scale"
 
 
+def _tuning_notes(results: Compared) -> Iterator[str]:
+    """Say on which tasks the method and its baselines were not tuned alike."""
+    method = results.method
+    for task, keys in groupby(0, results.tuned).items():
+        own = results.tuned[task, method]
+        others = [results.tuned[key] for key in keys if key != (task, method)]
+        theirs = " or ".join(dict.fromkeys(map(_spent, others)))
+        if own is None:
+            yield f"{method} was not tuned on {task}, so it may do better with --tune."
+            if any(others):
+                yield f"The baselines' tuning: {theirs}."
+            else:
+                yield "Nor were the baselines, but their rows may hold values from a search."
+        elif _spent(own) != theirs:
+            yield f"Tuning on {task} was unequal. {method}: {_spent(own)}. Baselines: {theirs}."
+
+
 def notes(results: Compared) -> list[str]:
     """Return what a reader should know before any result."""
-    method = results.method
     comparison = results.plan.comparison
-    lines = list(comparison.notes) if comparison else []
-    by_task: dict[str, dict[str, str]] = {}
-    for (task, name), choice in results.tuned.items():
-        by_task.setdefault(task, {})[name] = _spent(choice)
-    for task, spent in by_task.items():
-        own = spent.pop(method)
-        others = " or ".join(dict.fromkeys(spent.values()))
-        if own == NOT_TUNED:
-            theirs = f"The baselines' tuning: {others}."
-            if others == NOT_TUNED:
-                theirs = "Nor were the baselines, but their rows may hold values from a search."
-            lines.append(
-                f"{method} was not tuned on {task}, so it may do better with --tune. {theirs}"
-            )
-        elif own != others:
-            lines.append(f"Tuning on {task} was unequal. {method}: {own}. Baselines: {others}.")
+    lines = [*(comparison.notes if comparison else []), *_tuning_notes(results)]
     if results.outdated_choices:
         names = ", ".join(dict.fromkeys(results.outdated_choices))
         lines.append(f"Tuned on older code or other settings: {names}.")

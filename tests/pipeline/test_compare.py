@@ -25,6 +25,7 @@ from rrm.pipeline import derived
 from rrm.pipeline.compare import compare
 from rrm.pipeline.rounds import next_round
 from rrm.records.work import Work
+from rrm.report import comparison
 from rrm.report.comparison_result import ComparisonResult
 from rrm.tracking import store
 from tests.baselines_on_disk import publish_scores, write_scores
@@ -83,6 +84,27 @@ def test_only_the_newcomer_trains_and_meets_each_baseline(rival):
     for row in sources.itertuples():
         (manifest,) = (rival.root / row.record).glob("*.json")
         assert row.hash in manifest.read_text()
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs", "said"),
+    [
+        (0, 0, "was not tuned on clock, so it may do better with --tune. Nor were the baselines"),
+        (0, 3, "with --tune. The baselines' tuning: 3 runs of 100 steps at standard scale."),
+        (2, 3, "unequal. mine: 2 runs of 100 steps at standard scale. Baselines: 3 runs of"),
+        (2, 0, "Baselines: not tuned."),
+        (3, 3, None),
+    ],
+)
+def test_a_comparison_says_when_tuning_was_unequal(rival, own, theirs, said):
+    def choice(runs):
+        trials = [mock.Mock(scores=[0.5])] * runs
+        return mock.Mock(trials=trials, steps=100, scale="standard") if runs else None
+
+    results = Compared(rival.root, planned(rival))
+    results.tuned = {key: choice(own if key[1] == "mine" else theirs) for key in results.tuned}
+    notes = " ".join(comparison.notes(results))
+    assert said in notes if said else "uned" not in notes and "uning" not in notes
 
 
 @pytest.mark.parametrize(
