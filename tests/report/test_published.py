@@ -101,15 +101,30 @@ def test_the_readme_gives_the_reports_leads():
     assert leads(CHECKOUT / "README.md") == leads(REPORT / "README.md") != set()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/trail.md"])
-def test_each_interval_in_the_docs_is_one_of_the_reports(page):
-    tables = [REPORT / "tables/findings.csv", *REPORT.glob("tables/comparisons-*.csv")]
-    rows = pd.concat(pd.read_csv(x).rename(columns={"effect": "value"}) for x in tables)
-    known = {with_interval(row) for row in rows.dropna(subset="low").itertuples()}
+def lead(task, ours, theirs):
+    """Return the interval that the report gives for this comparison."""
+    rows = pd.concat(map(pd.read_csv, REPORT.glob("tables/comparisons-*.csv")))
+    rows = rows[(rows["task"] == task) & (rows["comparison"] == f"{ours} − {theirs}")]
+    return with_interval(next(rows.rename(columns={"effect": "value"}).itertuples()))
+
+
+def test_the_readme_gives_the_reports_comparisons_on_each_task():
     number = r"−?\d\.\d+"
-    given = re.findall(rf"{number} \({number} to {number}\)", (CHECKOUT / page).read_text())
-    assert given
-    assert set(given) - known == set()
+    results_section = (CHECKOUT / "README.md").read_text().partition("## Results")[2]
+    assert re.findall(rf"{number} \({number} to {number}\)", results_section) == [
+        lead("my-way-home", "rnd-tru", "ppo"),
+        lead("pointmaze", "rnd-tru", "ppo"),
+        lead("my-way-home", "rnd-tru", "rnd-fc"),
+        lead("pointmaze", "rnd-tru", "rnd-fc"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "method"), [("RND-TRU", "rnd-tru"), ("NovelD", "ppo-noveld"), ("E3B", "ppo-e3b")]
+)
+def test_the_docs_give_trails_published_leads(name, method):
+    leads = (lead(task, "ppo-trail", method) for task in ("my-way-home", "pointmaze"))
+    assert f"| {name} | {' | '.join(leads)} |" in (CHECKOUT / "docs/trail.md").read_text()
 
 
 def test_the_readme_gives_the_published_scores_on_the_mazes(results):
