@@ -50,4 +50,4 @@ def mixed_origins(runs: list[Run]) -> list[str]:
         for name, value in ({"processor": one.get("processor")} | one.get("packages", {})).items():
             values.setdefault(name, []).append(str(value))
     distinct = {name: sorted(set(found)) for name, found in values.items()}
-    return [f"The runs differ in their {k}: {', '.join(x)}." for k, x in distinct.items() if x[1:]]
+    return [f"The runs differ in their {k}: {'; '.join(x)}." for k, x in distinct.items() if x[1:]]

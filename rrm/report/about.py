@@ -1,6 +1,5 @@
 """The report accounts for itself: the tasks, departures from the paper, cost and provenance."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -80,18 +79,16 @@ def _what_is_outdated(results: Published) -> list[str]:
     ]
 
 
-def task_pictures(results: Results) -> dict[str, Path]:
-    folders = {
-        condition.place: results.computed(TASK, condition.task, condition.rung)
-        for condition in results.conditions
-    }
-    return {place: folder / "picture.png" for place, folder in folders.items() if folder}
-
-
 def tasks(chapter: Chapter, results: Results) -> None:
-    pictures = task_pictures(results)
+    """Another package's task gets no picture, since we can't draw its world."""
+    pictures = {
+        condition.place: folder / "picture.png"
+        for condition in results.conditions
+        if condition.config.env["name"].partition(":")[0] not in registry.OUTSIDE
+        and (folder := results.computed(TASK, condition.task, condition.rung))
+    }
     if pictures:
-        chapter.text("Each task at the start of an episode, beside what the agent sees of it.")
+        chapter.text("The tasks at the start of an episode, beside what the agent sees of them.")
         chapter.pictures(pictures)
 
 

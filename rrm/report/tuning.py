@@ -19,7 +19,6 @@ Tuned = list[tuple[Condition, Choice]]
 
 
 def _against_option(ax: Axes, choice: Choice, key: str, colour: str) -> None:
-    """Draw each trial's first run, since halving gave more only to those that scored well."""
     trials = [trial for trial in choice.trials if key in trial.values]
     scores = np.array([trial.scores[0] for trial in trials], float)
     tried = [trial.values[key] for trial in trials]
@@ -68,12 +67,13 @@ def _figures(chapter: Chapter, results: Results, tuned: Tuned) -> None:
 
     for (task, agent, panel), here in groupby(sweep, tuned).items():
         where = ", ".join(filter(None, [f"{titled(task)} under {agent.upper()}", panel]))
+        chapter.heading(where)
         chapter.figure(
             _sensitivity(here),
             "-".join(filter(None, ["tuning", task, agent, panel])),
-            f"How much does each option matter on {where}? A dot is a tuning run, and the curve "
-            "a parabola through that method's own. The line marks the single best choice, and "
-            "the triangles the settings that its seeds have.",
+            "How much does each option matter? A dot is a tuning run, and the curve a parabola "
+            "through that method's own. The line marks the single best choice, and the triangles "
+            "the settings that its seeds have.",
             [results.tuning_record(choice) for _, choice in here],
         )
 
@@ -144,5 +144,6 @@ def write(chapter: Chapter, results: Results) -> None:
             listed = "every one" if which == list(names) and which[1:] else ", ".join(which)
             chapter.text(f"{problem}: {listed}.")
     if results.plan.verdicts or any(x.scale == results.plan.scale for _, x in tuned):
-        _figures(chapter, results, tuned)
+        # Halving's few short runs don't show why it chose as it did.
+        _figures(chapter, results, [(x, choice) for x, choice in tuned if choice.spread])
     _table(chapter, tuned)

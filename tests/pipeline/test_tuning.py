@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import rrm
@@ -191,7 +192,8 @@ def test_a_choice_by_halving_is_used_named_and_kept_when_tuning_replaces_it(smal
     chapter = Chapter(tmp_path / "page", "tuning", "Tuning", small.root)
     tuning.write(chapter, results)
     assert "halving, whose luck no interval includes: clock/ppo." in str(chapter.blocks)
-    assert (tmp_path / "page/figures/tuning-clock-ppo.png").exists()
+    assert "ppo" in set(pd.read_csv(tmp_path / "page/tables/tuning.csv")["method"])
+    assert (tmp_path / "page/figures/tuning-clock-ppo.png").exists()  # of the other methods
     assert tune(small)[1]["clock/ppo"].spread
     (kept,) = small.root.glob(".rrm/replaced/tuning/*.json")
     assert json.loads(kept.read_text())["cells"] == {"clock/ppo": old}
