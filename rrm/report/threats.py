@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from toolz import groupby
+
 from rrm.analysis.controls import controls
+from rrm.analysis.luck import luck_of
 from rrm.analysis.results import Condition, Results
 from rrm.report import about
 from rrm.report.document import Chapter
@@ -47,16 +50,17 @@ def _weak_pairs(results: Results) -> Iterator[str]:
 
 
 def _tuning(results: Results, conditions: list[Condition]) -> Iterator[str]:
-    choices = {(x.task, x.method): results.choice_of(x) for x in conditions}.values()
-    untuned = sum(choice is None for choice in choices)
-    halved = sum(choice is not None and not choice.spread for choice in choices)
-    of_all = f"of Figure 4's {len(choices)} pairs of task and method"
+    ladders = groupby(lambda condition: (condition.task, condition.method), conditions).values()
+    untuned = sum(results.choice_of(ladder[0]) is None for ladder in ladders)
+    trained = (ladder for ladder in ladders if any(condition.runs for condition in ladder))
+    hiding = sum(luck_of(results, ladder, []).left_out for ladder in trained)
+    of_all = f"of Figure 4's {len(ladders)} pairs of task and method"
     if untuned:
         yield f"Tuning. {untuned} {of_all} are untuned."
-    if halved:
+    if hiding:
         yield (
-            f"Tuning's luck. In {halved} {of_all}, all seeds use one winner of an earlier "
-            "release's tuning. Their intervals leave that luck out, so they don't rank the bonuses."
+            f"Tuning's luck. In {hiding} {of_all}, all seeds use one winner of tuning. "
+            "Their intervals leave that luck out, so they don't rank the bonuses."
         )
 
 

@@ -20,7 +20,7 @@ from rrm.pipeline.choose import choices_of
 from rrm.pipeline.publishing import store
 from rrm.pipeline.single import configure
 from rrm.records import published
-from rrm.report import tuning
+from rrm.report import threats, tuning
 from rrm.report.document import Chapter
 from tests.records_on_disk import finish, write_example
 from tests.studies_on_disk import untraced
@@ -175,6 +175,27 @@ def test_a_lead_within_tunings_luck_is_no_verdict_though_the_former_rule_gave_on
     sibling, plain = (verdict.finding for verdict in judge(Results(small.root, plan)))
     assert (sibling.outcome, sibling.former) == ("supported", "supported")
     assert (plain.outcome, plain.former, plain.note) == ("inconclusive", "supported", "")
+
+
+def test_runs_from_before_their_tuning_are_a_threat_until_they_are_replaced(small, tmp_path):
+    def publish():
+        finish(small, small.plan(), lambda run: 0.5 + 0.01 * run.config.seed)
+        publishing = small.round("publish")
+        for product in publishing.products:
+            store(small.root, publishing.to_publish, Path(product).parent)
+
+    def threats_named():
+        published.write_index(small.root, small.plan())
+        chapter = Chapter(tmp_path / "page", "threats", "Threats", small.root)
+        threats.write(chapter, Published(small.root))
+        return str(chapter.blocks)
+
+    small.set("scales/small/seeds", 5)
+    publish()
+    tune(small, methods="rnd-tru")
+    assert "luck. In 3 of Figure 4's 4 pairs" in threats_named()
+    publish()
+    assert "luck" not in threats_named()
 
 
 def test_a_choice_by_halving_is_used_named_and_kept_when_tuning_replaces_it(small, tmp_path):
