@@ -135,9 +135,10 @@ def write(chapter: Chapter, results: Results) -> None:
     hours = sum(choice.seconds for _, choice in tuned) / 3600
     chapter.text(
         f"{len(tuned)} choices were tuned, in {runs:,} runs and {hours:.1f} core-hours, on seeds "
-        "that no other group uses. A choice is the top of a smooth fit to those runs, and methods "
-        "that differ only in their memory share one. Where claims are judged, seeds are spread "
-        f"over {SPREAD} settings that other tuning runs might have given."
+        "that no other group uses. Unless it is named below as halving's, a choice is the top of a "
+        "smooth fit to those runs, and methods that differ only in their memory share one. Where "
+        f"claims are judged, seeds are spread over {SPREAD} settings that other tuning runs might "
+        "have given."
     )
     for problem, which in _cautions(results, names).items():
         if which:
