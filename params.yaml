@@ -94,7 +94,15 @@ envs:
       - {horizon: 24, modulus: 101}
     # The agent must add up everything that it has seen, so its GRU starts with long memories.
     ppo: {agent: {layer_norm: true, recall: 100, gae_lambda: 1, entropy: 0.03, learning_rate: 1.5e-3}}
-    sac: {agent: {layer_norm: true, recall: 100, entropy_share: 0.3, pay_entropy: false, pessimistic: false}}
+    sac:
+      agent:
+        layer_norm: true
+        recall: 100
+        entropy_share: 0.3
+        pay_entropy: false
+        pessimistic: false
+        # The temperature sinks until the first reward. If it then rises slowly, the policy freezes.
+        temperature_rate: 0.03
   rocksample:
     # Without normalised rewards and much entropy, PPO only learns to walk to the exit.
     ppo: {agent: {normalise_reward: true, gae_lambda: 0.7, entropy: 0.2, layer_norm: true}}
