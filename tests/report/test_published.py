@@ -116,6 +116,9 @@ def test_the_readme_gives_the_reports_comparisons_on_each_task():
         lead("pointmaze", "rnd-tru", "ppo"),
         lead("my-way-home", "rnd-tru", "rnd-fc"),
         lead("pointmaze", "rnd-tru", "rnd-fc"),
+        lead("clock", "sac-tru", "sac"),
+        lead("clock", "sac-tru", "cfn-fc"),
+        lead("clock", "sac-tru", "sac-gru"),
     ]
 
 
