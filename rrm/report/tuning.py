@@ -16,6 +16,7 @@ from rrm.report.document import Chapter
 from rrm.report.selections import titled
 
 Tuned = list[tuple[Condition, Choice]]
+MOST_NAMED = 8  # in a sentence
 
 
 def _against_option(ax: Axes, choice: Choice, key: str, colour: str) -> None:
@@ -135,15 +136,19 @@ def write(chapter: Chapter, results: Results) -> None:
     hours = sum(choice.seconds for _, choice in tuned) / 3600
     chapter.text(
         f"{len(tuned)} choices were tuned, in {runs:,} runs and {hours:.1f} core-hours, on seeds "
-        "that no other group uses. Unless it is named below as halving's, a choice is the top of a "
+        "that no other group uses. Unless an earlier release made it, a choice is the top of a "
         "smooth fit to those runs, and methods that differ only in their memory share one. Where "
         f"claims are judged, seeds are spread over {SPREAD} settings that other tuning runs might "
         "have given."
     )
-    for problem, which in _cautions(results, names).items():
-        if which:
-            listed = "every one" if which == list(names) and which[1:] else ", ".join(which)
-            chapter.text(f"{problem}: {listed}.")
+    cautions = {problem: which for problem, which in _cautions(results, names).items() if which}
+    for problem, which in cautions.items():
+        listed = f"{len(which)} of {len(names)}" if len(which) > MOST_NAMED else ", ".join(which)
+        chapter.text(f"{problem}: {listed}.")
+    if cautions:
+        rows = [(problem, name) for problem, which in cautions.items() for name in which]
+        table = pd.DataFrame(rows, columns=["caution", "choice"])
+        chapter.table(table, "tuning-cautions", "The choices that these concern.", folded=True)
     if results.plan.verdicts or any(x.scale == results.plan.scale for _, x in tuned):
         # Halving's few short runs don't show why it chose as it did.
         _figures(chapter, results, [(x, choice) for x, choice in tuned if choice.spread])

@@ -162,3 +162,10 @@ def test_the_readme_verifies_a_run_of_figure_4(results):
     run = find(CHECKOUT, name)
     assert f"{run.config.task}/{run.config.method}/{run.config.seed}" == name
     assert run.hash in {x.hash for c in results.of_group("exploration") for x in c.runs}
+
+
+def test_a_caution_about_many_choices_counts_them_and_a_table_names_them(results):
+    halved = {name for name, choice in results.plan.choices.cells.items() if not choice.spread}
+    table = pd.read_csv(REPORT / "tables/tuning-cautions.csv")
+    assert set(table[table["caution"].str.contains("halving")]["choice"]) == halved
+    assert f"no interval includes: {len(halved)} of " in (REPORT / "tuning.md").read_text()
