@@ -61,22 +61,22 @@ def of_finding(finding: Finding) -> dict[str, object]:
 
 
 def _rounded(score: float) -> float:
-    """Round to two decimals, unless that would hide the sign on which a verdict rests."""
+    """Round a bound to two decimals, unless that would hide the sign on which a verdict rests."""
     return round(score, 2) or float(f"{round(score, 6):.1g}") + 0
 
 
 def with_interval(found: Interval) -> str:
     """Return normalised scores as in `0.20 (−0.04 to 0.35)`."""
-    value, low, high = (
-        (f"{x:z.2f}" if round(x, 2) else f"{_rounded(x):g}").replace("-", "−")
-        for x in (found.value, found.low, found.high)
+    low, high = (
+        f"{x:z.2f}" if round(x, 2) else f"{_rounded(x):g}" for x in (found.low, found.high)
     )
-    return f"{value} ({low} to {high})"
+    return f"{found.value:z.2f} ({low} to {high})".replace("-", "−")
 
 
 def with_intervals(findings: pd.DataFrame) -> pd.DataFrame:
     """Return the effect, interval and n to show. A task's normalised scores are rounded."""
     numbers = findings[["effect", "low", "high"]]
-    shown = numbers.mask(findings["task"] != "", numbers.map(_rounded)).map(number)
+    rounded = numbers.map(_rounded).assign(effect=numbers["effect"].round(2) + 0)
+    shown = numbers.mask(findings["task"] != "", rounded).map(number)
     interval = (shown["low"] + " to " + shown["high"]).where(findings["low"].notna(), "–")
     return pd.DataFrame({"effect": shown["effect"], "interval": interval, "n": findings["n"]})
